@@ -1,0 +1,66 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+// Folders that import no other folder, and that any folder may import.
+const LEAVES = ['errors', 'lifetime', 'text', 'system'];
+// Folders whose types any folder may import.
+const SHARED_TYPES = ['protocol', 'status', 'config'];
+const MAY_IMPORT = {
+  cli: ['protocol', 'store', 'config', 'doctor'],
+  doctor: ['agents', 'hookserver', 'panes', 'protocol', 'config'],
+  host: ['ui', 'session', 'hookserver', 'notify', 'protocol', 'config', 'store'],
+  ui: ['panes', 'status', 'protocol'],
+  session: ['agents', 'panes', 'status', 'store', 'git', 'protocol'],
+  agents: ['status'],
+  panes: ['protocol'],
+  store: ['protocol'],
+  config: ['protocol'],
+  hookserver: [],
+  git: [],
+  notify: [],
+  protocol: [],
+  status: [],
+  ...Object.fromEntries(LEAVES.map((leaf) => [leaf, []])),
+};
+
+const importDirection = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
+  const reachable = [folder, ...allowed, ...LEAVES];
+  const patterns = Object.keys(MAY_IMPORT)
+    .filter((other) => !reachable.includes(other))
+    .map((other) => ({
+      regex: `^(\\.\\./)+${other}/`,
+      allowTypeImports: SHARED_TYPES.includes(other),
+      message: `${folder}/ may not import ${other}/: see docs/architecture.md.`,
+    }));
+  if (folder !== 'panes') patterns.push({ regex: '^@xterm/', message: 'Only panes/ knows xterm.' });
+  return { files: [`lib/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+});
+
+const nodeGlobals = Object.fromEntries(Object.getOwnPropertyNames(globalThis).map((name) => [name, 'readonly']));
+
+export default defineConfig(
+  { ignores: ['dist', '**/node_modules'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    languageOptions: { globals: nodeGlobals },
+    // Matching control characters is a terminal's daily work.
+    rules: { 'no-control-regex': 'off', eqeqeq: 'error' },
+  },
+  {
+    files: ['bin/*.js'],
+    languageOptions: { sourceType: 'commonjs', globals: { __dirname: 'readonly' } },
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
+  {
+    files: ['lib/**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  importDirection,
+);

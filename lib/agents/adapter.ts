@@ -1,0 +1,133 @@
+import type { Scope } from '../lifetime/scope';
+import type { UserInput } from '../protocol/keys';
+import type { Environment, Program } from '../protocol/program';
+import type { Fact } from '../status/facts';
+import type { Answer, Request, Summary } from '../status/types';
+
+/** Where a launch's hooks go: a JSON POST with `Authorization: Bearer <secret>`. The secret never goes in argv. */
+export interface HookAddress {
+  url: string;
+  secret: string;
+}
+
+export interface LaunchSpec {
+  /** The executable, already found, then any words that the config puts after it. */
+  command: [string, ...string[]];
+  /** The config's default arguments, then the user's. */
+  args: string[];
+  cwd: string;
+  env: Environment;
+  model: string | null;
+  /** Only on the launch that `run` asked for. */
+  prompt: string | null;
+  /** The one to resume. */
+  conversation: string | null;
+  /** Whether the user wants dangerous mode, with no deadline. */
+  dangerous: boolean;
+  /** The user switched dangerous mode off: whatever the conversation or the arguments remember of it must go. */
+  dangerousRevoked: boolean;
+  /** An empty, private folder for this launch's files. */
+  layer: string;
+  /** Starts the listener if it is not up yet. */
+  listen(): Promise<HookAddress>;
+  /** The last launch ended with `rejected-flags`. */
+  withoutLayer: boolean;
+  silenceMs: number;
+}
+
+export interface Launch {
+  program: Program;
+  /** The process skips permissions by itself, whatever nsq replies: by our flag or by the user's. */
+  bypassesPermissions: boolean;
+  /** Called once, just before the process starts. */
+  drive(port: DriverPort): Driver;
+}
+
+/** What a driver may do. After its launch has ended, every call is ignored. */
+export interface DriverPort {
+  readonly scope: Scope;
+  /** Reduces the fact at once. */
+  emit(fact: Fact): void;
+  summary(): Summary;
+  /** Bytes to the program. */
+  write(data: string): void;
+  /** A key by its `keyName`, encoded as the program asked. It does not come back through `Driver.input`. */
+  press(key: string): void;
+  /** For the CLI's last words after it has exited. Never for a status. */
+  screenText(): string;
+  /** Whether nsq itself is to grant permissions now: live dangerous mode, or a deadline that has not passed. */
+  grantsPermissions(): boolean;
+  /** For `nsq log`. Once for each request, when it closes, those that were never shown included. */
+  settled(request: Request, outcome: Settlement): void;
+  /** The agent's tools have written these files, given as absolute paths. Empty if a tool ran that may have. */
+  wrote(files: string[]): void;
+}
+
+export interface Settlement {
+  outcome: 'granted' | 'always granted' | 'refused' | 'answered' | 'closed';
+  by: 'pane' | 'nsq answer' | 'dangerous mode' | 'cli';
+}
+
+/** Why the CLI should be started again at once. */
+export type Relaunch = 'lost-conversation' | 'rejected-flags';
+
+/** Follows one launch. A method that cannot do as asked throws a `Refusal`. */
+export interface Driver {
+  /** Resolves to the JSON reply. `gone` aborts if the sender hangs up first. */
+  hook?(payload: unknown, gone: AbortSignal): Promise<object> | object;
+  /** The text of an OSC 7501 report, after `7501;`. */
+  report?(text: string): void;
+  title?(title: string): void;
+  /** For each piece of output: keep it cheap. */
+  output?(): void;
+  /** What the user typed in the pane, or sent with `nsq keys`. */
+  input?(input: UserInput): void;
+  /** Called when the process ends by itself, after its last output. The session then emits `exited`. */
+  exit?(code: number): Relaunch | null;
+  /** Called only while the summary is `ready`. Refuses if there is a draft, unless `force`, which clears it. */
+  submit(prompt: string, force: boolean): Promise<void> | void;
+  /** Called only for an open, answerable request and an answer that fits it. Sends nothing if it closes meanwhile. */
+  answer?(request: Request, answer: Answer): Promise<void> | void;
+  /** `grantsPermissions` has become true: grant those that are open. */
+  grantOpen?(): Promise<void> | void;
+  /** False if there was nothing to interrupt. */
+  interrupt(): Promise<boolean> | boolean;
+}
+
+/** Enough to reach a CLI without launching it in a pane. */
+export type Installation = Pick<LaunchSpec, 'command' | 'cwd' | 'env'>;
+
+export interface Diagnosis {
+  version: string | null;
+  /** What is wrong with this version or the tools that its hooks need, each with its fix. */
+  problems: string[];
+}
+
+/** What only an agent CLI has. */
+export interface CliTraits {
+  /** Variables that locate its home, saved with the agent. Never one that can hold a secret. */
+  readonly homeVariables: readonly string[];
+  /** Variables that it sets for its children, which a new pane must not inherit. */
+  readonly markers: RegExp | null;
+  /** Dangerous mode goes on and off while it runs. */
+  readonly liveDangerous: boolean;
+  /** The CLI's own command for that conversation. */
+  resumeCommand(conversation: string): string[];
+  /** The conversation as text, from the CLI's own record. */
+  history(installation: Installation, conversation: string, transcript: string | null): Promise<string>;
+  diagnose(installation: Installation): Promise<Diagnosis>;
+}
+
+export interface Adapter {
+  /** "Claude Code". */
+  readonly title: string;
+  /** Null for a plain command and a shell. */
+  readonly cli: CliTraits | null;
+  /** Whether `up` starts it again unasked. A plain command may be a deploy. */
+  readonly restartsOnUp: boolean;
+  /** Whether its pane closes when it exits. */
+  readonly closesOnExit: boolean;
+  /** Whether `wait` waits for its exit, not for the end of a turn. */
+  readonly endsByExit: boolean;
+  prepare(spec: LaunchSpec): Promise<Launch> | Launch;
+}

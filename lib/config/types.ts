@@ -1,0 +1,23 @@
+import type { CliKind } from '../protocol/agent-info';
+
+/** What an agent CLI may not do from its own pane unless the config allows it. */
+export const GUARDED = ['answer', 'keys', 'shell', 'command', 'dangerous', 'rm', 'down'] as const;
+export type Guarded = (typeof GUARDED)[number];
+
+/** The user's file with every default filled in. Keys are spelled by `keyName`. */
+export interface Config {
+  leader: string;
+  theme: 'auto' | 'dark' | 'light';
+  scrollback: number;
+  mouse: boolean;
+  /** Seconds without output after which a plain command is finished. */
+  silence: number;
+  /** The keys of each action that the user bound anew, by its name in the table of actions. They beat the defaults. */
+  keys: Record<string, string[]>;
+  /** A null width fits itself to the terminal. */
+  sidebar: { side: 'left' | 'right'; width: number | null };
+  agents: Record<CliKind, { command: string[]; args: string[] }>;
+  notify: { bell: boolean; title: boolean; terminal: boolean; desktop: boolean; command: string[] | null };
+  worktree: { copy: string[]; setup: string[] | null };
+  security: { allow: Guarded[] };
+}

@@ -1,0 +1,25 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name, include, options = {}) => ({ test: { name, include, ...options } });
+// Generous, so that a loaded machine is slow and not red. No spec waits this long to pass.
+const patient = { testTimeout: 90_000, hookTimeout: 90_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      project('unit', ['spec/**/*.spec.ts'], {
+        ...patient,
+        exclude: ['**/node_modules/**', 'spec/{e2e,soak,install}/**', 'spec/agents/real/**'],
+      }),
+      project('e2e', ['spec/e2e/**/*.spec.ts'], patient),
+      project('agents', ['spec/agents/real/**/*.spec.ts'], {
+        ...patient,
+        exclude: ['**/node_modules/**'],
+        fileParallelism: false,
+      }),
+      project('install', ['spec/install/*.spec.ts'], { ...patient, testTimeout: 600_000 }),
+      project('soak', ['spec/soak/*.spec.ts'], { ...patient, testTimeout: 3_600_000, fileParallelism: false }),
+    ],
+  },
+});
