@@ -1,0 +1,24 @@
+import type { Refused, Released } from './messages';
+import type { Size } from './program';
+
+/** The descriptor on which a launcher hands its terminal to a new host. */
+export const TERMINAL_FD = 3;
+
+export interface Attachment {
+  size: Size;
+  readOnly: boolean;
+  /** A name, an id or a prefix of either. */
+  focus: string | null;
+}
+
+/** What a new host is told. The caller's environment is the host's own. */
+export interface HostOptions {
+  home: string;
+  session: string;
+  cwd: string;
+  attachment: Attachment | null;
+}
+
+/** Over the IPC channel. `taken` means that another host has the session. */
+export type ToLauncher = { type: 'listening' } | { type: 'taken' } | Released | Refused;
+export type FromLauncher = { type: 'resize'; size: Size };

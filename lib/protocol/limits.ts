@@ -1,0 +1,16 @@
+const MB = 1024 * 1024;
+
+/** Each is above real use, and docs/security.md states it. */
+export const LIMITS = {
+  // A tool's result can be a whole file or an image.
+  hookBytes: 32 * MB,
+  promptBytes: 2 * MB,
+  // Linux takes 128 kB in one argument, and a first prompt travels as one.
+  argumentBytes: 120_000,
+  // Room for the largest prompt, with every character escaped, and an environment.
+  messageBytes: 16 * MB,
+  // macOS has 511 PTYs for the whole machine.
+  panes: 256,
+  nameLength: 64,
+  queuedPrompts: 100,
+} as const;
