@@ -52,6 +52,8 @@ export interface Summary {
   ready: boolean;
   /** A prompt was sent, or given at launch, and its turn has not begun. */
   turnExpected: boolean;
+  /** The agent's own turn is under way, as against work in the background or a prompt in its queue. */
+  turnRunning: boolean;
   /** A standing limit of this launch, such as "hooks are off". */
   notice: string | null;
   /** The program that sends reports from a shell pane. */

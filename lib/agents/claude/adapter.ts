@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
+import { type Flags, hasFlag, withoutFlags } from '../arguments';
+import { curlProblems, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../layer';
+import { diagnoseVersion } from '../version';
+import { ClaudeDriver } from './driver';
+import { HOOK_EVENTS } from './hooks';
+import { history } from './transcript';
+
+// The first whose Stop hook carries the last message.
+const OLDEST_VERSION = '2.1.47';
+// A permission hook is held while its dialog is open, which may be all weekend.
+const HELD_TIMEOUT_SECONDS = 7 * 24 * 3600;
+const BYPASS: Flags = { '--dangerously-skip-permissions': 'switch', '--permission-mode': /^bypassPermissions$/ };
+const CHOICE_OF_CONVERSATION: Flags = {
+  '-c': 'switch',
+  '--continue': 'switch',
+  '--fork-session': 'switch',
+  '-r': 'value',
+  '--resume': 'value',
+  '--session-id': 'value',
+};
+
+/** Hooks go in a plugin, because of two `--settings` only the last counts, and the user may pass one. */
+async function writePlugin(spec: LaunchSpec): Promise<string> {
+  const commands = await hookCommands(spec);
+  const hooks = HOOK_EVENTS.map((event) => {
+    const hook =
+      event === 'PermissionRequest'
+        ? { command: commands.held, timeout: HELD_TIMEOUT_SECONDS }
+        : { command: commands.prompt, timeout: HOOK_TIMEOUT_SECONDS };
+    return [event, [{ hooks: [{ type: 'command', ...hook }] }]] as const;
+  });
+  const plugin = join(spec.layer, 'plugin');
+  writeLayerFile(plugin, '.claude-plugin/plugin.json', JSON.stringify({ name: 'nsq' }));
+  writeLayerFile(plugin, 'hooks/hooks.json', JSON.stringify({ hooks: Object.fromEntries(hooks) }));
+  return plugin;
+}
+
+async function diagnose(installation: Installation): Promise<Diagnosis> {
+  const { version, problems } = await diagnoseVersion(installation, OLDEST_VERSION);
+  return { version, problems: [...problems, ...curlProblems(installation)] };
+}
+
+async function prepare(spec: LaunchSpec): Promise<Launch> {
+  const { command, cwd, env, conversation, model, prompt } = spec;
+  const [file, ...words] = command;
+  const own = withoutFlags([...words, ...spec.args], {
+    ...(spec.dangerousRevoked && BYPASS),
+    ...(conversation !== null && CHOICE_OF_CONVERSATION),
+  });
+  const args = [
+    ...own,
+    ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
+    ...(model === null ? [] : [`--model=${model}`]),
+    ...(conversation === null ? [] : [`--resume=${conversation}`]),
+    ...(prompt === null ? [] : ['--', prompt]),
+  ];
+  return {
+    program: { file, args, cwd, env },
+    bypassesPermissions: hasFlag(own, BYPASS),
+    drive(port) {
+      const driver = new ClaudeDriver(port, spec);
+      void diagnose(spec).then(({ problems }) => driver.notices.diagnosed(problems[0]));
+      return driver;
+    },
+  };
+}
+
+export const claude: Adapter = {
+  title: 'Claude Code',
+  cli: {
+    homeVariables: ['CLAUDE_CONFIG_DIR'],
+    markers:
+      /^CLAUDE(?:CODE|_PID|_EFFORT|_CODE_(?:CHILD_SESSION|ENTRYPOINT|EXECPATH|SESSION_ID|SSE_PORT|MESSAGING_\w+))$/,
+    liveDangerous: true,
+    resumeCommand: (conversation) => ['claude', '--resume', conversation],
+    history,
+    diagnose,
+  },
+  restartsOnUp: true,
+  closesOnExit: false,
+  endsByExit: false,
+  prepare,
+};

@@ -1,0 +1,34 @@
+import * as z from 'zod/mini';
+import { anyFields, anyText, listOf } from '../lenient';
+
+/** Each blocks Claude Code while it runs, so a tool call has only one: the one after it. */
+export const HOOK_EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PermissionRequest',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'SubagentStop',
+  'Stop',
+  'StopFailure',
+] as const;
+
+export const Hook = z.object({
+  hook_event_name: z.enum(HOOK_EVENTS),
+  session_id: anyText,
+  transcript_path: anyText,
+  cwd: anyText,
+  prompt_id: anyText,
+  /** Set on the hooks of a subagent. */
+  agent_id: anyText,
+  source: anyText,
+  prompt: anyText,
+  tool_name: anyText,
+  tool_use_id: anyText,
+  tool_input: anyFields,
+  permission_suggestions: listOf(z.unknown()),
+  last_assistant_message: anyText,
+  error: anyText,
+  background_tasks: listOf(z.object({ id: anyText, type: anyText, status: anyText })),
+});
+export type Hook = z.infer<typeof Hook>;

@@ -1,0 +1,128 @@
+import { Refusal } from '../errors/refusal';
+import { Timer } from '../lifetime/timer';
+import type { UserInput } from '../protocol/keys';
+import type { Request } from '../status/types';
+import type { Driver, DriverPort, LaunchSpec, Relaunch } from './adapter';
+import { Draft } from './draft';
+import { emit } from './emit';
+import { Notices } from './notices';
+import { parseReport, type Report, ReportBoard } from './reports';
+import { type Pending, Requests } from './requests';
+import { Turns } from './turns';
+
+// The hook for the same dialog is on its way, or the dialog is about to be granted unseen.
+const REPORTED_DIALOG_HOLD_MS = 1000;
+// Back to the start of the line, the break before it, on to the end of the line, the break after it.
+const ERASE_LINE = ['C-u', 'BSpace', 'C-k', 'Delete'];
+
+/** What a CLI prints before it exits, when it would start if it were asked differently. */
+export interface LastWords {
+  lostConversation: RegExp;
+  rejectedFlags: RegExp;
+}
+
+/** What following any agent CLI takes: its reports, its input box and the keys that answer its dialogs. */
+export abstract class CliDriver<Handle> implements Driver {
+  readonly notices: Notices;
+  protected readonly turns: Turns;
+  protected readonly requests: Requests<Handle>;
+  protected readonly draft = new Draft();
+  protected readonly board = new ReportBoard();
+  protected hasReports = false;
+  protected abstract readonly lastWords: LastWords;
+  private readonly reportedDialog: Timer;
+  /** The request in whose text field the user is typing, where a digit is only a digit. */
+  private typingIn: string | null = null;
+
+  constructor(
+    protected readonly port: DriverPort,
+    protected readonly spec: LaunchSpec,
+  ) {
+    this.turns = new Turns(port);
+    this.requests = new Requests(port);
+    this.notices = new Notices(port);
+    this.reportedDialog = new Timer(port.scope);
+    if (spec.withoutLayer) this.notices.flagsRejected();
+    if (spec.prompt !== null) this.turns.expect(spec.prompt);
+  }
+
+  /** Whether this key closes the dialog and lets the turn go on. */
+  protected abstract answersWith(key: string, request: Request): boolean;
+
+  /** A report says that no dialog is open any more. */
+  protected abstract unblocked(report: Report): void;
+
+  report(text: string): void {
+    const report = parseReport(text);
+    if (!report) return;
+    const wasBlocked = this.board.blocked !== undefined;
+    this.board.apply(report);
+    this.hasReports = true;
+    if (!this.port.summary().heard) emit(this.port, { type: 'heard' });
+    if (report.id === '') this.ownReport(report);
+    if (this.board.blocked) return this.blocked();
+    this.reportedDialog.cancel();
+    this.requests.showReported(undefined);
+    if (wasBlocked) this.unblocked(report);
+  }
+
+  input(input: UserInput): void {
+    if (!this.requests.dialogOpen && !this.board.blocked) return this.draft.take(input);
+    const shown = this.requests.all[0];
+    if (!shown || input.type !== 'key') return;
+    const { request } = shown;
+    if (this.typingIn === request.id && input.text !== null) return;
+    if (this.answersWith(input.key, request)) this.answeredByKey(shown);
+    else if (input.key === 'Tab' || (input.text !== null && request.kind !== 'permission')) this.typingIn = request.id;
+  }
+
+  submit(prompt: string, force: boolean): Promise<void> | void {
+    if (this.board.blocked) throw new Refusal('A dialog is open in its pane. Answer that first.');
+    if (this.draft.present) {
+      if (!force)
+        throw new Refusal('There is a draft in its input box. Send or clear that, or pass --force to clear it.');
+      for (let line = this.draft.lines; line > 0; line--) for (const key of ERASE_LINE) this.port.press(key);
+      this.draft.clear();
+    }
+    this.turns.expect(prompt);
+    // After a last word such as @file, Enter would pick a completion. The space ends the word.
+    this.port.write(`\x1b[200~${prompt} \x1b[201~\r`);
+  }
+
+  interrupt(): Promise<boolean> | boolean {
+    if (!this.port.summary().turnRunning && !this.requests.dialogOpen) return false;
+    this.port.press('Escape');
+    this.input({ type: 'key', key: 'Escape', text: null });
+    return true;
+  }
+
+  exit(code: number): Relaunch | null {
+    if (code === 0 || this.port.summary().conversation !== null) return null;
+    const words = this.port.screenText().replace(/\s+/g, ' ');
+    if (this.spec.conversation !== null && this.lastWords.lostConversation.test(words)) return 'lost-conversation';
+    return !this.spec.withoutLayer && this.lastWords.rejectedFlags.test(words) ? 'rejected-flags' : null;
+  }
+
+  protected answeredByKey(entry: Pending<Handle>): void {
+    this.requests.presume(entry);
+  }
+
+  protected blocked(): void {
+    const show = (): void => this.requests.showReported(this.board.blocked);
+    if (this.notices.hooksHeard) this.reportedDialog.set(REPORTED_DIALOG_HOLD_MS, show);
+    else show();
+  }
+
+  protected ownReport({ state, text }: Report): void {
+    if (state === 'blocked' || state === 'clear') return;
+    this.turns.reported(state, text);
+    this.turns.ready();
+    if (state !== 'idle') this.notices.hooksDue();
+  }
+
+  protected follow(conversation: string, transcript: string | null): void {
+    const known = this.port.summary();
+    if (known.conversation === conversation && known.transcript === transcript) return;
+    emit(this.port, { type: 'conversation-changed', conversation, transcript });
+  }
+}

@@ -1,0 +1,112 @@
+import { Timer } from '../lifetime/timer';
+import type { Answer, Request } from '../status/types';
+import type { DriverPort, Settlement } from './adapter';
+import { emit } from './emit';
+import type { Report } from './reports';
+import { reportedRequest, type RequestContent } from './request-text';
+
+const CONFIRM_WITHIN_MS = 1000;
+
+export const CLOSED_BY_CLI: Settlement = { outcome: 'closed', by: 'cli' };
+export const GRANTED_BY_NSQ: Settlement = { outcome: 'granted', by: 'dangerous mode' };
+
+const OUTCOMES = { yes: 'granted', always: 'always granted', no: 'refused', replies: 'answered' } as const;
+
+export function settlementOf(answer: Answer): Settlement {
+  return { outcome: OUTCOMES[answer.type], by: 'nsq answer' };
+}
+
+export function acceptedInPane({ kind }: Request): Settlement {
+  return { outcome: kind === 'question' ? 'answered' : 'granted', by: 'pane' };
+}
+
+function identify(content: RequestContent): Request {
+  const id = `r${process.getBuiltinModule('node:crypto').randomBytes(5).toString('hex')}`;
+  return { id, ...content, since: new Date().toISOString() };
+}
+
+/** `handle` is what a driver needs to recognise the request and to answer it. */
+export interface Pending<Handle> {
+  readonly request: Request;
+  readonly handle: Handle;
+}
+
+/** The open requests of one launch, oldest first. */
+export class Requests<Handle> {
+  private pending: Pending<Handle>[] = [];
+  /** Stands in for a dialog that no hook has told of. */
+  private reported: Request | null = null;
+  private readonly confirmation: Timer;
+  private presumed: Pending<Handle> | null = null;
+
+  constructor(private readonly port: DriverPort) {
+    this.confirmation = new Timer(port.scope);
+  }
+
+  get all(): readonly Pending<Handle>[] {
+    return this.pending;
+  }
+
+  get dialogOpen(): boolean {
+    return this.pending.length > 0 || this.reported !== null;
+  }
+
+  find(matches: (handle: Handle) => boolean): Pending<Handle> | undefined {
+    return this.pending.find(({ handle }) => matches(handle));
+  }
+
+  byId(id: string): Pending<Handle> | undefined {
+    return this.pending.find(({ request }) => request.id === id);
+  }
+
+  open(content: RequestContent, handle: Handle): Pending<Handle> {
+    const entry = { request: identify(content), handle };
+    this.pending = [...this.pending, entry];
+    emit(this.port, { type: 'request-opened', request: entry.request });
+    this.showReported(undefined);
+    return entry;
+  }
+
+  /** Logs a request that was granted before it could be shown. */
+  passed(content: RequestContent, settlement: Settlement): void {
+    this.port.settled(identify(content), settlement);
+  }
+
+  close(entry: Pending<Handle> | undefined, settlement: Settlement): void {
+    if (!entry || !this.pending.includes(entry)) return;
+    this.pending = this.pending.filter((other) => other !== entry);
+    this.port.settled(entry.request, settlement);
+    emit(this.port, { type: 'request-closed', id: entry.request.id });
+  }
+
+  closeAll(settlement: Settlement, matches: (handle: Handle) => boolean = () => true): void {
+    // Newest first, so that none of them is shown on the way.
+    for (const entry of this.pending.toReversed()) if (matches(entry.handle)) this.close(entry, settlement);
+  }
+
+  /** Hides the request at the keystroke. It comes back unless it has been closed within a second. */
+  presume(entry: Pending<Handle>): void {
+    if (this.presumed !== entry) this.doubt();
+    this.presumed = entry;
+    emit(this.port, { type: 'answer-presumed', id: entry.request.id });
+    this.confirmation.set(CONFIRM_WITHIN_MS, () => this.doubt());
+  }
+
+  /** Shows the dialog that a report tells of, unless a hook has said more about it. */
+  showReported(report: Report | undefined): void {
+    const previous = this.reported;
+    const content = report && this.pending.length === 0 ? reportedRequest(report) : null;
+    if (content?.text === previous?.text) return;
+    this.reported = content && identify(content);
+    if (this.reported) emit(this.port, { type: 'request-opened', request: this.reported });
+    if (!previous) return;
+    if (this.pending.length === 0) this.port.settled(previous, { outcome: 'closed', by: 'pane' });
+    emit(this.port, { type: 'request-closed', id: previous.id });
+  }
+
+  private doubt(): void {
+    const entry = this.presumed;
+    this.presumed = null;
+    if (entry && this.pending.includes(entry)) emit(this.port, { type: 'answer-unconfirmed', id: entry.request.id });
+  }
+}

@@ -1,0 +1,91 @@
+import { Timer } from '../lifetime/timer';
+import type { Occurrence, Reported } from '../status/facts';
+import type { DriverPort } from './adapter';
+import { emit } from './emit';
+
+// The first turn of a cold CLI on a loaded machine.
+const TURN_BEGINS_WITHIN_MS = 30_000;
+// A slash command may be handled with no turn, and a queued prompt follows its turn at once or has joined it.
+const FOLLOW_UP_WITHIN_MS = 2000;
+// Long enough for the hook of a queued prompt, or a report that the hook has overtaken.
+const END_HOLD_MS = 250;
+
+/** The turns of one launch, and the timers around them. */
+export class Turns {
+  private readonly lapse: Timer;
+  private readonly ending: Timer;
+  private patienceMs = TURN_BEGINS_WITHIN_MS;
+
+  constructor(private readonly port: DriverPort) {
+    this.lapse = new Timer(port.scope);
+    this.ending = new Timer(port.scope);
+  }
+
+  /** False from the hook that ends a turn, though the status may not show that yet. */
+  get running(): boolean {
+    return this.port.summary().turnRunning && !this.ending.pending;
+  }
+
+  ready(): void {
+    if (!this.port.summary().ready) this.emit({ type: 'ready' });
+  }
+
+  expect(prompt: string): void {
+    const mayStartNoTurn = /^\s*[/!]/.test(prompt) || this.running;
+    this.patienceMs = mayStartNoTurn ? FOLLOW_UP_WITHIN_MS : TURN_BEGINS_WITHIN_MS;
+    this.lapse.cancel();
+    this.emit({ type: 'turn-expected' });
+  }
+
+  queue(): void {
+    this.patienceMs = FOLLOW_UP_WITHIN_MS;
+    this.emit({ type: 'prompt-queued' });
+  }
+
+  stopExpecting(): void {
+    this.emit({ type: 'expectation-lapsed' });
+  }
+
+  start(): void {
+    this.ending.cancel();
+    this.emit({ type: 'turn-started' });
+  }
+
+  say(text: string | null | undefined): void {
+    if (text) this.emit({ type: 'message', text });
+  }
+
+  /** For a CLI that cannot say whether another turn follows at once. */
+  endSoon(): void {
+    this.ending.set(END_HOLD_MS, () => this.end());
+  }
+
+  end(): void {
+    this.conclude({ type: 'turn-ended' });
+  }
+
+  fail(error: string | null): void {
+    this.conclude({ type: 'turn-failed', error });
+  }
+
+  interrupt(): void {
+    this.conclude({ type: 'turn-interrupted' });
+  }
+
+  reported(state: Reported, text: string | null): void {
+    if (state !== 'working' && this.ending.pending) this.end();
+    this.emit({ type: 'reported', state, text });
+  }
+
+  private conclude(occurrence: Occurrence): void {
+    this.ending.cancel();
+    this.emit(occurrence);
+  }
+
+  private emit(occurrence: Occurrence): void {
+    emit(this.port, occurrence);
+    const { turnExpected, turnRunning, ready } = this.port.summary();
+    if (turnExpected && ready && !turnRunning) this.lapse.setIfIdle(this.patienceMs, () => this.stopExpecting());
+    else this.lapse.cancel();
+  }
+}

@@ -1,0 +1,35 @@
+import type { Request } from './types';
+
+/** What a program says of itself in a status report. Being blocked is part of a turn, so it counts as `working`. */
+export type Reported = 'idle' | 'working' | 'done' | 'error';
+
+export type Occurrence =
+  | { type: 'heard' }
+  | { type: 'ready' }
+  /** A prompt was sent. */
+  | { type: 'turn-expected' }
+  /** A prompt waits for the end of this turn. */
+  | { type: 'prompt-queued' }
+  /** The prompt that was sent or queued has led to no turn of its own. */
+  | { type: 'expectation-lapsed' }
+  | { type: 'turn-started' }
+  | { type: 'message'; text: string }
+  | { type: 'turn-ended' }
+  | { type: 'turn-failed'; error: string | null }
+  | { type: 'turn-interrupted' }
+  | { type: 'reported'; state: Reported; text: string | null }
+  | { type: 'request-opened'; request: Request }
+  /** A key that answers it was typed, and the CLI has yet to confirm that. */
+  | { type: 'answer-presumed'; id: string }
+  | { type: 'answer-unconfirmed'; id: string }
+  | { type: 'request-closed'; id: string }
+  /** How many subagents are at work. */
+  | { type: 'background-changed'; tasks: number }
+  | { type: 'conversation-changed'; conversation: string; transcript: string | null }
+  | { type: 'notice'; text: string | null }
+  /** A program in a shell pane has begun to send reports, or has left. */
+  | { type: 'guest-changed'; guest: string | null }
+  | { type: 'exited'; code: number };
+
+/** `at` is in milliseconds since the epoch. */
+export type Fact = Occurrence & { at: number };

@@ -1,0 +1,142 @@
+import type { Fact, Reported } from './facts';
+import type { Request, Summary } from './types';
+
+// A duplicate follows its original closely, so only the latest ids can come again.
+const REMEMBERED_CLOSED_REQUESTS = 256;
+
+type Kept = 'heard' | 'ready' | 'notice' | 'guest' | 'conversation' | 'transcript' | 'lastMessage' | 'exitCode';
+
+export interface State extends Readonly<Pick<Summary, Kept>> {
+  readonly turn: 'idle' | 'working' | 'finished' | 'failed';
+  readonly error: string | null;
+  /** The program's last report says that it is in a turn. That outlasts a hook which says otherwise. */
+  readonly busy: boolean;
+  readonly prompt: 'none' | 'sent' | 'queued';
+  readonly backgroundTasks: number;
+  readonly open: readonly Request[];
+  readonly presumed: readonly string[];
+  readonly closed: readonly string[];
+}
+
+export function initialState(): State {
+  return {
+    turn: 'idle',
+    error: null,
+    busy: false,
+    prompt: 'none',
+    backgroundTasks: 0,
+    open: [],
+    presumed: [],
+    closed: [],
+    heard: false,
+    ready: false,
+    notice: null,
+    guest: null,
+    conversation: null,
+    transcript: null,
+    lastMessage: null,
+    exitCode: null,
+  };
+}
+
+const isRunning = (state: State): boolean => state.busy || state.turn === 'working';
+const isOpen = (state: State, id: string): boolean => state.open.some((request) => request.id === id);
+const without = (ids: readonly string[], id: string): string[] => ids.filter((other) => other !== id);
+
+function startTurn(state: State): State {
+  const lastMessage = isRunning(state) ? state.lastMessage : null;
+  return { ...state, turn: 'working', error: null, prompt: 'none', lastMessage };
+}
+
+/**
+ * Reports are in order among themselves, but race with hooks. So only a change from one report to the next counts: a
+ * late "idle" cannot end the turn that a hook has just begun.
+ */
+function applyReport(state: State, reported: Reported, text: string | null): State {
+  if (reported === 'working') return state.busy ? state : { ...startTurn(state), busy: true };
+  if (!state.busy && (reported === 'idle' || state.turn !== 'idle')) return state;
+  const rested = { ...state, busy: false };
+  if (reported === 'error') return { ...rested, turn: 'failed', error: state.error ?? text };
+  if (state.busy && state.turn !== 'working') return rested;
+  return { ...rested, turn: reported === 'done' ? 'finished' : 'idle' };
+}
+
+export function reduce(state: State, fact: Fact): State {
+  if (state.exitCode !== null) return state;
+  switch (fact.type) {
+    case 'heard':
+      return { ...state, heard: true };
+    case 'ready':
+      return { ...state, heard: true, ready: true };
+    case 'turn-expected':
+      return { ...state, prompt: isRunning(state) ? 'queued' : 'sent' };
+    case 'prompt-queued':
+      return { ...state, prompt: 'queued' };
+    case 'expectation-lapsed':
+      return { ...state, prompt: 'none' };
+    case 'turn-started':
+      return startTurn(state);
+    case 'message':
+      return { ...state, lastMessage: fact.text };
+    case 'turn-ended':
+      return state.turn === 'working' ? { ...state, turn: 'finished' } : state;
+    case 'turn-failed':
+      return { ...state, turn: 'failed', error: fact.error ?? state.error };
+    case 'turn-interrupted':
+      return state.turn === 'working' ? { ...state, turn: 'idle' } : state;
+    case 'reported':
+      return applyReport(state, fact.state, fact.text);
+    case 'request-opened':
+      if (isOpen(state, fact.request.id) || state.closed.includes(fact.request.id)) return state;
+      return { ...state, open: [...state.open, fact.request] };
+    case 'answer-presumed':
+      return isOpen(state, fact.id) ? { ...state, presumed: [...without(state.presumed, fact.id), fact.id] } : state;
+    case 'answer-unconfirmed':
+      return { ...state, presumed: without(state.presumed, fact.id) };
+    case 'request-closed':
+      return {
+        ...state,
+        open: state.open.filter(({ id }) => id !== fact.id),
+        presumed: without(state.presumed, fact.id),
+        closed: [...without(state.closed, fact.id), fact.id].slice(-REMEMBERED_CLOSED_REQUESTS),
+      };
+    case 'background-changed':
+      return { ...state, backgroundTasks: fact.tasks };
+    case 'conversation-changed':
+      return { ...state, conversation: fact.conversation, transcript: fact.transcript };
+    case 'notice':
+      return { ...state, notice: fact.text };
+    case 'guest-changed':
+      return { ...state, guest: fact.guest, turn: 'idle', error: null, busy: false };
+    case 'exited':
+      return { ...state, exitCode: fact.code, ready: false, busy: false, turn: 'idle', prompt: 'none', open: [] };
+  }
+}
+
+function statusOf(state: State, requests: Request[]): Pick<Summary, 'status' | 'detail'> {
+  if (state.exitCode !== null) return { status: 'exited', detail: null };
+  if (requests[0]) return { status: 'needs-you', detail: requests[0].text };
+  if (isRunning(state) || state.open.length > 0 || state.prompt === 'queued')
+    return { status: 'working', detail: null };
+  if (state.turn === 'failed') return { status: 'failed', detail: state.error };
+  return { status: state.backgroundTasks > 0 ? 'working' : state.turn, detail: null };
+}
+
+export function summarize(state: State): Summary {
+  const { heard, notice, guest, conversation, transcript, lastMessage, exitCode } = state;
+  const requests = state.open.filter(({ id }) => !state.presumed.includes(id));
+  return {
+    ...statusOf(state, requests),
+    requests,
+    ready: state.ready && state.open.length === 0,
+    turnExpected: state.prompt !== 'none',
+    turnRunning: isRunning(state),
+    heard,
+    notice,
+    guest,
+    conversation,
+    transcript,
+    lastMessage,
+    exitCode,
+  };
+}
