@@ -1,0 +1,102 @@
+// The parts of xterm behind its public API that nsq relies on. Its version is pinned, and the differential specs
+// compare a pane with an untouched xterm.
+import type { IFunctionIdentifier, Terminal } from '@xterm/headless';
+
+export interface ExtendedAttributes {
+  _ext: number;
+  _urlId: number;
+}
+
+export interface Attributes {
+  fg: number;
+  bg: number;
+  extended: ExtendedAttributes;
+}
+
+export interface Line {
+  length: number;
+  _data: Uint32Array;
+  _combined: Record<number, string>;
+  _extendedAttrs: Record<number, ExtendedAttributes>;
+  /** It continues the line above. */
+  _isWrapped: boolean;
+  /** Cleared by every change to the line. xterm uses it only for a cache of text that nsq never reads. */
+  _cacheValid: boolean;
+  /** Ours: see `Emulator.rowStamp`. */
+  _cache: string | number;
+}
+
+export interface ScreenBuffer {
+  x: number;
+  y: number;
+  ybase: number;
+  ydisp: number;
+  savedY: number;
+  scrollTop: number;
+  scrollBottom: number;
+  lines: {
+    length: number;
+    maxLength: number;
+    _startIndex: number;
+    get(index: number): Line;
+    set(index: number, line: Line): void;
+    trimStart(count: number): void;
+  };
+}
+
+export interface Params {
+  length: number;
+  params: Int32Array;
+}
+
+export type MouseTracking = 'NONE' | 'X10' | 'VT200' | 'DRAG' | 'ANY';
+export type MouseEncoding = 'DEFAULT' | 'SGR' | 'SGR_PIXELS';
+
+export interface Core {
+  _bufferService: {
+    cols: number;
+    rows: number;
+    buffers: { active: ScreenBuffer; normal: ScreenBuffer };
+    scroll(erase: Attributes, isWrapped?: boolean): void;
+  };
+  _inputHandler: {
+    _curAttrData: Attributes;
+    _activeBuffer: ScreenBuffer;
+    _parser: {
+      currentState: number;
+      precedingJoinState: number;
+      reset(): void;
+      registerCsiHandler(id: IFunctionIdentifier, handler: (params: Params) => boolean): void;
+    };
+    _utf8Decoder: { interim: Uint8Array; clear(): void };
+    _eraseAttrData(): Attributes;
+    parse(data: string | Uint8Array): void;
+    print(codes: Uint32Array, start: number, end: number): void;
+  };
+  _charsetService: { charset: object | undefined };
+  _oscLinkService: {
+    registerLink(link: { uri: string }): number;
+    addLineToLink(): void;
+  };
+  coreService: {
+    isCursorHidden: boolean;
+    modes: { insertMode: boolean };
+    kittyKeyboard: { flags: number };
+    decPrivateModes: {
+      applicationCursorKeys: boolean;
+      bracketedPasteMode: boolean;
+      colorSchemeUpdates: boolean;
+      cursorBlink: boolean | undefined;
+      cursorStyle: 'block' | 'underline' | 'bar' | undefined;
+      sendFocus: boolean;
+      synchronizedOutput: boolean;
+      wraparound: boolean;
+    };
+  };
+  mouseStateService: { activeProtocol: MouseTracking; activeEncoding: MouseEncoding };
+  optionsService: { rawOptions: { scrollback: number; convertEol: boolean } };
+}
+
+export function coreOf(terminal: Terminal): Core {
+  return (terminal as unknown as { _core: Core })._core;
+}

@@ -1,0 +1,205 @@
+import { Refusal } from '../../errors/refusal';
+import { type Tiling, TILINGS } from '../../protocol/actions';
+import type { Size } from '../../protocol/program';
+import { plainLine } from '../../text/plain';
+import { allFit, moveBorder, type Side, SMALLEST_TILE, type Tile, tilesOf, TITLE_ROWS } from './geometry';
+import type { SavedLayout, Tab } from './saved';
+import { tile } from './tilings';
+import { mapPanes, type Node, panesOf, splitPane } from './tree';
+
+const FIRST_AREA: Size = { cols: 120, rows: 40 + TITLE_ROWS };
+// A tab takes new agents by itself only while each has room for its dialogs.
+const MAX_AUTOMATIC_PANES = 4;
+const USABLE_TILE: Size = { cols: 50, rows: 10 + TITLE_ROWS };
+const MAX_TAB_NAME_LENGTH = 64;
+
+export interface Placement {
+  /** A tab's name or number. A tab of that name is made if there is none. */
+  tab?: string;
+  newTab?: boolean;
+  beside?: { id: string; side: 'right' | 'down' };
+}
+
+function tabName(name: string | undefined): string | null {
+  if (name !== undefined && name.length > MAX_TAB_NAME_LENGTH) {
+    throw new Refusal(`A tab's name can have ${MAX_TAB_NAME_LENGTH} characters at most. Choose a shorter one.`);
+  }
+  return plainLine(name ?? '') || null;
+}
+
+/** Tabs of split trees over one area. A change that is refused changes nothing. */
+export class Layout {
+  area: Size;
+  tabs: Tab[];
+  private activeIndex: number;
+
+  constructor(saved: SavedLayout | null) {
+    this.area = saved?.area ?? FIRST_AREA;
+    this.tabs = saved?.tabs ?? [];
+    this.activeIndex = saved?.active ?? 0;
+    for (const tab of this.tabs) this.setRoot(tab, tab.root);
+  }
+
+  get active(): Tab | undefined {
+    return this.tabs[this.activeIndex] ?? this.tabs.at(-1);
+  }
+
+  save(): SavedLayout {
+    return structuredClone({ area: this.area, active: Math.max(0, this.tabs.indexOf(this.active!)), tabs: this.tabs });
+  }
+
+  tabOf(id: string): Tab | undefined {
+    return this.tabs.find((tab) => panesOf(tab.root).includes(id));
+  }
+
+  /** By its name, or else its number. */
+  tabCalled(name: string): Tab | undefined {
+    return (
+      this.tabs.find((tab) => tab.name === plainLine(name)) ??
+      (/^\d+$/.test(name) ? this.tabs[Number(name) - 1] : undefined)
+    );
+  }
+
+  /** What the tab shows. */
+  tiles(tab: Tab): Tile[] {
+    return tilesOf(tab.zoomed ?? tab.root, this.area);
+  }
+
+  /** Every pane's place, hidden or not. */
+  allTiles(): Tile[] {
+    return this.tabs.flatMap((tab) =>
+      tilesOf(tab.root, this.area).map((each) => (each.id === tab.zoomed ? this.tiles(tab)[0]! : each)),
+    );
+  }
+
+  add(id: string, { tab: name, newTab, beside }: Placement): void {
+    const neighbours = beside && this.tabOf(beside.id);
+    if (neighbours) {
+      const root = splitPane(neighbours.root, beside.id, beside.side, id);
+      this.needRoom(root, [id, beside.id]);
+      Object.assign(neighbours, { root, tiling: null, zoomed: null });
+      return;
+    }
+    const tab = newTab ? undefined : name === undefined ? this.tabWithRoom(id) : this.tabCalled(name);
+    if (tab) this.join(tab, id);
+    else this.tabs.push({ name: tabName(name), root: id, tiling: 'grid', zoomed: null, focus: null });
+  }
+
+  remove(id: string): void {
+    const tab = this.tabOf(id);
+    if (tab) this.leave(tab, id);
+  }
+
+  /** Shows the pane: its tab becomes the active one, and a zoom that hides it ends. */
+  focus(id: string): void {
+    const tab = this.holder(id);
+    this.activate(tab);
+    tab.focus = id;
+    if (tab.zoomed !== id) tab.zoomed = null;
+  }
+
+  activate(tab: Tab): void {
+    this.activeIndex = this.tabs.indexOf(tab);
+  }
+
+  /** Whether the pane is zoomed now. */
+  toggleZoom(id: string): boolean {
+    const tab = this.holder(id);
+    tab.zoomed = tab.zoomed === id || tab.root === id ? null : id;
+    return tab.zoomed !== null;
+  }
+
+  /** With no tiling given, the next one that fits. */
+  retile(tab: Tab, wanted?: Tiling): Tiling {
+    const ids = panesOf(tab.root);
+    const after = tab.tiling ? TILINGS.indexOf(tab.tiling) + 1 : 0;
+    const candidates = wanted ? [wanted] : [...TILINGS.slice(after), ...TILINGS.slice(0, after)];
+    const tiling = candidates.find((each) => allFit(tile(each, ids, this.area), this.area, SMALLEST_TILE));
+    if (!tiling) throw new Refusal('The panes would be too small. Move some to another tab, or enlarge the terminal.');
+    Object.assign(tab, { root: tile(tiling, ids, this.area), tiling, zoomed: null });
+    return tiling;
+  }
+
+  /** False if no border could move. */
+  resize(id: string, towards: Side, cells: number): boolean {
+    const tab = this.holder(id);
+    const root = moveBorder(tab.root, this.area, id, towards, cells);
+    if (root === tab.root) return false;
+    Object.assign(tab, { root, tiling: null, zoomed: null });
+    return true;
+  }
+
+  swap(one: string, other: string): void {
+    const swapped = (id: string): string => (id === one ? other : id === other ? one : id);
+    for (const tab of new Set([this.holder(one), this.holder(other)])) this.setRoot(tab, mapPanes(tab.root, swapped)!);
+  }
+
+  /** To the tab of that name or number, which is made if there is none, or with no name to a new one. */
+  move(id: string, name: string | undefined): Tab {
+    const source = this.holder(id);
+    if (name !== undefined && this.tabCalled(name) === source) return source;
+    const target = name === undefined ? undefined : this.tabCalled(name);
+    this.add(id, { tab: name, newTab: !target });
+    this.leave(source, id);
+    return this.holder(id);
+  }
+
+  rename(tab: Tab, name: string): void {
+    const plain = tabName(name);
+    if (plain !== null && this.tabs.some((other) => other !== tab && other.name === plain)) {
+      throw new Refusal(`There is a tab called ${plain} already. Choose another name.`);
+    }
+    tab.name = plain;
+  }
+
+  holder(id: string): Tab {
+    const tab = this.tabOf(id);
+    if (!tab) throw new Refusal('That pane is gone. `nsq ls` lists the agents.');
+    return tab;
+  }
+
+  private tabWithRoom(id: string): Tab | undefined {
+    return this.tabs
+      .slice(this.tabs.indexOf(this.active!))
+      .filter((tab) => tab === this.active || tab.name === null)
+      .find(
+        (tab) => panesOf(tab.root).length < MAX_AUTOMATIC_PANES && allFit(this.joined(tab, id), this.area, USABLE_TILE),
+      );
+  }
+
+  /** A tab that the user has arranged keeps its shape: its largest pane is split. */
+  private joined(tab: Tab, id: string): Node {
+    if (tab.tiling) return tile(tab.tiling, [...panesOf(tab.root), id], this.area);
+    const largest = tilesOf(tab.root, this.area).reduce((best, each) =>
+      each.cols * each.rows > best.cols * best.rows ? each : best,
+    );
+    return splitPane(tab.root, largest.id, largest.cols > USABLE_TILE.cols * 2 ? 'right' : 'down', id);
+  }
+
+  private join(tab: Tab, id: string): void {
+    const root = this.joined(tab, id);
+    this.needRoom(root, [id]);
+    tab.root = root;
+  }
+
+  private leave(tab: Tab, id: string): void {
+    const root = mapPanes(tab.root, (pane) => (pane === id ? null : pane));
+    if (root !== null) return this.setRoot(tab, tab.tiling ? tile(tab.tiling, panesOf(root), this.area) : root);
+    const index = this.tabs.indexOf(tab);
+    this.tabs.splice(index, 1);
+    if (this.activeIndex >= index && this.activeIndex > 0) this.activeIndex--;
+  }
+
+  private setRoot(tab: Tab, root: Node): void {
+    const kept = (id: string | null): string | null => (id !== null && panesOf(root).includes(id) ? id : null);
+    Object.assign(tab, { root, focus: kept(tab.focus), zoomed: typeof root === 'string' ? null : kept(tab.zoomed) });
+    if (typeof root === 'string') tab.tiling ??= 'grid';
+  }
+
+  private needRoom(root: Node, ids: string[]): void {
+    const cramped = tilesOf(root, this.area).some(
+      (each) => ids.includes(each.id) && (each.cols < SMALLEST_TILE.cols || each.rows < SMALLEST_TILE.rows),
+    );
+    if (cramped) throw new Refusal('There is no room for another pane here. Use another tab, or enlarge the terminal.');
+  }
+}

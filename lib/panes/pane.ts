@@ -1,0 +1,212 @@
+import { version } from '../../package.json';
+import { Scope } from '../lifetime/scope';
+import { Signal } from '../lifetime/signal';
+import { Timer } from '../lifetime/timer';
+import { keyName, type UserInput } from '../protocol/keys';
+import type { Environment, Program, Size } from '../protocol/program';
+import { plainText } from '../text/plain';
+import { type Appearance, DEFAULT_APPEARANCE, isLight } from './colours';
+import { Emulator } from './emulator/emulator';
+import { colourSchemeReport } from './emulator/queries';
+import { rowsText, usedRows } from './history/text';
+import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
+import { encodeMouse, isWheel, type Mouse } from './input/mouse';
+import { Pty } from './pty';
+
+// Longer than any program takes to draw a frame, even on a loaded machine.
+const RELEASE_SYNCHRONIZED_AFTER_MS = 1000;
+// These describe the terminal that nsq was started from, and a program that saw them would use what a pane lacks.
+const OUTER_TERMINAL =
+  /^(TMUX(_PANE)?|STY|WINDOW(ID)?|TERMCAP|COLUMNS|LINES|TERM_(SESSION_ID|FEATURES)|LC_TERMINAL(_VERSION)?|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)|TERMINAL_EMULATOR|ZELLIJ(_PANE_ID|_SESSION_NAME)?|KITTY_(WINDOW_ID|PID)|WEZTERM_(PANE|EXECUTABLE)|ITERM_(SESSION_ID|PROFILE)|GHOSTTY_(RESOURCES|BIN)_DIR|ALACRITTY_(WINDOW_ID|SOCKET|LOG)|KONSOLE_VERSION)$/;
+// Text, SGR and links: all that a snapshot is made of.
+const NOT_OF_A_SNAPSHOT = /(\x1b\[[\d;:]*m|\x1b\]8;;[ -~]*\x1b\\|\r\n)|[\x00-\x1f\x7f-\x9f]/g;
+
+function paneEnvironment({ env, cwd }: Program): Environment {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !OUTER_TERMINAL.test(name))),
+    PWD: cwd,
+    TERM: 'xterm-256color',
+    COLORTERM: 'truecolor',
+    TERM_PROGRAM: 'nsq',
+    TERM_PROGRAM_VERSION: version,
+  };
+}
+
+function usable({ cols, rows }: Size): Size {
+  return { cols: Math.max(cols, 2), rows: Math.max(rows, 1) };
+}
+
+/** An emulator with its history, which outlives the processes that run in it. */
+export class Pane {
+  /** Each read from the process. */
+  readonly output = new Signal();
+  /** There is something new to draw. */
+  readonly changed = new Signal();
+  /** The text of an OSC 7501 report, after `7501;`. */
+  readonly reported = new Signal<string>();
+  readonly titled = new Signal<string>();
+  /** What a user sent to the process. */
+  readonly typed = new Signal<UserInput>();
+  /** The exit code, or 128 plus the signal, after the last output. */
+  readonly exited = new Signal<number>();
+  readonly rang = new Signal();
+  /** The process has put this on the clipboard, in base64. */
+  readonly copied = new Signal<string>();
+  readonly screen: Emulator;
+  /** Grows when the content changes. */
+  revision = 0;
+  title = '';
+
+  private readonly scope = new Scope();
+  private readonly unfinishedFrame = new Timer(this.scope);
+  private readonly watchers = new Set<object>();
+  private pty: Pty | null = null;
+
+  constructor(
+    size: Size,
+    scrollback: number,
+    private appearance: Appearance = DEFAULT_APPEARANCE,
+  ) {
+    this.screen = new Emulator(usable(size), scrollback, {
+      appearance: () => this.appearance,
+      reply: (data) => this.write(data),
+      report: (text) => this.reported.emit(text),
+      title: (title) => this.titled.emit((this.title = title)),
+      bell: () => this.rang.emit(),
+      copy: (base64) => this.copied.emit(base64),
+    });
+    this.scope.defer(() => this.screen.dispose());
+    this.scope.defer(() => this.hangUp());
+  }
+
+  get pid(): number | null {
+    return this.pty?.pid ?? null;
+  }
+
+  get bracketedPaste(): boolean {
+    return this.screen.modes.bracketedPaste;
+  }
+
+  /** The process is in the middle of a frame, which must not be shown yet. */
+  get midFrame(): boolean {
+    return this.screen.modes.synchronized;
+  }
+
+  /** Starts a process on a clean screen, and returns its pid. One that still runs is hung up on. */
+  spawn(program: Program): number {
+    this.hangUp();
+    if (this.revision > 0) this.screen.startAfresh();
+    this.title = '';
+    const pty: Pty = new Pty({ ...program, env: paneEnvironment(program) }, this.screen, {
+      output: (bytes, length) => this.feed(bytes.subarray(0, length)),
+      exit: (code) => {
+        if (this.pty !== pty) return;
+        this.pty = null;
+        this.screen.modes.endSynchronized();
+        this.touch();
+        this.exited.emit(code);
+      },
+    });
+    this.pty = pty;
+    this.touch();
+    return pty.pid;
+  }
+
+  /** Takes output as if the process had written it. */
+  feed(bytes: Uint8Array): void {
+    this.screen.write(bytes);
+    this.touch();
+    this.output.emit();
+  }
+
+  /** Raw bytes to the process. False if there is none, or it has left too much unread. */
+  write(data: string | Buffer): boolean {
+    return this.pty?.write(data) ?? false;
+  }
+
+  press(key: Keystroke): boolean {
+    return this.write(encodeKey(key, this.screen.modes));
+  }
+
+  /** A key from a user. */
+  type(key: Keystroke): void {
+    if (this.press(key) && !key.super) this.typed.emit({ type: 'key', key: keyName(key), text: typedText(key) });
+  }
+
+  paste(text: string): boolean {
+    const sent = this.write(encodePaste(text, this.bracketedPaste));
+    if (sent) this.typed.emit({ type: 'paste', text });
+    return sent;
+  }
+
+  /** In the pane's own coordinates. */
+  point(mouse: Mouse): void {
+    const report = encodeMouse(mouse, this.screen.modes, this.appearance.cellPixels);
+    if (report && this.write(report) && mouse.action === 'press' && !isWheel(mouse)) this.typed.emit({ type: 'click' });
+  }
+
+  /** The process has the focus while any view gives it. */
+  setFocused(view: object, focused: boolean): void {
+    const had = this.watchers.size > 0;
+    if (focused) this.watchers.add(view);
+    else this.watchers.delete(view);
+    if (had !== this.watchers.size > 0 && this.screen.modes.focusEvents) this.write(had ? '\x1b[O' : '\x1b[I');
+  }
+
+  setAppearance(appearance: Appearance): void {
+    const flipped = isLight(appearance.background) !== isLight(this.appearance.background);
+    this.appearance = appearance;
+    if (flipped && this.screen.modes.colourSchemeEvents) this.write(colourSchemeReport(appearance));
+  }
+
+  resize(wanted: Size): void {
+    const size = usable(wanted);
+    if (size.cols === this.screen.cols && size.rows === this.screen.rows) return;
+    this.screen.resize(size);
+    this.pty?.resize(size);
+    this.touch();
+  }
+
+  /** The screen, or the last `lines` with scrollback. Blank rows at the end are left out. */
+  text(lines?: number): string {
+    const rows = lines === undefined ? this.screen.freezeScreen() : this.screen.freeze();
+    const end = usedRows(rows);
+    return rowsText(rows, Math.max(0, end - (lines ?? end)), end);
+  }
+
+  /** A line of nsq's own, under what the pane shows. It resets modes, so it is for a pane with no process. */
+  print(text: string): void {
+    this.screen.append(`\x1b[2m${plainText(text).replaceAll('\n', '\r\n')}\x1b[m`);
+    this.touch();
+  }
+
+  snapshot(maxLines = Infinity): string {
+    return this.screen.replay(maxLines);
+  }
+
+  restore(snapshot: string): void {
+    if (snapshot) this.screen.append(`${snapshot.replace(NOT_OF_A_SNAPSHOT, '$1')}\x1b[m`);
+    this.touch();
+  }
+
+  dispose(): void {
+    this.scope.close();
+  }
+
+  private hangUp(): void {
+    this.pty?.close();
+    this.pty = null;
+  }
+
+  private touch(): void {
+    this.revision++;
+    if (this.midFrame) return this.unfinishedFrame.setIfIdle(RELEASE_SYNCHRONIZED_AFTER_MS, this.giveUpOnFrame);
+    this.unfinishedFrame.cancel();
+    this.changed.emit();
+  }
+
+  private readonly giveUpOnFrame = (): void => {
+    this.screen.modes.endSynchronized();
+    this.touch();
+  };
+}

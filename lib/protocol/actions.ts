@@ -1,0 +1,78 @@
+export const TILINGS = ['grid', 'columns', 'rows', 'main'] as const;
+export type Tiling = (typeof TILINGS)[number];
+
+export const GROUPS = ['Move', 'Requests', 'Agents', 'Review', 'Layout', 'Session'] as const;
+
+export interface Action {
+  /** Spelled by `keyName`. */
+  keys: string[];
+  help: string;
+  group: (typeof GROUPS)[number];
+  /** A move leaves the focus in the sidebar. Any other first key after the leader goes back to the pane. */
+  move?: true;
+  /** It changes nothing, so a read-only terminal has it too. */
+  looks?: true;
+}
+
+/** All that a key can do after the leader. The names are those of `[keys]` in the config. */
+export const actions = {
+  'select-next': { keys: ['j', 'Down'], help: 'Select the next agent', group: 'Move', move: true, looks: true },
+  'select-previous': { keys: ['k', 'Up'], help: 'Select the previous agent', group: 'Move', move: true, looks: true },
+  'next-waiting': { keys: ['Tab'], help: 'Select the next that needs you', group: 'Move', move: true, looks: true },
+  'pane-left': { keys: ['h', 'Left'], help: 'Select the pane on the left', group: 'Move', move: true, looks: true },
+  'pane-right': { keys: ['l', 'Right'], help: 'Select the pane on the right', group: 'Move', move: true, looks: true },
+  'go-to': { keys: [...'123456789'], help: 'Go to that agent', group: 'Move', looks: true },
+  'last-agent': { keys: [';'], help: 'Go to the last agent', group: 'Move', looks: true },
+  'enter-pane': { keys: ['Enter', 'Escape'], help: 'Back to the pane', group: 'Move', looks: true },
+
+  inbox: { keys: ['e'], help: 'Inbox: all that waits on you', group: 'Requests', looks: true },
+  yes: { keys: ['y'], help: 'Answer yes', group: 'Requests' },
+  always: { keys: ['a'], help: 'Answer yes, always', group: 'Requests' },
+  no: { keys: ['n'], help: 'Answer no', group: 'Requests' },
+  dangerous: { keys: ['d'], help: 'Dangerous mode on or off', group: 'Requests' },
+  'dangerous-for': { keys: ['D'], help: 'Dangerous mode for a while', group: 'Requests' },
+
+  'new-agent': { keys: ['c'], help: 'New agent', group: 'Agents' },
+  send: { keys: ['s'], help: 'Send a prompt', group: 'Agents' },
+  queue: { keys: ['S'], help: 'Queue a prompt for later', group: 'Agents' },
+  'release-queue': { keys: ['u'], help: 'Release a held queue', group: 'Agents' },
+  'clear-queue': { keys: ['U'], help: 'Clear the queue', group: 'Agents' },
+  interrupt: { keys: ['i'], help: 'Interrupt', group: 'Agents' },
+  restart: { keys: ['r'], help: 'Restart', group: 'Agents' },
+  start: { keys: ['R'], help: 'Start a stopped agent', group: 'Agents' },
+  stop: { keys: ['x'], help: 'Stop', group: 'Agents' },
+  remove: { keys: ['X'], help: 'Remove', group: 'Agents' },
+  rename: { keys: [','], help: 'Rename the agent', group: 'Agents' },
+
+  'copy-mode': { keys: ['['], help: 'Copy mode', group: 'Review', looks: true },
+  search: { keys: ['/'], help: 'Search the scrollback', group: 'Review', looks: true },
+  paste: { keys: [']'], help: 'Paste what was last copied', group: 'Review' },
+  history: { keys: ['v'], help: 'Read the conversation', group: 'Review' },
+  diff: { keys: ['g'], help: 'Read all that it changed', group: 'Review' },
+  merge: { keys: ['G'], help: 'Merge its worktree', group: 'Review' },
+
+  'split-right': { keys: ['|'], help: 'Split right, on a new shell', group: 'Layout' },
+  'split-down': { keys: ['-'], help: 'Split down, on a new shell', group: 'Layout' },
+  zoom: { keys: ['z'], help: 'Zoom the pane', group: 'Layout' },
+  'next-tiling': { keys: ['Space'], help: 'Next tiling', group: 'Layout' },
+  'resize-left': { keys: ['H'], help: 'Move its border left', group: 'Layout', move: true },
+  'resize-down': { keys: ['J'], help: 'Move its border down', group: 'Layout', move: true },
+  'resize-up': { keys: ['K'], help: 'Move its border up', group: 'Layout', move: true },
+  'resize-right': { keys: ['L'], help: 'Move its border right', group: 'Layout', move: true },
+  'swap-previous': { keys: ['{'], help: 'Swap with the previous pane', group: 'Layout' },
+  'swap-next': { keys: ['}'], help: 'Swap with the next pane', group: 'Layout' },
+  'new-tab': { keys: ['t'], help: 'New tab', group: 'Layout' },
+  'previous-tab': { keys: ['<'], help: 'Previous tab', group: 'Layout', looks: true },
+  'next-tab': { keys: ['>'], help: 'Next tab', group: 'Layout', looks: true },
+  'move-to-tab': { keys: ['m'], help: 'Move the pane to a tab', group: 'Layout' },
+  'rename-tab': { keys: ['T'], help: 'Rename the tab', group: 'Layout' },
+  'toggle-sidebar': { keys: ['b'], help: 'Hide or show the sidebar', group: 'Layout', looks: true },
+
+  help: { keys: ['?'], help: 'Help', group: 'Session', looks: true },
+  palette: { keys: [':'], help: 'Command palette', group: 'Session', looks: true },
+  redraw: { keys: ['C-l'], help: 'Draw the screen again', group: 'Session', looks: true },
+  detach: { keys: ['q'], help: 'Detach this terminal', group: 'Session', looks: true },
+  'shut-down': { keys: ['Q'], help: 'Shut the session down', group: 'Session' },
+} satisfies Record<string, Action>;
+
+export type ActionName = keyof typeof actions;
