@@ -1,0 +1,122 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
+import { chatApi } from './chat-api';
+import { messagesApi } from './messages-api';
+import { responsesApi } from './responses-api';
+import type { Dialect, Speech, Step, ToolCall } from './steps';
+
+const DIALECTS: Record<string, Dialect<never>> = {
+  '/v1/messages': messagesApi,
+  '/v1/responses': responsesApi,
+  '/v1/chat/completions': chatApi,
+};
+const ERROR_TYPES: Record<number, string> = { 400: 'invalid_request_error', 429: 'rate_limit_error' };
+const ENDLESS_PAUSE_MS = 50;
+
+/** A request that was answered from a script. */
+export interface Exchange {
+  /** The scripted prompt that it belongs to. */
+  prompt: string | undefined;
+  /** The whole request, with the conversation so far and the results of tools. */
+  body: string;
+  at: number;
+}
+
+async function* words({ say, endless, pauseMs = endless ? ENDLESS_PAUSE_MS : 0 }: Speech, response: ServerResponse) {
+  do {
+    for (const word of pauseMs > 0 ? say.split(/(?<=\s)/) : [say]) {
+      if (response.destroyed) return;
+      yield word;
+      if (pauseMs > 0) await delay(pauseMs);
+    }
+  } while (endless);
+}
+
+function refuse(response: ServerResponse, status: number, message: string): void {
+  // OpenCode's retries cannot be switched off, but it waits only as long as it is told to.
+  response.writeHead(status, { 'content-type': 'application/json', 'retry-after-ms': '1' });
+  response.end(JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } }));
+}
+
+/** A model on loopback that does as it was told beforehand. It speaks the APIs of all three CLIs. */
+export class ModelServer {
+  readonly exchanges: Exchange[] = [];
+  /** What was asked of it as a proxy. Nothing is passed on. */
+  readonly proxied: string[] = [];
+  private readonly scripts = new Map<string, Step[]>();
+  private readonly server = createServer((request, response) => {
+    this.respond(request, response).catch((error: unknown) => {
+      if (response.headersSent) response.destroy();
+      else refuse(response, 400, `The scripted model broke: ${String(error)}`);
+    });
+  });
+
+  /** `offScript` is what it says when a prompt has no steps left. */
+  private constructor(private readonly offScript: string) {
+    this.server.on('connect', (request, socket) => {
+      this.proxied.push(request.url ?? '');
+      socket.on('error', () => socket.destroy()).end('HTTP/1.1 403 Forbidden\r\n\r\n');
+    });
+  }
+
+  static async start(offScript = 'Done.'): Promise<ModelServer> {
+    const model = new ModelServer(offScript);
+    await once(model.server.listen(0, '127.0.0.1'), 'listening');
+    return model;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  /** Each request whose latest scripted prompt is this one takes the next step. Returns the prompt. */
+  script(prompt: string, ...steps: Step[]): string {
+    this.scripts.set(prompt, steps);
+    return prompt;
+  }
+
+  requestsFor(prompt: string): Exchange[] {
+    return this.exchanges.filter((exchange) => exchange.prompt === prompt);
+  }
+
+  async close(): Promise<void> {
+    this.server.close();
+    this.server.closeAllConnections();
+    await once(this.server, 'close');
+  }
+
+  private nextStep(dialect: Dialect<never>, body: never): Step {
+    const longestFirst = [...this.scripts.keys()].sort((a, b) => b.length - a.length);
+    const scripted = dialect.prompts(body).map((text) => longestFirst.find((known) => text.includes(known)));
+    const prompt = scripted.findLast(Boolean);
+    this.exchanges.push({ prompt, body: JSON.stringify(body), at: performance.now() });
+    const steps = this.scripts.get(prompt ?? '') ?? [];
+    return (steps[0] && 'fail' in steps[0] ? steps[0] : steps.shift()) ?? { say: this.offScript };
+  }
+
+  private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const target = request.url ?? '';
+    if (!target.startsWith('/')) this.proxied.push(target);
+    const dialect = DIALECTS[target.replace(/\?.*/, '')];
+    if (!dialect) return refuse(response, 404, 'The scripted model has no such route.');
+    const body = (await json(request)) as never;
+    const aside = dialect.aside(body);
+    let parts: (Speech | ToolCall)[];
+    if (aside) parts = [aside];
+    else {
+      const step = this.nextStep(dialect, body);
+      await step.after;
+      if ('fail' in step) return refuse(response, step.fail, `Scripted error ${step.fail}`);
+      parts = ('all' in step ? step.all : [step]).map((action) => dialect.translate(action, body));
+    }
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    const streams = parts.map((part) => ('say' in part ? words(part, response) : part));
+    await dialect.stream(streams, body, (event) => {
+      response.write(`${'type' in event ? `event: ${String(event.type)}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+    });
+    response.end();
+  }
+}

@@ -1,0 +1,60 @@
+/** What the scripted model does for one request, in words that hold for every CLI. */
+export type Action =
+  /** `pauseMs` goes between words. With `endless` the text repeats until the CLI hangs up. */
+  | { say: string; pauseMs?: number; endless?: boolean }
+  /** A shell command that needs permission. With `unasked`, one that Codex may run in its sandbox. */
+  | { run: string; unasked?: boolean; background?: boolean }
+  | { write: string; content: string }
+  | { read: string }
+  | { ask: string; options: string[]; multiple?: boolean }
+  /** Needs the CLI to be in its plan mode. */
+  | { plan: string }
+  /** Starts a subagent with this prompt. */
+  | { delegate: string }
+  /** Any other tool, by the CLI's own name for it. */
+  | { tool: string; input: object }
+  /** An HTTP error, for this request and for each retry of it. */
+  | { fail: number };
+
+/** Several actions go in one message. `after` holds the whole response back, first token included. */
+export type Step = (Action | { all: Action[] }) & { after?: Promise<unknown> };
+
+export type Speech = Extract<Action, { say: string }>;
+
+export interface ToolCall {
+  name: string;
+  /** A string goes to a tool that takes free text. */
+  input: object | string;
+}
+
+export type Send = (event: object) => void;
+
+/** One model API, and the tools of the CLI that speaks it. */
+export interface Dialect<Body> {
+  /** The texts that came from the user, oldest first. */
+  prompts(body: Body): string[];
+  /** The answer to a request that is no step of a script, such as one for a title. */
+  aside(body: Body): Speech | ToolCall | null;
+  translate(action: Action, body: Body): Speech | ToolCall;
+  stream(parts: (AsyncIterable<string> | ToolCall)[], body: Body, send: Send): Promise<void>;
+}
+
+let serial = 0;
+
+export function uniqueId(prefix: string): string {
+  return `${prefix}_${Date.now().toString(36)}${++serial}`;
+}
+
+export function textsOf(content: string | { text?: string; encrypted_content?: string }[] | null = []): string[] {
+  return typeof content === 'string'
+    ? [content]
+    : (content ?? []).map((part) => part.text ?? part.encrypted_content ?? '');
+}
+
+export function labelled(options: string[]): { label: string; description: string }[] {
+  return options.map((label) => ({ label, description: `Go with ${label}` }));
+}
+
+export function unsupported(action: Action): never {
+  throw new Error(`This CLI has no tool for ${JSON.stringify(action)}`);
+}
