@@ -2,7 +2,7 @@ import { Refusal } from '../errors/refusal';
 import { Timer } from '../lifetime/timer';
 import type { UserInput } from '../protocol/keys';
 import type { Request } from '../status/types';
-import type { Driver, DriverPort, LaunchSpec, Relaunch } from './adapter';
+import type { Diagnosis, Driver, DriverPort, LaunchSpec, Relaunch } from './adapter';
 import { Draft } from './draft';
 import { emit } from './emit';
 import { Notices } from './notices';
@@ -21,9 +21,13 @@ export interface LastWords {
   rejectedFlags: RegExp;
 }
 
+export function pasted(text: string): string {
+  return `\x1b[200~${text}\x1b[201~`;
+}
+
 /** What following any agent CLI takes: its reports, its input box and the keys that answer its dialogs. */
 export abstract class CliDriver<Handle> implements Driver {
-  readonly notices: Notices;
+  protected readonly notices: Notices;
   protected readonly turns: Turns;
   protected readonly requests: Requests<Handle>;
   protected readonly draft = new Draft();
@@ -49,8 +53,11 @@ export abstract class CliDriver<Handle> implements Driver {
   /** Whether this key closes the dialog and lets the turn go on. */
   protected abstract answersWith(key: string, request: Request): boolean;
 
-  /** A report says that no dialog is open any more. */
-  protected abstract unblocked(report: Report): void;
+  /** The launch does not wait for the diagnosis. */
+  diagnosedBy(diagnosis: Promise<Diagnosis>): this {
+    void diagnosis.then(({ problems }) => this.notices.diagnosed(problems[0]));
+    return this;
+  }
 
   report(text: string): void {
     const report = parseReport(text);
@@ -63,7 +70,7 @@ export abstract class CliDriver<Handle> implements Driver {
     if (this.board.blocked) return this.blocked();
     this.reportedDialog.cancel();
     this.requests.showReported(undefined);
-    if (wasBlocked) this.unblocked(report);
+    if (wasBlocked) this.unblocked?.(report);
   }
 
   input(input: UserInput): void {
@@ -84,9 +91,7 @@ export abstract class CliDriver<Handle> implements Driver {
       for (let line = this.draft.lines; line > 0; line--) for (const key of ERASE_LINE) this.port.press(key);
       this.draft.clear();
     }
-    this.turns.expect(prompt);
-    // After a last word such as @file, Enter would pick a completion. The space ends the word.
-    this.port.write(`\x1b[200~${prompt} \x1b[201~\r`);
+    this.type(prompt);
   }
 
   interrupt(): Promise<boolean> | boolean {
@@ -101,6 +106,15 @@ export abstract class CliDriver<Handle> implements Driver {
     const words = this.port.screenText().replace(/\s+/g, ' ');
     if (this.spec.conversation !== null && this.lastWords.lostConversation.test(words)) return 'lost-conversation';
     return !this.spec.withoutLayer && this.lastWords.rejectedFlags.test(words) ? 'rejected-flags' : null;
+  }
+
+  /** A report says that no dialog is open any more. */
+  protected unblocked?(report: Report): void;
+
+  protected type(prompt: string): void {
+    this.turns.expect(prompt);
+    // After a last word such as @file, Enter would pick a completion. The space ends the word.
+    this.port.write(`${pasted(`${prompt} `)}\r`);
   }
 
   protected answeredByKey(entry: Pending<Handle>): void {

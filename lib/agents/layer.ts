@@ -2,7 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findExecutable } from '../system/executables';
 import { shellWord } from '../text/shell';
-import type { Installation, LaunchSpec } from './adapter';
+import type { Diagnosis, Installation, LaunchSpec } from './adapter';
+import { diagnoseVersion } from './version';
 
 /** What a hung listener may cost an agent for one hook. */
 export const HOOK_TIMEOUT_SECONDS = 3;
@@ -38,6 +39,11 @@ export async function hookCommands(spec: LaunchSpec): Promise<{ prompt: string; 
   return { prompt: `${curl} -m ${CURL_TIMEOUT_SECONDS} ${quietly}`, held: `${curl} ${quietly}` };
 }
 
-export function curlProblems({ env, cwd }: Installation): string[] {
-  return findExecutable('curl', env.PATH, cwd) ? [] : ['its hooks need curl, which is not on PATH: install curl'];
+export async function diagnoseWithCurl(installation: Installation, oldest: string): Promise<Diagnosis> {
+  const { version, problems } = await diagnoseVersion(installation, oldest);
+  const curl = findExecutable('curl', installation.env.PATH, installation.cwd);
+  return {
+    version,
+    problems: curl ? problems : [...problems, 'its hooks need curl, which is not on PATH: install curl'],
+  };
 }

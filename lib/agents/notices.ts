@@ -20,7 +20,12 @@ export class Notices {
 
   /** Something is wrong with the installation, such as its version. */
   diagnosed(problem: string | undefined): void {
-    this.problem = problem ?? null;
+    this.problem = problem ?? this.problem;
+    this.show();
+  }
+
+  conversationLost(): void {
+    this.problem ??= 'its conversation was lost, so this is a new one';
     this.show();
   }
 
@@ -30,11 +35,12 @@ export class Notices {
   }
 
   /** The CLI has done something that its hooks would tell of. */
-  hooksDue(): void {
+  hooksDue(otherwise?: () => void): void {
     if (this.hooksHeard || this.silent) return;
     this.due.setIfIdle(HOOK_DUE_WITHIN_MS, () => {
       this.silent = true;
       this.show();
+      otherwise?.();
     });
   }
 

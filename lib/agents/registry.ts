@@ -1,7 +1,16 @@
 import type { Kind } from '../protocol/agent-info';
 import type { Adapter } from './adapter';
 import { claude } from './claude/adapter';
+import { codex } from './codex/adapter';
 import { command } from './command/command';
 import { shell } from './command/shell';
+import { opencode } from './opencode/adapter';
+import { traceable } from './trace';
 
-export const adapters: Partial<Record<Kind, Adapter>> = { claude, command, shell };
+export const adapters: Record<Kind, Adapter> = {
+  claude: traceable(claude),
+  codex: traceable(codex),
+  opencode: traceable(opencode),
+  command,
+  shell,
+};

@@ -1,3 +1,5 @@
+import { Refusal } from '../errors/refusal';
+import { Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
 import type { Answer, Request } from '../status/types';
 import type { DriverPort, Settlement } from './adapter';
@@ -5,9 +7,11 @@ import { emit } from './emit';
 import type { Report } from './reports';
 import { reportedRequest, type RequestContent } from './request-text';
 
-const CONFIRM_WITHIN_MS = 1000;
+const CONFIRM_KEY_WITHIN_MS = 1000;
+const CONFIRM_ANSWER_WITHIN_MS = 10_000;
 
 export const CLOSED_BY_CLI: Settlement = { outcome: 'closed', by: 'cli' };
+export const REFUSED_IN_PANE: Settlement = { outcome: 'refused', by: 'pane' };
 export const GRANTED_BY_NSQ: Settlement = { outcome: 'granted', by: 'dangerous mode' };
 
 const OUTCOMES = { yes: 'granted', always: 'always granted', no: 'refused', replies: 'answered' } as const;
@@ -36,6 +40,7 @@ export class Requests<Handle> {
   private pending: Pending<Handle>[] = [];
   /** Stands in for a dialog that no hook has told of. */
   private reported: Request | null = null;
+  private readonly closed = new Signal<Pending<Handle>>();
   private readonly confirmation: Timer;
   private presumed: Pending<Handle> | null = null;
 
@@ -77,11 +82,29 @@ export class Requests<Handle> {
     this.pending = this.pending.filter((other) => other !== entry);
     this.port.settled(entry.request, settlement);
     emit(this.port, { type: 'request-closed', id: entry.request.id });
+    this.closed.emit(entry);
   }
 
-  closeAll(settlement: Settlement, matches: (handle: Handle) => boolean = () => true): void {
+  /** Resolves when the request closes, as it should once an answer has been sent. */
+  confirmed(entry: Pending<Handle>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (!this.pending.includes(entry)) return resolve();
+      const timeout = setTimeout(() => {
+        stopListening();
+        reject(new Refusal('The answer was sent, but the CLI has not taken it. Look at its pane.'));
+      }, CONFIRM_ANSWER_WITHIN_MS).unref();
+      const stopListening = this.closed.listen((closed) => {
+        if (closed !== entry) return;
+        clearTimeout(timeout);
+        stopListening();
+        resolve();
+      });
+    });
+  }
+
+  closeAll(settlement: Settlement): void {
     // Newest first, so that none of them is shown on the way.
-    for (const entry of this.pending.toReversed()) if (matches(entry.handle)) this.close(entry, settlement);
+    for (const entry of this.pending.toReversed()) this.close(entry, settlement);
   }
 
   /** Hides the request at the keystroke. It comes back unless it has been closed within a second. */
@@ -89,7 +112,7 @@ export class Requests<Handle> {
     if (this.presumed !== entry) this.doubt();
     this.presumed = entry;
     emit(this.port, { type: 'answer-presumed', id: entry.request.id });
-    this.confirmation.set(CONFIRM_WITHIN_MS, () => this.doubt());
+    this.confirmation.set(CONFIRM_KEY_WITHIN_MS, () => this.doubt());
   }
 
   /** Shows the dialog that a report tells of, unless a hook has said more about it. */

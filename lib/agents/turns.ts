@@ -72,6 +72,11 @@ export class Turns {
     this.conclude({ type: 'turn-interrupted' });
   }
 
+  /** The user has turned down what the last turn ended with, so there is nothing new to see. */
+  dismiss(): void {
+    this.conclude({ type: 'turn-dismissed' });
+  }
+
   reported(state: Reported, text: string | null): void {
     if (state !== 'working' && this.ending.pending) this.end();
     this.emit({ type: 'reported', state, text });

@@ -17,6 +17,8 @@ export type Occurrence =
   | { type: 'turn-ended' }
   | { type: 'turn-failed'; error: string | null }
   | { type: 'turn-interrupted' }
+  /** The user has turned down the plan that the turn ended with. */
+  | { type: 'turn-dismissed' }
   | { type: 'reported'; state: Reported; text: string | null }
   | { type: 'request-opened'; request: Request }
   /** A key that answers it was typed, and the CLI has yet to confirm that. */

@@ -84,6 +84,8 @@ export function reduce(state: State, fact: Fact): State {
       return { ...state, turn: 'failed', error: fact.error ?? state.error };
     case 'turn-interrupted':
       return state.turn === 'working' ? { ...state, turn: 'idle' } : state;
+    case 'turn-dismissed':
+      return { ...state, turn: 'idle' };
     case 'reported':
       return applyReport(state, fact.state, fact.text);
     case 'request-opened':

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
 import { type Flags, hasFlag, withoutFlags } from '../arguments';
-import { curlProblems, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../layer';
-import { diagnoseVersion } from '../version';
+import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../layer';
+
 import { ClaudeDriver } from './driver';
 import { HOOK_EVENTS } from './hooks';
 import { history } from './transcript';
@@ -37,9 +37,8 @@ async function writePlugin(spec: LaunchSpec): Promise<string> {
   return plugin;
 }
 
-async function diagnose(installation: Installation): Promise<Diagnosis> {
-  const { version, problems } = await diagnoseVersion(installation, OLDEST_VERSION);
-  return { version, problems: [...problems, ...curlProblems(installation)] };
+function diagnose(installation: Installation): Promise<Diagnosis> {
+  return diagnoseWithCurl(installation, OLDEST_VERSION);
 }
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
@@ -59,11 +58,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   return {
     program: { file, args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
-    drive(port) {
-      const driver = new ClaudeDriver(port, spec);
-      void diagnose(spec).then(({ problems }) => driver.notices.diagnosed(problems[0]));
-      return driver;
-    },
+    drive: (port) => new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec)),
   };
 }
 

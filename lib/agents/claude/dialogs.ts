@@ -1,13 +1,18 @@
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, Settlement } from '../adapter';
-import { acceptedInPane, GRANTED_BY_NSQ, type Pending, type Requests, settlementOf } from '../requests';
+import {
+  acceptedInPane,
+  GRANTED_BY_NSQ,
+  type Pending,
+  REFUSED_IN_PANE,
+  type Requests,
+  settlementOf,
+} from '../requests';
 import type { Hook } from './hooks';
 import { callKey, describe, replyFor } from './permission';
 
 // More than one message of the model can call at once.
 const REMEMBERED_CALLS = 200;
-
-export const REFUSED_IN_PANE: Settlement = { outcome: 'refused', by: 'pane' };
 
 /** A PermissionRequest hook that waits for its reply. */
 export interface HeldHook {

@@ -5,8 +5,8 @@ import { CliDriver } from '../cli-driver';
 import { emit } from '../emit';
 import { JsonTail } from '../json-lines';
 import type { Report } from '../reports';
-import { CLOSED_BY_CLI } from '../requests';
-import { Dialogs, type HeldHook, REFUSED_IN_PANE } from './dialogs';
+import { CLOSED_BY_CLI, REFUSED_IN_PANE } from '../requests';
+import { Dialogs, type HeldHook } from './dialogs';
 import { Hook } from './hooks';
 import { callKey, filesWritten } from './permission';
 import { type Trace, tracesOf } from './transcript';
@@ -71,7 +71,7 @@ export class ClaudeDriver extends CliDriver<HeldHook> {
     return key === 'Enter' || (Number(key) >= 1 && Number(key) <= choices);
   }
 
-  protected unblocked({ state }: Report): void {
+  protected override unblocked({ state }: Report): void {
     const [shown] = this.requests.all;
     if (state !== 'working') this.dialogs.closeAllOf(undefined, REFUSED_IN_PANE);
     else if (shown) this.dialogs.close(shown);

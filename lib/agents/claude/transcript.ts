@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Installation } from '../adapter';
-import { type Entry, findRecord, formatHistory } from '../history';
-import { readJsonLines } from '../json-lines';
+import { type Entry, readHistory } from '../history';
 import { anyFields, anyText, lenient, listOf } from '../lenient';
 import { callKey } from './permission';
 
@@ -58,8 +56,9 @@ export function tracesOf(json: unknown): Trace[] {
   return blocksOf(line).flatMap((block) => traceOf(line, block));
 }
 
-function entriesOf(line: Line): Entry[] {
-  if (line.isMeta || (line.type !== 'user' && line.type !== 'assistant')) return [];
+function entriesOf(json: unknown): Entry[] {
+  const line = Line.safeParse(json).data;
+  if (!line || line.isMeta || (line.type !== 'user' && line.type !== 'assistant')) return [];
   return blocksOf(line).map(({ type, text = '', name, input }) =>
     type === 'tool_use'
       ? { from: 'tool', text: callKey(name, input) }
@@ -67,13 +66,7 @@ function entriesOf(line: Line): Entry[] {
   );
 }
 
-export async function history({ env }: Installation, conversation: string, transcript: string | null): Promise<string> {
-  const records = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude'), 'projects');
-  const path = transcript !== null && existsSync(transcript) ? transcript : await findRecord(records, conversation);
-  const entries: Entry[] = [];
-  for await (const json of readJsonLines(path)) {
-    const line = Line.safeParse(json).data;
-    if (line) entries.push(...entriesOf(line));
-  }
-  return formatHistory(entries, 'Claude');
+export function history({ env }: Installation, conversation: string, transcript: string | null): Promise<string> {
+  const folder = join(env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? homedir(), '.claude'), 'projects');
+  return readHistory({ folder, conversation, transcript }, entriesOf, 'Claude');
 }

@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import type { Answer, Request } from '../../status/types';
+import { permissionRequest, questionRequest, type RequestContent } from '../request-text';
+import { type Hook, QUESTION_TOOL } from './hooks';
+
+const PATCH_TOOL = 'apply_patch';
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+export const GRANT = { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } } };
+
+function patchedFiles(patch: string): string[] {
+  return [...patch.matchAll(PATCHED_FILE)].map(([, file = '']) => file);
+}
+
+export function describe({ tool_name: tool = 'a tool', tool_input: input }: Hook): RequestContent {
+  const { command, questions = [] } = input;
+  if (tool === QUESTION_TOOL) {
+    return questionRequest(
+      questions.map(({ question, options }) => ({
+        text: question,
+        options: options.map(({ label }) => label),
+        multiple: false,
+      })),
+    );
+  }
+  if (tool === 'Bash' && command) {
+    const alwaysEffect = 'allow commands that start like this one, for good, in rules/default.rules';
+    return permissionRequest(`Codex wants to run: ${command}`, command, { alwaysEffect });
+  }
+  if (tool === PATCH_TOOL && command) {
+    const extras = { alwaysEffect: 'allow edits to these files for this session', format: 'diff' as const };
+    return permissionRequest(`Codex wants to edit: ${patchedFiles(command).join(', ')}`, command, extras);
+  }
+  // The dialogs of other tools have other keys.
+  return permissionRequest(`Codex wants to use ${tool}`, JSON.stringify(input, null, 2), { answerable: false });
+}
+
+/** Null for a tool that only reads. Empty for one that may have written anything. */
+export function filesWritten({ tool_name: tool, tool_input: { command = '' }, cwd = '/' }: Hook): string[] | null {
+  if (tool === PATCH_TOOL) return patchedFiles(command).map((file) => resolve(cwd, file));
+  return tool === 'Bash' ? [] : null;
+}
+
+/** What a request and the end of its tool call have in common. The request does not carry the call's id. */
+export function callKey({ agent_id, tool_name, tool_input }: Hook): string {
+  return JSON.stringify([agent_id, tool_name, tool_input.command]);
+}
+
+/** What to press, or to paste, in the dialog of that request. */
+export function keysFor({ kind, format, questions }: Request, answer: Answer): (string | { paste: string })[] {
+  switch (answer.type) {
+    case 'yes':
+      return [kind === 'plan' ? '1' : 'y'];
+    case 'always':
+      return [format === 'diff' ? 'a' : 'p'];
+    case 'no':
+      return ['Escape'];
+    case 'replies':
+      return answer.replies.flatMap((reply, index) => {
+        if ('options' in reply) return [String(reply.options[0])];
+        // The row after the options is "None of the above", and Tab opens its notes.
+        return [...(questions[index]?.options ?? []).map(() => 'Down'), 'Tab', { paste: reply.text }, 'Enter'];
+      });
+  }
+}

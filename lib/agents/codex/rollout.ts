@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Installation } from '../adapter';
+import { type Entry, readHistory } from '../history';
+import { anyText, lenient, listOf } from '../lenient';
+import { homeOf } from './settings';
+
+const Line = z.object({
+  type: z.string(),
+  payload: z.object({
+    type: anyText,
+    turn_id: anyText,
+    approvals_reviewer: anyText,
+    error: lenient(z.object({ message: anyText })),
+    item: lenient(
+      z.object({
+        type: z.string(),
+        text: anyText,
+        content: listOf(z.object({ text: anyText })),
+        command: listOf(z.string()),
+        changes: lenient(z.record(z.string(), z.unknown())),
+      }),
+    ),
+  }),
+});
+
+/** What the rollout, which is Codex's record of a conversation, tells and hooks do not. */
+export type Trace =
+  | { type: 'reviewer'; automatic: boolean }
+  | { type: 'plan'; text: string }
+  | { type: 'failed'; turn: string | undefined; error: string | null };
+
+export function traceOf(json: unknown): Trace | null {
+  const line = Line.safeParse(json).data;
+  if (!line) return null;
+  const { type, turn_id: turn, error, item, approvals_reviewer: reviewer = 'user' } = line.payload;
+  if (line.type === 'turn_context') return { type: 'reviewer', automatic: reviewer !== 'user' };
+  if (type === 'task_complete' && error) return { type: 'failed', turn, error: error.message ?? null };
+  return type === 'item_completed' && item?.type === 'Plan' ? { type: 'plan', text: item.text ?? '' } : null;
+}
+
+function entriesOf(json: unknown): Entry[] {
+  const payload = Line.safeParse(json).data?.payload;
+  if (payload?.type !== 'item_completed' || !payload.item) return [];
+  const { type, content, command, changes = {}, text = content.map((part) => part.text).join('') } = payload.item;
+  if (type === 'UserMessage') return [{ from: 'user', text }];
+  if (type === 'AgentMessage' || type === 'Plan') return [{ from: 'agent', text }];
+  if (type === 'CommandExecution') return [{ from: 'tool', text: `run ${command.at(-1)}` }];
+  return type === 'FileChange' ? [{ from: 'tool', text: `edit ${Object.keys(changes).join(', ')}` }] : [];
+}
+
+export function history({ env }: Installation, conversation: string, transcript: string | null): Promise<string> {
+  return readHistory({ folder: join(homeOf(env), 'sessions'), conversation, transcript }, entriesOf, 'Codex');
+}

@@ -1,0 +1,188 @@
+import { resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Answer, Request } from '../../status/types';
+import type { DriverPort, LaunchSpec } from '../adapter';
+import { CliDriver } from '../cli-driver';
+import { type Ask, formAsk, permissionAsk, questionAsk } from './asks';
+import { Dialogs } from './dialogs';
+import { type EventData, Post } from './events';
+import { Sessions } from './sessions';
+
+// Two Escapes that are read together count as none.
+const BETWEEN_ESCAPES_MS = 150;
+const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
+
+export class OpenCodeDriver extends CliDriver<Ask> {
+  protected readonly lastWords = {
+    lostConversation: /Session not found|Invalid session ID/i,
+    rejectedFlags: /Unrecognized flag: --standalone/i,
+  };
+  private readonly sessions = new Sessions(this.port, this.turns);
+  private readonly dialogs: Dialogs;
+  /** The process of the pane. An OpenCode that it starts in turn inherits the plugin. */
+  private pid: number | undefined;
+  /** The input of each tool call under way, by its id. */
+  private readonly calls = new Map<string, Record<string, unknown>>();
+  /** OpenCode 1 takes no prompt as an argument when it resumes. */
+  private unsentPrompt: string | null;
+
+  constructor(port: DriverPort, spec: LaunchSpec, grantsItself: boolean) {
+    super(port, spec);
+    this.dialogs = new Dialogs(port, this.requests, grantsItself);
+    this.unsentPrompt = spec.conversation === null ? null : spec.prompt;
+  }
+
+  hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
+    const post = Post.safeParse(payload).data;
+    if (!post || post.pid !== (this.pid ??= post.pid)) return {};
+    this.notices.hookHeard();
+    if (post.awaitsCommands) return this.dialogs.nextCommands(gone);
+    for (const event of post.events) if (event) this.take(event.type, event.data);
+    return {};
+  }
+
+  /** The plugin hears everything, so reports count only where there is none. */
+  override report(text: string): void {
+    if (!this.notices.hooksHeard) super.report(text);
+  }
+
+  title(title: string): void {
+    if (title !== '') this.notices.hooksDue(() => this.becomeReady());
+  }
+
+  answer(request: Request, answer: Answer): Promise<void> {
+    return this.dialogs.answer(request, answer);
+  }
+
+  grantOpen(): Promise<void> {
+    return this.dialogs.grantOpen();
+  }
+
+  override async interrupt(): Promise<boolean> {
+    const open = this.requests.all;
+    // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
+    await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
+    const { turnRunning, heard } = this.port.summary();
+    if (!turnRunning && heard) return open.length > 0;
+    this.port.press('Escape');
+    await delay(BETWEEN_ESCAPES_MS);
+    this.port.press('Escape');
+    return true;
+  }
+
+  /** Enter may refuse, or open a second page, and OpenCode tells which within a few milliseconds. */
+  protected answersWith(): boolean {
+    return false;
+  }
+
+  private becomeReady(): void {
+    const prompt = this.unsentPrompt;
+    this.unsentPrompt = null;
+    this.turns.ready();
+    if (prompt !== null) this.type(prompt);
+  }
+
+  private take(type: string, data: EventData): void {
+    const { sessionID: session = '', id = '' } = data;
+    switch (type) {
+      case 'nsq.ready':
+        return this.becomeReady();
+      case 'nsq.shown':
+        return this.follow(session, null);
+      case 'session.created':
+        if (data.parentID ?? data.info?.parentID) this.sessions.addSubagent(session);
+        else if (session === this.spec.conversation) this.notices.conversationLost();
+        return;
+      case 'session.status':
+        return this.statusChanged(session, data.status?.type);
+      case 'session.error':
+        return this.errorOccurred(session, data);
+      case 'session.execution.started':
+        return this.sessions.working(session);
+      case 'session.execution.succeeded':
+        return this.stopped(session, 'finished');
+      case 'session.execution.interrupted':
+        return this.stopped(session, 'interrupted');
+      case 'session.execution.failed':
+        return this.stopped(session, { error: data.error?.message ?? null });
+      case 'message.updated':
+      case 'session.inbox.delivered':
+        return this.promptTaken(session, data);
+      case 'message.part.updated':
+      case 'session.text.ended':
+        if (!this.sessions.isSubagent(session)) this.turns.say(data.text ?? data.part?.text);
+        return;
+      case 'session.tool.called':
+        return void this.calls.set(id, data.input);
+      case 'session.tool.success':
+        return this.toolEnded(id);
+      case 'file.edited':
+        return this.port.wrote(data.file ? [data.file] : []);
+      case 'nsq.tool.ended':
+        if (data.tool === 'bash') this.port.wrote([]);
+        return;
+      default:
+        return this.takeDialog(type, data);
+    }
+  }
+
+  private takeDialog(type: string, data: EventData): void {
+    const request = data.requestID ?? data.id ?? '';
+    switch (type) {
+      case 'permission.asked': {
+        const command = this.calls.get(data.source?.id ?? '')?.command;
+        return this.dialogs.asked(permissionAsk(data, typeof command === 'string' ? command : undefined));
+      }
+      case 'question.asked':
+        return this.dialogs.asked(questionAsk(data));
+      case 'form.created':
+        return data.form && this.dialogs.asked(formAsk(data.form));
+      case 'question.replied':
+      case 'form.replied':
+        return this.dialogs.decided(request, 'answered');
+      case 'permission.replied':
+      case 'question.rejected':
+      case 'form.cancelled':
+        if (data.reply === 'once' || data.reply === 'always') {
+          return this.dialogs.decided(request, PERMISSION_OUTCOMES[data.reply]);
+        }
+        this.sessions.expect(data.sessionID ?? '', 'interrupted');
+        return this.dialogs.decided(request, 'refused');
+    }
+  }
+
+  private statusChanged(session: string, status: string | undefined): void {
+    if (status === 'idle') return this.stopped(session);
+    // An interrupt between two attempts brings no error.
+    if (status === 'retry') return this.sessions.expect(session, 'interrupted');
+    this.sessions.working(session);
+    this.dialogs.closeRefused();
+  }
+
+  private errorOccurred(session: string, { error }: EventData): void {
+    const aborted = error?.name === 'MessageAbortedError';
+    const prospect = aborted ? 'interrupted' : { error: error?.data?.message ?? error?.name ?? null };
+    if (this.sessions.isBusy(session)) this.sessions.expect(session, prospect);
+    else if (session !== '') this.stopped(session, prospect);
+  }
+
+  /** A prompt that is sent during a turn joins it. */
+  private promptTaken(session: string, { info }: EventData): void {
+    const begins = info === undefined || info.role === 'assistant';
+    if (begins && this.turns.running && !this.sessions.isSubagent(session)) this.turns.stopExpecting();
+  }
+
+  private stopped(...[session, outcome]: Parameters<Sessions['stopped']>): void {
+    this.sessions.stopped(session, outcome);
+    this.dialogs.closeAllOf(session);
+    if (!this.turns.running) this.calls.clear();
+  }
+
+  private toolEnded(id: string): void {
+    const { path, command, content, newString, patchText } = this.calls.get(id) ?? {};
+    this.calls.delete(id);
+    if (typeof path === 'string' && (content ?? newString) !== undefined)
+      this.port.wrote([resolve(this.spec.cwd, path)]);
+    else if (command ?? patchText) this.port.wrote([]);
+  }
+}

@@ -1,0 +1,49 @@
+import * as z from 'zod/mini';
+import { anyFields, anyText, lenient, listOf } from '../lenient';
+
+const flag = lenient(z.boolean());
+const texts = listOf(z.string());
+const options = listOf(z.object({ label: z.string(), value: anyText }));
+
+/** The fields that nsq reads from any event of OpenCode 1 or 2. */
+const Data = z.object({
+  id: anyText,
+  sessionID: anyText,
+  parentID: anyText,
+  requestID: anyText,
+  reply: anyText,
+  text: anyText,
+  file: anyText,
+  tool: anyText,
+  input: anyFields,
+  info: lenient(z.object({ id: anyText, parentID: anyText, role: anyText })),
+  part: lenient(z.object({ text: anyText })),
+  status: lenient(z.object({ type: anyText })),
+  error: lenient(z.object({ name: anyText, message: anyText, data: lenient(z.object({ message: anyText })) })),
+  // A permission, as OpenCode 1 and then as OpenCode 2 has it.
+  permission: anyText,
+  patterns: texts,
+  always: texts,
+  action: anyText,
+  resources: texts,
+  save: texts,
+  source: lenient(z.object({ id: anyText })),
+  metadata: lenient(z.object({ command: anyText, diff: anyText, files: listOf(z.object({ patch: anyText })) })),
+  // A question, likewise.
+  questions: listOf(z.object({ question: z.string(), header: anyText, multiple: flag, options })),
+  form: lenient(
+    z.object({
+      id: z.string(),
+      sessionID: z.string(),
+      fields: listOf(z.object({ key: z.string(), type: anyText, title: anyText, description: anyText, options })),
+    }),
+  ),
+});
+export type EventData = z.infer<typeof Data>;
+
+/** One post of the plugin. */
+export const Post = z.object({
+  pid: z.number(),
+  awaitsCommands: flag,
+  events: listOf(lenient(z.object({ type: z.string(), data: Data }))),
+});

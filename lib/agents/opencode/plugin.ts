@@ -1,0 +1,182 @@
+// This file runs inside OpenCode's terminal interface, which loads it from the layer as it stands. It can import only
+// Node's own modules, and types. A nested `opencode run` has no such interface, and so is never heard.
+import { request } from 'node:http';
+import type { HookAddress } from '../adapter';
+
+const POST_TIMEOUT_MS = 3000;
+// OpenCode has no event for its input box coming up, nor for a switch to another conversation.
+const STARTING_POLL_MS = 50;
+const SWITCH_POLL_MS = 500;
+const RETRY_MS = 1000;
+
+const EVENTS_OF_BOTH = ['session.created', 'permission.asked', 'permission.replied'];
+const EVENTS_OF_1 = [
+  ...['session.status', 'session.error', 'message.updated', 'message.part.updated', 'file.edited'],
+  ...['question.asked', 'question.replied', 'question.rejected'],
+];
+const EVENTS_OF_2 = [
+  ...['started', 'succeeded', 'failed', 'interrupted'].map((outcome) => `session.execution.${outcome}`),
+  ...['session.inbox.delivered', 'session.text.ended', 'session.tool.called', 'session.tool.success'],
+  ...['form.created', 'form.replied', 'form.cancelled'],
+];
+
+/** What nsq asks of the plugin. */
+export type Command = { sessionID: string; requestID: string } & (
+  | { type: 'permit'; decision: 'once' | 'always' | 'reject'; message?: string }
+  /** In the order of the questions, by the key of each. */
+  | { type: 'reply'; answers: Record<string, string | string[]> }
+  | { type: 'dismiss' }
+);
+
+type Call = (parameters: object) => Promise<unknown>;
+
+interface Renderer {
+  currentFocusedEditor?: object | null;
+}
+
+interface Api1 {
+  renderer: Renderer;
+  event: { on(type: string, listener: (event: { properties: { part?: Part } }) => void): void };
+  route: { current: { params?: { sessionID?: string } } };
+  state: { session: { get(id: string): { parentID?: string } | undefined } };
+  client: { permission: { reply: Call }; question: { reply: Call; reject: Call } };
+  lifecycle: { onDispose(dispose: () => void): void };
+}
+
+interface Part {
+  type: string;
+  tool?: string;
+  time?: { end?: number };
+  state?: { status: string };
+}
+
+interface Api2 {
+  renderer: Renderer;
+  data: { on(type: string, listener: (event: { data: object }) => void): void; session: { root(id: string): string } };
+  ui: { router: { current(): { sessionID?: string } } };
+  client: { permission: { reply: Call }; session: { form: { reply: Call; cancel: Call } } };
+}
+
+interface Host {
+  renderer: Renderer;
+  /** The conversation on screen, or the one that it is a subagent of. */
+  conversation(): string | undefined;
+  obey(command: Command): Promise<unknown>;
+}
+
+/** Resolves to the reply, or to null if the listener is gone. `node:http` heeds no proxy, and `fetch` does. */
+function post({ url, secret }: HookAddress, body: object, timeout?: number): Promise<{ commands?: Command[] } | null> {
+  return new Promise((resolve) => {
+    const options = { method: 'POST', headers: { authorization: `Bearer ${secret}` }, timeout };
+    const sent = request(url, options, (response) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', () => resolve(null));
+      response.on('end', () => {
+        resolve(response.statusCode === 200 ? (JSON.parse(Buffer.concat(chunks).toString()) as object) : null);
+      });
+    });
+    sent.on('error', () => resolve(null)).on('close', () => setImmediate(resolve, null));
+    sent.on('timeout', () => sent.destroy());
+    sent.end(JSON.stringify({ pid: process.pid, ...body }));
+  });
+}
+
+/** Sends events in order, with nothing in OpenCode waiting for it, and carries out what comes back. */
+function connect(address: HookAddress, host: Host): { send: (type: string, data: object) => void; close: () => void } {
+  const outbox: object[] = [];
+  let sending = false;
+  let closed = false;
+  let ready = false;
+  let shown: string | undefined;
+  const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms).unref());
+
+  async function flush(): Promise<void> {
+    sending = true;
+    while (outbox.length > 0) await post(address, { events: outbox.splice(0) }, POST_TIMEOUT_MS);
+    sending = false;
+  }
+
+  function send(type: string, data: object): void {
+    if (closed) return;
+    const conversation = host.conversation();
+    if (conversation && conversation !== shown) outbox.push({ type: 'nsq.shown', data: { sessionID: conversation } });
+    shown = conversation;
+    outbox.push({ type, data });
+    if (!sending) void flush();
+  }
+
+  async function watch(): Promise<void> {
+    while (!closed) {
+      if (!ready && host.renderer.currentFocusedEditor !== null) {
+        ready = true;
+        send('nsq.ready', {});
+      } else if (host.conversation() !== shown) send('nsq.switched', {});
+      await pause(ready ? SWITCH_POLL_MS : STARTING_POLL_MS);
+    }
+  }
+
+  async function listen(): Promise<void> {
+    while (!closed) {
+      const commands = (await post(address, { awaitsCommands: true }))?.commands;
+      // nsq learns the outcome from the events, so a request that has closed meanwhile is no error.
+      for (const command of commands ?? []) host.obey(command).catch(() => {});
+      if (!commands) await pause(RETRY_MS);
+    }
+  }
+
+  void watch();
+  void listen();
+  return { send, close: () => (closed = true) };
+}
+
+function attachTo1(api: Api1, address: HookAddress): void {
+  const rootOf = (id: string | undefined): string | undefined => {
+    const parent = id && api.state.session.get(id)?.parentID;
+    return parent ? rootOf(parent) : id;
+  };
+  const { send, close } = connect(address, {
+    renderer: api.renderer,
+    conversation: () => rootOf(api.route.current.params?.sessionID),
+    obey(command) {
+      const { requestID } = command;
+      if (command.type === 'dismiss') return api.client.question.reject({ requestID });
+      if (command.type === 'permit') return api.client.permission.reply({ ...command, reply: command.decision });
+      return api.client.question.reply({
+        requestID,
+        answers: Object.values(command.answers).map((each) => [each].flat()),
+      });
+    },
+  });
+  for (const type of [...EVENTS_OF_BOTH, ...EVENTS_OF_1]) {
+    api.event.on(type, ({ properties }) => {
+      const { part } = properties;
+      // A part is sent again, whole, each time that it grows.
+      if (!part || (part.type === 'text' && part.time?.end)) send(type, properties);
+      else if (part.state?.status === 'completed') send('nsq.tool.ended', { tool: part.tool });
+    });
+  }
+  api.lifecycle.onDispose(close);
+}
+
+function attachTo2(api: Api2, address: HookAddress): () => void {
+  const { send, close } = connect(address, {
+    renderer: api.renderer,
+    conversation() {
+      const { sessionID } = api.ui.router.current();
+      return sessionID && api.data.session.root(sessionID);
+    },
+    obey(command) {
+      if (command.type === 'permit') return api.client.permission.reply(command);
+      const form = { sessionID: command.sessionID, formID: command.requestID };
+      if (command.type === 'dismiss') return api.client.session.form.cancel(form);
+      return api.client.session.form.reply({ ...form, answer: command.answers });
+    },
+  });
+  for (const type of [...EVENTS_OF_BOTH, ...EVENTS_OF_2]) api.data.on(type, ({ data }) => send(type, data));
+  return close;
+}
+
+/** OpenCode 1 calls `tui`, and OpenCode 2 calls `setup`. */
+export function createPlugin(address: HookAddress): object {
+  return { id: 'nsq', tui: (api: Api1) => attachTo1(api, address), setup: (api: Api2) => attachTo2(api, address) };
+}

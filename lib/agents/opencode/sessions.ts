@@ -1,0 +1,56 @@
+import type { DriverPort } from '../adapter';
+import { emit } from '../emit';
+import type { Turns } from '../turns';
+
+/** How a session's turn would count if it stopped now. */
+export type Prospect = 'finished' | 'interrupted' | { error: string | null };
+
+/** Makes one turn out of OpenCode's sessions: the conversation's own, and one for each subagent. */
+export class Sessions {
+  private readonly busy = new Map<string, Prospect>();
+  private readonly subagents = new Set<string>();
+
+  constructor(
+    private readonly port: DriverPort,
+    private readonly turns: Turns,
+  ) {}
+
+  addSubagent(id: string): void {
+    this.subagents.add(id);
+  }
+
+  isSubagent(id: string): boolean {
+    return this.subagents.has(id);
+  }
+
+  isBusy(id: string): boolean {
+    return this.busy.has(id);
+  }
+
+  /** It has begun a step. */
+  working(id: string): void {
+    const begins = !this.busy.has(id);
+    this.busy.set(id, 'finished');
+    if (!begins) return;
+    if (this.isSubagent(id)) this.countSubagents();
+    else this.turns.start();
+  }
+
+  expect(id: string, prospect: Prospect): void {
+    if (this.busy.has(id)) this.busy.set(id, prospect);
+  }
+
+  stopped(id: string, outcome = this.busy.get(id)): void {
+    this.busy.delete(id);
+    if (this.isSubagent(id)) return this.countSubagents();
+    if (outcome === undefined || [...this.busy.keys()].some((other) => !this.isSubagent(other))) return;
+    if (outcome === 'finished') this.turns.endSoon();
+    else if (outcome === 'interrupted') this.turns.interrupt();
+    else this.turns.fail(outcome.error);
+  }
+
+  private countSubagents(): void {
+    const tasks = [...this.busy.keys()].filter((id) => this.isSubagent(id)).length;
+    emit(this.port, { type: 'background-changed', tasks });
+  }
+}

@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { codeOf, messageOf, Refusal } from '../../errors/refusal';
+import type { Environment } from '../../protocol/program';
+import type { LaunchSpec } from '../adapter';
+import { parseJson } from '../json-lines';
+import { writeLayerFile } from '../layer';
+import { anyFields } from '../lenient';
+import pluginSource from './plugin.ts?raw' with { type: 'text' };
+
+const PLUGIN_FOLDER = 'nsq-plugin';
+// Each keeps the strings that it meets, which may look like either.
+const COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\//g;
+const TRAILING_COMMA = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
+
+/** OpenCode's settings are JSON with comments. */
+function parseSettings(variable: string, text = ''): Record<string, unknown> {
+  const json = parseJson(text.replace(COMMENT, '$1').replace(TRAILING_COMMA, '$1').trim() || '{}');
+  if (json === undefined) throw new Refusal(`The settings in ${variable} are not JSON. Correct them, or unset it.`);
+  return anyFields.parse(json);
+}
+
+/** The plugins of the user, less that of another agent from whose pane this one was started. */
+function ownPlugins(list: unknown): unknown[] {
+  return Array.isArray(list) ? list.filter((plugin) => !String(plugin).includes(`/${PLUGIN_FOLDER}`)) : [];
+}
+
+async function writePlugin(spec: LaunchSpec): Promise<string> {
+  const folder = join(spec.layer, PLUGIN_FOLDER);
+  const address = JSON.stringify(await spec.listen());
+  writeLayerFile(folder, 'plugin.ts', pluginSource);
+  writeLayerFile(
+    folder,
+    'tui.js',
+    `import { createPlugin } from './plugin.ts';\nexport default createPlugin(${address});\n`,
+  );
+  return folder;
+}
+
+function readIfThere(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return '';
+    throw new Refusal(`OPENCODE_TUI_CONFIG names a file that cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** OpenCode 1 takes one more file of settings. If the user names one, ours is a copy of it with the plugin added. */
+export async function pluginVariablesFor1(spec: LaunchSpec): Promise<Environment> {
+  const theirs = spec.env.OPENCODE_TUI_CONFIG && resolve(spec.cwd, spec.env.OPENCODE_TUI_CONFIG);
+  const settings = parseSettings('OPENCODE_TUI_CONFIG', theirs && readIfThere(theirs));
+  const anchored = (plugin: unknown): unknown => {
+    if (Array.isArray(plugin)) return plugin.map((item: unknown, index) => (index === 0 ? anchored(item) : item));
+    return theirs && typeof plugin === 'string' && plugin.startsWith('.') ? resolve(dirname(theirs), plugin) : plugin;
+  };
+  const ours = pathToFileURL(join(await writePlugin(spec), 'tui.js')).href;
+  const plugin = [...ownPlugins(settings.plugin).map(anchored), ours];
+  return { OPENCODE_TUI_CONFIG: writeLayerFile(spec.layer, 'tui.json', JSON.stringify({ ...settings, plugin })) };
+}
+
+export async function pluginVariablesFor2(spec: LaunchSpec): Promise<Environment> {
+  const settings = parseSettings('OPENCODE_CLI_CONFIG_CONTENT', spec.env.OPENCODE_CLI_CONFIG_CONTENT);
+  const plugins = [...ownPlugins(settings.plugins), await writePlugin(spec)];
+  return { OPENCODE_CLI_CONFIG_CONTENT: JSON.stringify({ ...settings, plugins }) };
+}
+
+/** OpenCode 2 has no flag for the model. */
+export function modelVariables(env: Environment, model: string): Environment {
+  const settings = parseSettings('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT);
+  return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...settings, model }) };
+}
