@@ -67,10 +67,15 @@ export abstract class CliDriver<Handle> implements Driver {
     this.hasReports = true;
     if (!this.port.summary().heard) emit(this.port, { type: 'heard' });
     if (report.id === '') this.ownReport(report);
-    if (this.board.blocked) return this.blocked();
+    if (this.board.blocked) {
+      if (!wasBlocked) emit(this.port, { type: 'input-covered', covered: true });
+      return this.blocked();
+    }
     this.reportedDialog.cancel();
     this.requests.showReported(undefined);
-    if (wasBlocked) this.unblocked?.(report);
+    if (!wasBlocked) return;
+    this.unblocked?.(report);
+    emit(this.port, { type: 'input-covered', covered: false });
   }
 
   input(input: UserInput): void {
@@ -84,7 +89,6 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   submit(prompt: string, force: boolean): Promise<void> | void {
-    if (this.board.blocked) throw new Refusal('A dialog is open in its pane. Answer that first.');
     if (this.draft.present) {
       if (!force)
         throw new Refusal('There is a draft in its input box. Send or clear that, or pass --force to clear it.');

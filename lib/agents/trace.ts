@@ -20,10 +20,10 @@ function traceDriver(drive: (port: DriverPort) => Driver, port: DriverPort, file
     <Args extends unknown[], Result>(type: string, method: (...args: Args) => Result) =>
     (...args: Args): Result => {
       note(type, ...args);
-      return method.apply(driver, args);
+      return method(...args);
     };
   const methods = (['report', 'title', 'input', 'exit', 'submit', 'answer', 'grantOpen', 'interrupt'] as const).flatMap(
-    (name) => (driver[name] ? [[name, noted(name, driver[name] as () => unknown)] as const] : []),
+    (name) => (driver[name] ? [[name, noted(name, driver[name].bind(driver) as () => unknown)] as const] : []),
   );
   return {
     ...(Object.fromEntries(methods) as unknown as Driver),

@@ -14,6 +14,7 @@ const END_HOLD_MS = 250;
 export class Turns {
   private readonly lapse: Timer;
   private readonly ending: Timer;
+  private isReady = false;
   private patienceMs = TURN_BEGINS_WITHIN_MS;
 
   constructor(private readonly port: DriverPort) {
@@ -27,7 +28,9 @@ export class Turns {
   }
 
   ready(): void {
-    if (!this.port.summary().ready) this.emit({ type: 'ready' });
+    if (this.isReady) return;
+    this.isReady = true;
+    this.emit({ type: 'ready' });
   }
 
   expect(prompt: string): void {
@@ -89,8 +92,8 @@ export class Turns {
 
   private emit(occurrence: Occurrence): void {
     emit(this.port, occurrence);
-    const { turnExpected, turnRunning, ready } = this.port.summary();
-    if (turnExpected && ready && !turnRunning) this.lapse.setIfIdle(this.patienceMs, () => this.stopExpecting());
+    const { turnExpected, turnRunning } = this.port.summary();
+    if (turnExpected && this.isReady && !turnRunning) this.lapse.setIfIdle(this.patienceMs, () => this.stopExpecting());
     else this.lapse.cancel();
   }
 }

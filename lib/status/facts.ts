@@ -6,6 +6,8 @@ export type Reported = 'idle' | 'working' | 'done' | 'error';
 export type Occurrence =
   | { type: 'heard' }
   | { type: 'ready' }
+  /** A report says that a dialog is over the input box, or that it no longer is. */
+  | { type: 'input-covered'; covered: boolean }
   /** A prompt was sent. */
   | { type: 'turn-expected' }
   /** A prompt waits for the end of this turn. */

@@ -11,6 +11,7 @@ export interface State extends Readonly<Pick<Summary, Kept>> {
   readonly error: string | null;
   /** The program's last report says that it is in a turn. That outlasts a hook which says otherwise. */
   readonly busy: boolean;
+  readonly covered: boolean;
   readonly prompt: 'none' | 'sent' | 'queued';
   readonly backgroundTasks: number;
   readonly open: readonly Request[];
@@ -23,6 +24,7 @@ export function initialState(): State {
     turn: 'idle',
     error: null,
     busy: false,
+    covered: false,
     prompt: 'none',
     backgroundTasks: 0,
     open: [],
@@ -68,6 +70,8 @@ export function reduce(state: State, fact: Fact): State {
       return { ...state, heard: true };
     case 'ready':
       return { ...state, heard: true, ready: true };
+    case 'input-covered':
+      return { ...state, covered: fact.covered };
     case 'turn-expected':
       return { ...state, prompt: isRunning(state) ? 'queued' : 'sent' };
     case 'prompt-queued':
@@ -130,7 +134,7 @@ export function summarize(state: State): Summary {
   return {
     ...statusOf(state, requests),
     requests,
-    ready: state.ready && state.open.length === 0,
+    ready: state.ready && !state.covered && state.open.length === 0,
     turnExpected: state.prompt !== 'none',
     turnRunning: isRunning(state),
     heard,

@@ -78,8 +78,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   private becomeReady(): void {
     const prompt = this.unsentPrompt;
     this.unsentPrompt = null;
-    this.turns.ready();
     if (prompt !== null) this.type(prompt);
+    this.turns.ready();
   }
 
   private take(type: string, data: EventData): void {

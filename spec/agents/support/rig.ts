@@ -1,0 +1,77 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import type { DriverPort, LaunchSpec } from '../../../lib/agents/adapter';
+import { adapters } from '../../../lib/agents/registry';
+import { Scope } from '../../../lib/lifetime/scope';
+import type { Kind } from '../../../lib/protocol/agent-info';
+import { initialState, reduce, summarize } from '../../../lib/status/reducer';
+
+export function scratchFolder(prefix = 'nsq-spec-'): string {
+  const folder = mkdtempSync(join(tmpdir(), prefix));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function testScope(): Scope {
+  const scope = new Scope();
+  onTestFinished(() => scope.close());
+  return scope;
+}
+
+/** A launch of a stand-in that only tells its version. */
+export function launchSpec({
+  version = '999.0.0',
+  ...overrides
+}: Partial<LaunchSpec> & { version?: string } = {}): LaunchSpec {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'cli'), `#!/bin/sh\necho ${version}\n`, { mode: 0o700 });
+  return {
+    command: [join(folder, 'cli')],
+    args: [],
+    cwd: folder,
+    env: { PATH: '/usr/bin:/bin', HOME: folder },
+    model: null,
+    prompt: null,
+    conversation: null,
+    dangerous: false,
+    dangerousRevoked: false,
+    layer: join(folder, 'layer'),
+    listen: async () => ({ url: 'http://127.0.0.1:1/hooks/1', secret: 'made-up-secret' }),
+    withoutLayer: false,
+    silenceMs: 2500,
+    ...overrides,
+  };
+}
+
+/** A driver with no process behind it. */
+export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}) {
+  let state = initialState();
+  const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [] };
+  const world = { grants: false, screen: '' };
+  const port: DriverPort = {
+    scope: testScope(),
+    emit(fact) {
+      const { status } = summarize((state = reduce(state, fact)));
+      if (status !== seen.statuses.at(-1)) seen.statuses.push(status);
+    },
+    summary: () => summarize(state),
+    write: (data) => seen.typed.push(data),
+    press: (key) => seen.typed.push(key),
+    screenText: () => world.screen,
+    grantsPermissions: () => world.grants,
+    settled: ({ text }, settlement) => seen.settled.push({ text, ...settlement }),
+    wrote: (files) => seen.wrote.push(files),
+    pid: () => null,
+  };
+  const driver = (await adapters[kind].prepare(launchSpec(overrides))).drive(port);
+  return {
+    ...seen,
+    world,
+    driver,
+    summary: port.summary,
+    hook: (payload: object, gone = new AbortController().signal) => driver.hook(payload, gone),
+    key: (key: string) => driver.input({ type: 'key', key, text: key.length === 1 ? key : null }),
+  };
+}
