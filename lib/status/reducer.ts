@@ -9,8 +9,8 @@ type Kept = 'heard' | 'ready' | 'notice' | 'guest' | 'conversation' | 'transcrip
 export interface State extends Readonly<Pick<Summary, Kept>> {
   readonly turn: 'idle' | 'working' | 'finished' | 'failed';
   readonly error: string | null;
-  /** The program's last report says that it is in a turn. That outlasts a hook which says otherwise. */
-  readonly busy: boolean;
+  /** The program's last report. `working` outlasts a hook that says otherwise. */
+  readonly reported: Reported;
   readonly covered: boolean;
   readonly prompt: 'none' | 'sent' | 'queued';
   readonly backgroundTasks: number;
@@ -23,7 +23,7 @@ export function initialState(): State {
   return {
     turn: 'idle',
     error: null,
-    busy: false,
+    reported: 'idle',
     covered: false,
     prompt: 'none',
     backgroundTasks: 0,
@@ -41,7 +41,7 @@ export function initialState(): State {
   };
 }
 
-const isRunning = (state: State): boolean => state.busy || state.turn === 'working';
+const isRunning = (state: State): boolean => state.reported === 'working' || state.turn === 'working';
 const isOpen = (state: State, id: string): boolean => state.open.some((request) => request.id === id);
 const without = (ids: readonly string[], id: string): string[] => ids.filter((other) => other !== id);
 
@@ -55,11 +55,14 @@ function startTurn(state: State): State {
  * late "idle" cannot end the turn that a hook has just begun.
  */
 function applyReport(state: State, reported: Reported, text: string | null): State {
-  if (reported === 'working') return state.busy ? state : { ...startTurn(state), busy: true };
-  if (!state.busy && (reported === 'idle' || state.turn !== 'idle')) return state;
-  const rested = { ...state, busy: false };
+  if (reported === state.reported) return state;
+  if (reported === 'working') return { ...startTurn(state), reported };
+  const rested = { ...state, reported };
+  const endsTurn = state.reported === 'working';
+  // An outcome with no turn before it is news only to an idle agent.
+  if (!endsTurn && (reported === 'idle' || state.turn !== 'idle')) return rested;
   if (reported === 'error') return { ...rested, turn: 'failed', error: state.error ?? text };
-  if (state.busy && state.turn !== 'working') return rested;
+  if (endsTurn && state.turn !== 'working') return rested;
   return { ...rested, turn: reported === 'done' ? 'finished' : 'idle' };
 }
 
@@ -113,9 +116,9 @@ export function reduce(state: State, fact: Fact): State {
     case 'notice':
       return { ...state, notice: fact.text };
     case 'guest-changed':
-      return { ...state, guest: fact.guest, turn: 'idle', error: null, busy: false };
+      return { ...state, guest: fact.guest, turn: 'idle', error: null, reported: 'idle' };
     case 'exited':
-      return { ...state, exitCode: fact.code, ready: false, busy: false, turn: 'idle', prompt: 'none', open: [] };
+      return { ...state, exitCode: fact.code, ready: false, reported: 'idle', turn: 'idle', prompt: 'none', open: [] };
   }
 }
 
