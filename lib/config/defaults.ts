@@ -1,0 +1,19 @@
+import type { Config } from './types';
+
+export const DEFAULTS: Readonly<Config> = {
+  leader: 'C-]',
+  theme: 'auto',
+  scrollback: 10_000,
+  mouse: true,
+  silence: 2.5,
+  keys: {},
+  sidebar: { side: 'left', width: null },
+  agents: {
+    claude: { command: ['claude'], args: [] },
+    codex: { command: ['codex'], args: [] },
+    opencode: { command: ['opencode'], args: [] },
+  },
+  notify: { bell: true, title: true, terminal: true, desktop: true, command: null },
+  worktree: { copy: [], setup: null },
+  security: { allow: [] },
+};

@@ -1,0 +1,87 @@
+import type { Config } from '../config/types';
+import type { Scope } from '../lifetime/scope';
+import { Timer } from '../lifetime/timer';
+import { Turns } from '../lifetime/turns';
+import type { AgentEvent, AgentInfo } from '../protocol/agent-info';
+import type { Environment } from '../protocol/program';
+import { mergeOccasions, type Occasion, occasionOf } from './occasion';
+import { desktopCommand, runNotifier } from './programs';
+
+// Agents that were started together tend to stop together.
+const GATHER_MS = 300;
+// After a notification, so that a busy minute is not a bell each second.
+const QUIET_MS = 2000;
+const MAX_WAITING_PROGRAMS = 100;
+
+export interface NotifierPorts {
+  session: string;
+  config: Config;
+  terminals: {
+    readonly count: number;
+    isWatched(agentId: string): boolean;
+    alert(alert: { title: string; body: string; bell: boolean; terminal: boolean }): void;
+  };
+  env: Environment;
+  log: (error: unknown) => void;
+}
+
+/** Tells the user of agents that they are not looking at. */
+export class Notifier {
+  private readonly known = new Map<string, AgentInfo>();
+  private readonly timer: Timer;
+  private readonly programs = new Turns();
+  private waitingPrograms = 0;
+  private burst: Occasion[] = [];
+  private env: Environment;
+
+  constructor(
+    private readonly ports: NotifierPorts,
+    scope: Scope,
+  ) {
+    this.timer = new Timer(scope);
+    this.env = ports.env;
+  }
+
+  /** The desktop to notify is that of the latest login. */
+  follow(env: Environment): void {
+    this.env = env;
+  }
+
+  hear({ type, agent }: AgentEvent): void {
+    const before = this.known.get(agent.id);
+    if (type === 'removed') this.known.delete(agent.id);
+    else this.known.set(agent.id, agent);
+    const occasion = before && occasionOf(before, agent);
+    if (!occasion || this.ports.terminals.isWatched(agent.id)) return;
+    const { command } = this.ports.config.notify;
+    if (command) this.run(command, `${JSON.stringify({ ...occasion, session: this.ports.session })}\n`);
+    this.burst.push(occasion);
+    this.timer.setIfIdle(GATHER_MS, () => this.announce());
+  }
+
+  private announce(): void {
+    const { terminals, config } = this.ports;
+    // What was answered or looked at in the meantime is no news.
+    const burst = this.burst.filter(
+      ({ type, agent }) => this.known.get(agent.id)?.status === type && !terminals.isWatched(agent.id),
+    );
+    this.burst = [];
+    if (burst.length === 0) return;
+    this.timer.set(QUIET_MS, () => this.announce());
+    const { title, body } = mergeOccasions(burst);
+    const { bell, terminal, desktop } = config.notify;
+    if (terminals.count > 0) return terminals.alert({ title, body, bell, terminal });
+    const command = desktop && desktopCommand(title, body, this.env);
+    if (command) this.run(command);
+  }
+
+  private run(command: string[], input?: string): void {
+    if (this.waitingPrograms >= MAX_WAITING_PROGRAMS)
+      return this.ports.log(new Error('A notification was dropped: the notifier is too slow.'));
+    this.waitingPrograms++;
+    void this.programs
+      .take(() => runNotifier(command, this.env, input))
+      .catch(this.ports.log)
+      .finally(() => this.waitingPrograms--);
+  }
+}

@@ -1,0 +1,40 @@
+import type { AgentInfo } from '../protocol/agent-info';
+import { plainLine } from '../text/plain';
+
+const TEXT_CHARS = 200;
+
+/** Something that the user would want to be told. */
+export interface Occasion {
+  type: 'needs-you' | 'failed' | 'finished' | 'exited';
+  agent: AgentInfo;
+  /** In the CLI's own words. */
+  text: string;
+}
+
+/** What a change of one agent gives occasion to, if anything. */
+export function occasionOf(before: AgentInfo, agent: AgentInfo): Occasion | null {
+  const opened = agent.requests.find(({ id }) => !before.requests.some((request) => request.id === id));
+  // A request that a report announced and a hook then spelled out is one event, not two.
+  const replacesReport =
+    agent.requests.length <= before.requests.length && before.requests.some(({ answerable }) => !answerable);
+  if (opened && !replacesReport) return { type: 'needs-you', agent, text: opened.text };
+  if (agent.status === before.status) return null;
+  if (agent.status === 'failed') return { type: 'failed', agent, text: agent.detail ?? '' };
+  if (agent.status === 'exited' && (agent.exitCode !== 0 || agent.kind === 'command')) {
+    return { type: 'exited', agent, text: `exit code ${agent.exitCode}` };
+  }
+  if (agent.status !== 'finished' || (agent.queued > 0 && !agent.queueHeld)) return null;
+  // A command that prints now and then finishes each time, and once is enough until it has been looked at.
+  return agent.kind === 'command' && before.unread ? null : { type: 'finished', agent, text: agent.lastMessage ?? '' };
+}
+
+const headline = ({ type, agent }: Occasion): string => `${agent.name} ${type === 'needs-you' ? 'needs you' : type}`;
+
+/** One notification for a burst, with those who wait first. */
+export function mergeOccasions(burst: Occasion[]): { title: string; body: string } {
+  const [only] = burst;
+  if (only && burst.length === 1) return { title: plainLine(headline(only)), body: plainLine(only.text, TEXT_CHARS) };
+  const rank = ({ type }: Occasion): number => (type === 'needs-you' ? 0 : 1);
+  const headlines = new Set([...burst].sort((a, b) => rank(a) - rank(b)).map(headline));
+  return { title: `nsq: ${burst.length} updates`, body: plainLine([...headlines].join(', '), TEXT_CHARS) };
+}
