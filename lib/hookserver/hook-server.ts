@@ -1,4 +1,5 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { AddressInfo } from 'node:net';
 import type { Scope } from '../lifetime/scope';
 
 const LOOPBACK = '127.0.0.1';
@@ -48,7 +49,11 @@ export class HookServer {
 
   private async listen(): Promise<{ app: FastifyInstance; port: number }> {
     const { fastify } = await import('fastify');
-    const app = fastify({ bodyLimit: this.maxBodyBytes, requestTimeout: REQUEST_TIMEOUT_MS, forceCloseConnections: true });
+    const app = fastify({
+      bodyLimit: this.maxBodyBytes,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+      forceCloseConnections: true,
+    });
     // curl labels what it posts as a form, unless told otherwise.
     app.removeAllContentTypeParsers();
     app.addContentTypeParser('*', { parseAs: 'string' }, (_request, body, done) => done(null, body));
@@ -59,7 +64,7 @@ export class HookServer {
     });
     app.post('/hooks/:launch', (request: HookRequest, reply) => this.deliver(request, reply));
     await app.listen({ host: LOOPBACK, port: 0 });
-    return { app, port: app.addresses()[0]?.port ?? 0 };
+    return { app, port: (app.server.address() as AddressInfo).port };
   }
 
   /** Runs before the body is read. */

@@ -1,5 +1,6 @@
 import type { Request, Status } from '../status/types';
 
+export const STATUSES: readonly Status[] = ['working', 'needs-you', 'finished', 'idle', 'failed', 'exited', 'stopped'];
 export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
 export const KINDS = [...CLI_KINDS, 'command', 'shell'] as const;
 export type CliKind = (typeof CLI_KINDS)[number];
@@ -51,4 +52,8 @@ export interface AgentInfo {
 export interface AgentEvent {
   type: 'snapshot' | 'added' | 'changed' | 'removed';
   agent: AgentInfo;
+}
+
+export function isCliKind(kind: string | undefined): kind is CliKind {
+  return CLI_KINDS.some((each) => each === kind);
 }

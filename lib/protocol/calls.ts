@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { Fact } from '../status/facts';
 import type { Answer, Status } from '../status/types';
 import { type AgentInfo, KINDS } from './agent-info';
 import { layoutCalls, type LayoutResults } from './layout-calls';
@@ -68,7 +69,9 @@ export const calls = {
   /** The program that shows an agent's history or diff in the user's pager. */
   pager: z.object({ agent, subject: z.enum(['history', 'diff']) }),
   detach: nothing,
-  down: nothing,
+  /** Returns once every agent that is due has been launched. */
+  up: nothing,
+  down: z.object({ force: flag }),
 };
 
 /** What was done, in a sentence for the user. */
@@ -102,7 +105,7 @@ interface Results extends LayoutResults {
   seen: null;
   last: string;
   log: LoggedRequest[];
-  explain: { agent: AgentInfo; facts: unknown[] };
+  explain: { agent: AgentInfo; facts: Fact[] };
   history: string;
   diff: string;
   pager: Program;

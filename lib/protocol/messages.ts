@@ -18,7 +18,7 @@ export type ClientMessage = z.infer<typeof clientMessage>;
 export type HostMessage =
   | { type: 'hello'; protocol: number; version: string; build: string; pid: number }
   | { type: 'pong' }
-  | { type: 'result'; result: unknown }
+  | { type: 'result'; result: unknown; warning: string | null }
   | { type: 'event'; event: AgentEvent }
   /** Nothing was done, since the host is shutting down. */
   | { type: 'closing' }

@@ -1,5 +1,4 @@
-export const STATUSES = ['working', 'needs-you', 'finished', 'idle', 'failed', 'exited', 'stopped'] as const;
-export type Status = (typeof STATUSES)[number];
+export type Status = 'working' | 'needs-you' | 'finished' | 'idle' | 'failed' | 'exited' | 'stopped';
 
 export interface Question {
   text: string;

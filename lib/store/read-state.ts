@@ -40,7 +40,11 @@ export function readState(paths: SessionPaths): Loaded {
     if (typeof state === 'string') continue;
     if (damaged.length === 0) return { state, damaged, warning: null };
     // Whatever ran after this copy was written is unknown, so it does not count as clean.
-    return { state: { ...state, clean: false }, damaged, warning: 'The saved session was damaged, so the last good copy is used.' };
+    return {
+      state: { ...state, clean: false },
+      damaged,
+      warning: 'The saved session was damaged, so the last good copy is used.',
+    };
   }
   const clean = damaged.length === 0;
   const warning = clean ? null : 'The saved session was damaged and has no good copy, so it starts empty.';
@@ -56,5 +60,8 @@ export function recoverState(paths: SessionPaths): Loaded {
     renameSync(file, aside);
     return basename(aside);
   });
-  return { ...loaded, warning: loaded.warning && `${loaded.warning} It is kept as ${kept.join(' and ')} in ${paths.folder}.` };
+  return {
+    ...loaded,
+    warning: loaded.warning && `${loaded.warning} It is kept as ${kept.join(' and ')} in ${paths.folder}.`,
+  };
 }

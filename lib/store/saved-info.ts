@@ -33,7 +33,9 @@ export function savedInfo(saved: SavedAgent): AgentInfo {
     guest: null,
     unread,
     lastMessage:
-      lastMessage && lastMessage.length > LAST_MESSAGE_CHARS ? `${lastMessage.slice(0, LAST_MESSAGE_CHARS)}…` : lastMessage,
+      lastMessage && lastMessage.length > LAST_MESSAGE_CHARS
+        ? `${lastMessage.slice(0, LAST_MESSAGE_CHARS)}…`
+        : lastMessage,
     queued: saved.queue.length,
     queueHeld: saved.queueHeld,
     repository: worktree?.checkout ?? null,

@@ -46,7 +46,8 @@ async function readEach(file: string): Promise<[number, string | null][]> {
   const results: [number, string | null][] = [];
   // A few at a time, so that a machine with thousands of processes does not use up our descriptors.
   const reader = async (): Promise<void> => {
-    for (let pid; (pid = pids.pop()); ) results.push([pid, await readFile(`/proc/${pid}/${file}`, 'utf8').catch(nothing)]);
+    for (let pid; (pid = pids.pop());)
+      results.push([pid, await readFile(`/proc/${pid}/${file}`, 'utf8').catch(nothing)]);
   };
   await Promise.all(Array.from({ length: 8 }, reader));
   return results;
@@ -97,7 +98,8 @@ export const psTable: ProcessTable = {
     const matches = output.matchAll(new RegExp(`^ *(\\d+) .* ${name}=(\\S*)`, 'gm'));
     return new Map([...matches].map((match) => [Number(match[1]), match[2] ?? '']));
   },
-  folderOf: async (pid) => /^n(.+)$/m.exec(await outputOf('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', `${pid}`]))?.[1] ?? null,
+  folderOf: async (pid) =>
+    /^n(.+)$/m.exec(await outputOf('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', `${pid}`]))?.[1] ?? null,
 };
 
 export const processes = existsSync('/proc/self/stat') ? procTable : psTable;

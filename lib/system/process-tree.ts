@@ -37,14 +37,17 @@ async function members(tree: Tree): Promise<ProcessEntry[]> {
   const found = new Set(
     others.filter(({ pid, start }) => {
       const mark = marks.get(pid);
-      return (mark !== undefined && tree.marked(mark)) || tree.roots.some((root) => root.pid === pid && root.start === start);
+      return (
+        (mark !== undefined && tree.marked(mark)) || tree.roots.some((root) => root.pid === pid && root.start === start)
+      );
     }),
   );
   // A set visits what is added to it on the way.
   for (const { pid } of found) {
     for (const entry of others) if (entry.parent === pid || entry.leader === pid) found.add(entry);
   }
-  return [...found];
+  // Parents first, or a shell would print that its child was hung up on.
+  return [...found].sort((a, b) => a.pid - b.pid);
 }
 
 export function signalProcess(target: ProcessId, signal: NodeJS.Signals): void {

@@ -1,0 +1,88 @@
+import { EXIT, messageOf, Refusal } from '../errors/refusal';
+import {
+  type Attachment,
+  type FromLauncher,
+  type HostOptions,
+  TERMINAL_FD,
+  type ToLauncher,
+} from '../protocol/launcher';
+import type { Refused, Released } from '../protocol/messages';
+import { sessionPaths } from '../protocol/paths';
+import type { Caller, Environment } from '../protocol/program';
+import { windowSize } from '../system/window-size';
+import type { Host } from './host';
+import { startHost } from './start';
+import { TtyTerminal } from './tty-terminal';
+
+function refused(error: unknown): Refused {
+  return {
+    type: 'refused',
+    message: messageOf(error),
+    exitCode: error instanceof Refusal ? error.exitCode : EXIT.failed,
+  };
+}
+
+function tell(message: ToLauncher): Promise<unknown> {
+  return new Promise((resolve) =>
+    process.connected ? process.send?.(message, undefined, {}, resolve) : resolve(null),
+  );
+}
+
+async function drawForLauncher(
+  host: Host,
+  attachment: Attachment,
+  caller: Caller,
+  onReleased: (message: string) => void,
+): Promise<void> {
+  const terminal = new TtyTerminal(TERMINAL_FD, attachment.size, onReleased);
+  process.on('message', (message: FromLauncher) => terminal.resize(message.size));
+  process.on('disconnect', () => terminal.release(''));
+  if (!process.connected) return terminal.release('');
+  try {
+    await host.attach(terminal, attachment, caller, true);
+  } catch (error) {
+    await tell(refused(error));
+    terminal.release('');
+  }
+}
+
+/** The host as a process of its own, started by a launcher. */
+export async function serve({ home, session, cwd, attachment }: HostOptions): Promise<void> {
+  const caller = { env: { ...process.env } as Environment, cwd };
+  let released: Promise<unknown> = Promise.resolve();
+  let host: Host | null;
+  try {
+    host = await startHost(sessionPaths(home, session), caller, () => void released.then(() => process.exit()));
+  } catch (error) {
+    await tell(refused(error));
+    process.exit(EXIT.failed);
+  }
+  await tell({ type: host ? 'listening' : 'taken' });
+  if (!host) process.exit();
+  if (attachment) {
+    let done: (told: unknown) => void;
+    released = new Promise((resolve) => (done = resolve));
+    await drawForLauncher(host, attachment, caller, (message) => done(tell({ type: 'released', message })));
+  }
+  await host.resume();
+}
+
+/** The host in the caller's own process. Resolves when it has shut down. */
+export async function serveInForeground({ home, session }: HostOptions, caller: Caller): Promise<Released | Refused> {
+  let farewell = '';
+  let ended: () => void;
+  const end = new Promise<void>((resolve) => (ended = resolve));
+  try {
+    const host = await startHost(sessionPaths(home, session), caller, () => ended());
+    if (!host) throw new Refusal(`Session ${session} is up already. Open it with \`nsq\`, or run \`nsq down\` first.`);
+    const terminal = new TtyTerminal(0, windowSize(), (message) => (farewell = message));
+    process.stdout.on('resize', () => terminal.resize(windowSize()));
+    terminal.closed.listen(() => void host.shutDown({ bySignal: true }));
+    await host.attach(terminal, { readOnly: false, focus: null }, caller, false);
+    await host.resume();
+    await end;
+    return { type: 'released', message: farewell };
+  } catch (error) {
+    return refused(error);
+  }
+}
