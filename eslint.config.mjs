@@ -7,7 +7,8 @@ const LEAVES = ['errors', 'lifetime', 'text', 'system'];
 // Folders whose types any folder may import.
 const SHARED_TYPES = ['protocol', 'status', 'config'];
 const MAY_IMPORT = {
-  cli: ['protocol', 'store', 'config', 'doctor'],
+  boot: ['cli', 'host', 'protocol'],
+  cli: ['protocol', 'store', 'config'],
   doctor: ['agents', 'hookserver', 'panes', 'protocol', 'config'],
   host: ['ui', 'session', 'hookserver', 'notify', 'protocol', 'config', 'store'],
   ui: ['panes', 'status', 'protocol'],

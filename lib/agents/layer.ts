@@ -22,7 +22,9 @@ export function writeLayerFile(layer: string, name: string, text: string): strin
  * Shell commands that post their input to the listener and print its reply. They are silent when it is gone, read the
  * secret from a file, and heed neither a proxy nor the user's curlrc. Only `held` waits for as long as it takes.
  */
-export async function hookCommands(spec: LaunchSpec): Promise<{ prompt: string; held: string }> {
+export async function hookCommands(
+  spec: Pick<LaunchSpec, 'layer' | 'listen'>,
+): Promise<{ prompt: string; held: string }> {
   const { url, secret } = await spec.listen();
   const options = [
     `url = "${url}"`,

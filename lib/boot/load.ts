@@ -1,0 +1,60 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Script } from 'node:vm';
+import { BUILD } from '../protocol/version';
+
+// By now a host has compiled what its first frames need.
+const SAVE_CACHE_AFTER_MS = 3000;
+
+type Wrapper = (
+  module: { exports: unknown },
+  exports: unknown,
+  require: (id: string) => unknown,
+  folder: string,
+  file: string,
+) => void;
+
+const loaded = new Map<string, unknown>();
+
+function readCache(cache: string): Buffer | undefined {
+  try {
+    return readFileSync(cache);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Late, so that the cache holds the functions that have run as well. */
+function saveCacheLater(script: Script, cache: string): void {
+  const save = (): void => {
+    process.off('exit', save);
+    const draft = `${cache}.${process.pid}`;
+    try {
+      writeFileSync(draft, '');
+      writeFileSync(draft, script.createCachedData());
+      renameSync(draft, cache);
+    } catch {
+      // An installation that this user cannot write to starts a little slower.
+      if (readCache(draft)) rmSync(draft);
+    }
+  };
+  process.on('exit', save);
+  setTimeout(save, SAVE_CACHE_AFTER_MS).unref();
+}
+
+/** `require` for the bundles beside this file, with V8's compiled code kept between runs. Node does that only from 22. */
+export function load(id: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a bundle's own imports come through here
+  if (!id.startsWith('./')) return require(id);
+  if (loaded.has(id)) return loaded.get(id);
+  const file = join(__dirname, id);
+  const cache = `${file}.${BUILD}-${process.version}-${process.arch}.cache`;
+  const cachedData = readCache(cache);
+  const source = `(function (module, exports, require, __dirname, __filename) {${readFileSync(file, 'utf8')}\n})`;
+  const script = new Script(source, { filename: file, cachedData });
+  if (!cachedData || script.cachedDataRejected) saveCacheLater(script, cache);
+  const module = { exports: {} };
+  (script.runInThisContext() as Wrapper)(module, module.exports, load, __dirname, file);
+  loaded.set(id, module.exports);
+  return module.exports;
+}

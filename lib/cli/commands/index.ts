@@ -1,0 +1,73 @@
+import { type Command, textFlag } from '../command';
+import { answer } from './answer';
+import { attach } from './attach';
+import { completion } from './completion';
+import { detach } from './detach';
+import { diff } from './diff';
+import { doctor } from './doctor';
+import { down } from './down';
+import { events } from './events';
+import { explain } from './explain';
+import { history } from './history';
+import { interrupt } from './interrupt';
+import { keys } from './keys';
+import { last } from './last';
+import { log } from './log';
+import { ls } from './ls';
+import { merge } from './merge';
+import { peek } from './peek';
+import { queue } from './queue';
+import { restart } from './restart';
+import { rm } from './rm';
+import { run } from './run';
+import { send } from './send';
+import { sessions } from './sessions';
+import { set } from './set';
+import { start } from './start';
+import { status } from './status';
+import { stop } from './stop';
+import { up } from './up';
+import { wait } from './wait';
+
+export { open } from './open';
+
+/** In the order of the help. */
+export const commands: readonly Command[] = [
+  attach,
+  detach,
+  run,
+  ls,
+  status,
+  send,
+  queue,
+  wait,
+  last,
+  answer,
+  interrupt,
+  peek,
+  keys,
+  events,
+  history,
+  diff,
+  merge,
+  log,
+  stop,
+  start,
+  restart,
+  rm,
+  set,
+  up,
+  down,
+  sessions,
+  explain,
+  doctor,
+  completion,
+];
+
+export const SESSION_FLAG = {
+  session: { ...textFlag('The session; NSQ_SESSION or "default" if not given'), alias: 's' },
+};
+
+export function commandNamed(word: string): Command | undefined {
+  return commands.find(({ name, aliases }) => name === word || aliases?.includes(word));
+}

@@ -1,0 +1,55 @@
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { Status } from '../../status/types';
+import { plainLine } from '../../text/plain';
+import { listAgents } from '../client';
+import { defineCommand, jsonFlag } from '../command';
+import { roughDuration } from '../durations';
+import { print, printJson } from '../output';
+
+const DETAIL_CHARS = 200;
+const COLOURS: Record<Status, string> = {
+  working: '36',
+  'needs-you': '1;33',
+  finished: '32',
+  idle: '',
+  failed: '31',
+  exited: '2',
+  stopped: '2',
+};
+
+function marksOf(agent: AgentInfo): string[] {
+  const { dangerousUntil, changes, queued } = agent;
+  const timeLeft = dangerousUntil ? ` for ${roughDuration(Date.parse(dangerousUntil) - Date.now())}` : '';
+  return [
+    agent.dangerous && `dangerous${timeLeft}`,
+    agent.restartNeeded && 'restart needed',
+    !agent.heard && 'not heard from yet',
+    agent.guest && `${agent.guest}, not resumable`,
+    agent.notice,
+    agent.exitCode !== null && `exit code ${agent.exitCode}`,
+    queued > 0 && `${queued} queued${agent.queueHeld ? ', held' : ''}`,
+    agent.worktree && `${agent.branch}${changes ? ` +${changes.added} -${changes.removed}` : ''}`,
+    ...agent.collisions.slice(0, 1).map(({ file, agent: other }) => `${other} changed ${file} too`),
+  ].flatMap((mark) => (mark ? `[${mark}]` : []));
+}
+
+export const ls = defineCommand({
+  name: 'ls',
+  aliases: ['list'],
+  summary: 'List the agents and their status; never starts a host',
+  flags: jsonFlag,
+  examples: [[`nsq ls --json | jq -r '.[].name'`, 'Every name']],
+  async run({ paths, flags }) {
+    const agents = await listAgents(paths);
+    if (flags.json) return printJson(agents);
+    if (agents.length === 0) return print('No agents. `nsq run claude` starts one.');
+    const rows = agents.map((agent) => [
+      agent.name,
+      agent.kind,
+      { text: agent.status, colour: COLOURS[agent.status] },
+      roughDuration(Date.now() - Date.parse(agent.since)),
+      [plainLine(agent.detail ?? '', DETAIL_CHARS), ...marksOf(agent)].join(' '),
+    ]);
+    (await import('../table')).printTable(['NAME', 'KIND', 'STATUS', 'FOR', 'DETAIL'], rows);
+  },
+});

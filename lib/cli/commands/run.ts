@@ -1,0 +1,89 @@
+import { EXIT, Refusal } from '../../errors/refusal';
+import { CLI_KINDS, isCliKind, type Kind } from '../../protocol/agent-info';
+import { didYouMean } from '../../text/nearest';
+import { plainLine } from '../../text/plain';
+import { callStarting } from '../client';
+import { defineCommand, jsonFlag, textFlag } from '../command';
+import { print, printJson } from '../output';
+import { checkCanOpen, openWorkspace } from '../workspace';
+
+const wrongUsage = (message: string): Refusal => new Refusal(message, EXIT.usage);
+
+function kindOf(cli: string | undefined, command: string[]): Kind {
+  if (isCliKind(cli)) return cli;
+  if (cli === undefined && command.length > 0) return 'command';
+  const cause =
+    cli === undefined
+      ? 'Nothing was given to run.'
+      : `"${plainLine(cli, 60)}" is not an agent CLI.${didYouMean(cli, CLI_KINDS)}`;
+  throw wrongUsage(
+    `${cause} Use \`nsq run claude|codex|opencode [PROMPT]\`, or \`nsq run -- COMMAND\` for anything else.`,
+  );
+}
+
+function variableOf(setting: string): [string, string] {
+  const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(setting) ?? [];
+  if (name === undefined || value === undefined)
+    throw wrongUsage(`--env takes NAME=VALUE, not "${plainLine(setting, 60)}".`);
+  return [name, value];
+}
+
+export const run = defineCommand({
+  name: 'run',
+  positionals: '[cli] [prompt]',
+  passesOn: true,
+  choices: { cli: CLI_KINDS },
+  summary: 'Start an agent (claude, codex or opencode), or after -- a plain command',
+  flags: {
+    name: textFlag('Its name'),
+    cwd: textFlag('Its folder; this one by default'),
+    env: { ...textFlag('NAME=VALUE to set, and to save with it; may be repeated'), array: true },
+    tab: textFlag('The tab to put it in, which is made if there is none'),
+    worktree: { type: 'boolean', describe: 'Give it its own branch and git worktree' },
+    base: textFlag('What the worktree starts from; HEAD by default'),
+    branch: textFlag("The worktree's branch; nsq/NAME by default"),
+    model: textFlag("The CLI's model"),
+    dangerous: { type: 'boolean', describe: 'Grant its permissions without asking' },
+    resume: textFlag('The id of a conversation to take over'),
+    attach: { type: 'boolean', describe: 'Open the workspace on it' },
+    ...jsonFlag,
+  },
+  examples: [
+    ['nsq run claude "fix the failing test"', 'An agent with a first prompt'],
+    ['nsq run codex --name api --worktree', 'On a branch of its own'],
+    ['nsq run claude -- --permission-mode plan', "With the CLI's own arguments"],
+    ['nsq run --name dev -- npm run dev', 'A plain command'],
+  ],
+  async run({ paths, words: [cli, prompt], rest, flags }) {
+    const { name, cwd, tab, model, dangerous, resume, base, branch } = flags;
+    const kind = kindOf(cli, rest);
+    const cliFlag = (['model', 'dangerous', 'resume'] as const).find((flag) => flags[flag] !== undefined);
+    if (kind === 'command' && cliFlag)
+      throw wrongUsage(`--${cliFlag} is for claude, codex and opencode, not for a plain command.`);
+    if (!flags.worktree && (base ?? branch) !== undefined)
+      throw wrongUsage('--base and --branch go with --worktree. Add that.');
+    const env = Object.fromEntries((flags.env ?? []).map(variableOf));
+    const worktree = flags.worktree ? { base, branch } : undefined;
+    if (flags.attach) checkCanOpen(paths);
+
+    const agent = await callStarting(paths, 'run', {
+      kind,
+      args: rest,
+      prompt,
+      name,
+      cwd,
+      env,
+      tab,
+      model,
+      dangerous,
+      resume,
+      worktree,
+    });
+    if (flags.json) printJson(agent);
+    else
+      print(
+        `Started ${agent.name} (${agent.id})${agent.worktree ? ` on the branch ${agent.branch}, in ${agent.worktree}` : ''}.`,
+      );
+    if (flags.attach) await openWorkspace(paths, { focus: agent.id });
+  },
+});

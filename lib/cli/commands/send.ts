@@ -1,0 +1,43 @@
+import { Refusal } from '../../errors/refusal';
+import { LIMITS } from '../../protocol/limits';
+import { call } from '../client';
+import { agentList, defineCommand } from '../command';
+import { print } from '../output';
+
+async function readInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > LIMITS.promptBytes) {
+      throw new Refusal(
+        `The prompt is over the limit of ${LIMITS.promptBytes} bytes. Put it in a file, and name that.`,
+      );
+    }
+  }
+  return Buffer.concat(chunks)
+    .toString()
+    .replace(/^\ufeff/, '');
+}
+
+export const send = defineCommand({
+  name: 'send',
+  positionals: '<agents> <text>',
+  summary: 'Submit a prompt once the CLI is ready; - reads it from standard input',
+  flags: {
+    'when-done': { type: 'boolean', describe: 'Queue it, to be sent when the turn has finished' },
+    force: { type: 'boolean', alias: 'f', describe: 'Clear a draft that the user has in the input box' },
+  },
+  examples: [
+    ['nsq send api "add a test for that"', 'One agent'],
+    ['nsq send api,web --when-done "now commit"', 'Two, each after its turn'],
+    ['git diff | nsq send reviewer -', 'From a pipe'],
+  ],
+  async run({ paths, words: [agents, given = ''], flags }) {
+    const whenDone = flags['when-done'];
+    const text = given === '-' ? await readInput() : given;
+    const { message } = await call(paths, 'send', { agents: agentList(agents), text, force: flags.force, whenDone });
+    // Silent otherwise, so that `nsq send ... && nsq wait ... && nsq last ...` prints little but the answer.
+    if (whenDone) print(message);
+  },
+});

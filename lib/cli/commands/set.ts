@@ -1,0 +1,34 @@
+import { EXIT, Refusal } from '../../errors/refusal';
+import { call } from '../client';
+import { defineCommand, textFlag } from '../command';
+import { parseDuration } from '../durations';
+import { print } from '../output';
+
+const MAX_DEADLINE_MS = 30 * 86_400_000;
+
+export const set = defineCommand({
+  name: 'set',
+  positionals: '<agent>',
+  summary: "Change an agent's name or its dangerous mode",
+  flags: {
+    name: textFlag('Its new name'),
+    dangerous: { ...textFlag('Grant its permissions without asking'), choices: ['on', 'off'] },
+    for: textFlag('With --dangerous on: only for this long, with no restart'),
+  },
+  examples: [
+    ['nsq set api --dangerous on --for 30m', 'No permission prompts for half an hour'],
+    ['nsq set claude-2 --name docs', 'Rename it'],
+  ],
+  async run({ paths, words: [agent = ''], flags }) {
+    if (flags.for !== undefined && flags.dangerous !== 'on')
+      throw new Refusal('--for goes with --dangerous on. Add that.', EXIT.usage);
+    if ((flags.name ?? flags.dangerous) === undefined)
+      throw new Refusal('Nothing was given to set. Add --name or --dangerous.', EXIT.usage);
+    const forMs = flags.for === undefined ? undefined : parseDuration(flags.for, '--for', 'refused');
+    if (forMs !== undefined && (forMs < 1 || forMs > MAX_DEADLINE_MS)) {
+      throw new Refusal('--for takes a time above zero and up to 30d. For no deadline, leave it out.', EXIT.usage);
+    }
+    const dangerous = flags.dangerous === undefined ? undefined : flags.dangerous === 'on';
+    print((await call(paths, 'set', { agent, name: flags.name, dangerous, forMs })).message);
+  },
+});

@@ -1,0 +1,95 @@
+import { connect, type Socket } from 'node:net';
+import { codeOf, EXIT, messageOf, Refusal } from '../errors/refusal';
+import { FrameReader, messageFrame } from '../protocol/frames';
+import type { ClientMessage, HostMessage } from '../protocol/messages';
+import type { SessionPaths } from '../protocol/paths';
+import { BUILD, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { checkOwnFolder } from '../system/private-folder';
+import { sessionFlag } from './session-flag';
+import { warn } from './output';
+
+// Counted in ticks, not by the clock, so that a client that was suspended does not blame the host.
+const TICK_MS = 1000;
+const PING_AFTER_TICKS = 2;
+const GIVE_UP_AFTER_TICKS = 8;
+
+export function hung(paths: SessionPaths): Refusal {
+  const flag = sessionFlag(paths);
+  return new Refusal(
+    `The host of session ${paths.name} does not answer. \`nsq down --force${flag}\` ends it, and \`nsq${flag}\` then resumes every conversation.`,
+    EXIT.timedOut,
+  );
+}
+
+/** Null if nothing listens there. */
+export function openSocket(paths: SessionPaths): Promise<Socket | null> {
+  // Whoever owns these could pose as the host, and be handed the caller's environment.
+  if (![paths.home, paths.folder, paths.socketFolder].every(checkOwnFolder)) return Promise.resolve(null);
+  return new Promise((resolve, reject) => {
+    const socket = connect(paths.socket, () => resolve(socket));
+    socket.on('error', (error) => {
+      if (['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'ENOTSOCK', 'EAGAIN'].includes(codeOf(error) ?? '')) resolve(null);
+      else
+        reject(
+          new Refusal(`The host cannot be reached: ${messageOf(error)}. Check the rights on ${paths.socketFolder}.`),
+        );
+    });
+  });
+}
+
+export interface Exchange {
+  opening: ClientMessage;
+  /** The host has greeted. */
+  opened?(socket: Socket): void;
+  bytes?(bytes: Buffer): void;
+  event?(message: Extract<HostMessage, { type: 'event' }>): void;
+}
+
+/** How an exchange ended. `closing` means that nothing was done, and `lost` that the host went away in the middle. */
+export type Ending = Extract<HostMessage, { type: 'result' | 'released' | 'closing' }> | { type: 'lost' };
+
+let toldOfOtherBuild = false;
+
+function noteBuild({ build, version }: Extract<HostMessage, { type: 'hello' }>): void {
+  if (build === BUILD || toldOfOtherBuild) return;
+  toldOfOtherBuild = true;
+  const which =
+    version === VERSION ? `another build of ${VERSION}` : `version ${version}, and this command is ${VERSION}`;
+  warn(`The running host is ${which}. ${RESTART_ADVICE}`);
+}
+
+/** Has one exchange with the host. Rejects with its refusal, or if it stops answering. */
+export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): Promise<Ending> {
+  let silentTicks = 0;
+  let greeted = false;
+  let watchdog: NodeJS.Timeout;
+  return new Promise<Ending>((resolve, reject) => {
+    watchdog = setInterval(() => {
+      if (++silentTicks === PING_AFTER_TICKS) socket.write(messageFrame({ type: 'ping' }));
+      if (silentTicks >= GIVE_UP_AFTER_TICKS) reject(hung(paths));
+    }, TICK_MS);
+    const reader = new FrameReader({
+      bytes: (bytes) => party.bytes?.(bytes),
+      message(json) {
+        const message = json as HostMessage;
+        if (message.type === 'hello') {
+          greeted = true;
+          noteBuild(message);
+          party.opened?.(socket);
+        } else if (message.type === 'event') party.event?.(message);
+        else if (message.type === 'refused') reject(new Refusal(message.message, message.exitCode));
+        else if (message.type === 'result' || message.type === 'released' || message.type === 'closing')
+          resolve(message);
+      },
+    });
+    socket.on('data', (chunk) => {
+      silentTicks = 0;
+      reader.feed(chunk);
+    });
+    socket.on('close', () => resolve({ type: greeted ? 'lost' : 'closing' }));
+    socket.write(messageFrame(party.opening));
+  }).finally(() => {
+    clearInterval(watchdog);
+    socket.destroy();
+  });
+}

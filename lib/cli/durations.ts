@@ -1,0 +1,24 @@
+import { EXIT, Refusal } from '../errors/refusal';
+import { plainLine } from '../text/plain';
+
+const SECONDS = { d: 86_400, h: 3600, m: 60, s: 1 };
+const PART = /(\d+(?:\.\d+)?|\.\d+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) */gi;
+
+/** "90s", "30m" or "1h30m" in milliseconds. A bare number is refused unless it is known to be seconds. */
+export function parseDuration(text: string, flag: string, bare: 'seconds' | 'refused'): number {
+  const spelled = bare === 'seconds' && /^[\d.]+$/.test(text) ? `${text}s` : text.trim();
+  const parts = [...spelled.matchAll(PART)];
+  if (parts.length === 0 || spelled.replace(PART, '') !== '') {
+    const expected =
+      bare === 'seconds' ? 'seconds, or a time such as 5m' : 'a time with its unit, such as 90s, 30m or 1h30m';
+    throw new Refusal(`${flag} takes ${expected}, not "${plainLine(text, 40)}".`, EXIT.usage);
+  }
+  const unitOf = (unit = ''): number => SECONDS[unit.charAt(0).toLowerCase() as keyof typeof SECONDS];
+  return Math.round(parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * unitOf(unit) * 1000, 0));
+}
+
+/** In its largest whole unit: "45s", "3m". */
+export function roughDuration(ms: number): string {
+  const [unit, seconds] = Object.entries(SECONDS).find(([, each]) => ms >= each * 1000) ?? ['s', 1];
+  return `${Math.max(0, Math.floor(ms / 1000 / seconds))}${unit}`;
+}

@@ -1,0 +1,32 @@
+import { EXIT, messageOf, Refusal } from '../errors/refusal';
+import { nsqHome, sessionPaths } from '../protocol/paths';
+import type { Command } from './command';
+import { ls } from './commands/ls';
+import { open } from './commands/open';
+import { status } from './commands/status';
+import { warn } from './output';
+import { defaultSession } from './session-flag';
+
+// What a status bar polls or a person waits for goes round the parser, which takes longer to load than they to run.
+const COMMON: Record<string, [Command, Record<string, boolean>]> = {
+  '[]': [open, {}],
+  '["ls"]': [ls, {}],
+  '["ls","--json"]': [ls, { json: true }],
+  '["status"]': [status, {}],
+};
+
+async function run(args: string[]): Promise<number | void> {
+  const common = COMMON[JSON.stringify(args)];
+  if (!common) return (await import('./parse')).runArguments(args);
+  const [command, flags] = common;
+  return command.run({ paths: sessionPaths(nsqHome(), defaultSession()), words: [], rest: [], flags, line: [] });
+}
+
+export async function main(args: string[]): Promise<never> {
+  try {
+    process.exit((await run(args)) ?? EXIT.done);
+  } catch (error) {
+    warn(messageOf(error));
+    process.exit(error instanceof Refusal ? error.exitCode : EXIT.failed);
+  }
+}

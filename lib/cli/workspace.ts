@@ -1,0 +1,86 @@
+import { EXIT, Refusal } from '../errors/refusal';
+import type { Attachment } from '../protocol/launcher';
+import type { Released } from '../protocol/messages';
+import { nsqHome, type SessionPaths } from '../protocol/paths';
+import { TERMINAL_RESET } from '../protocol/terminal-reset';
+import { windowSize } from '../system/window-size';
+import { currentCaller } from './caller';
+import { hostWasLost } from './client';
+import { isTerminal, print, write } from './output';
+import { relay } from './relay';
+
+const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+
+/** Refuses where a workspace cannot be shown. */
+export function checkCanOpen(paths: SessionPaths): void {
+  const { NSQ_AGENT, NSQ_SESSION } = process.env;
+  if (!isTerminal(0) || !isTerminal(1)) {
+    throw new Refusal(
+      'The workspace needs a terminal, and this is none. These work without one: nsq up, run, ls, send, wait, answer, peek, events and down. `nsq --help` lists them all.',
+      EXIT.usage,
+    );
+  }
+  if (NSQ_AGENT && NSQ_SESSION === paths.name && nsqHome() === paths.home) {
+    throw new Refusal(
+      `You are already inside nsq, in a pane of session ${paths.name}, and it does not nest. ` +
+        'Press the leader (Ctrl+] unless you changed it) and then ? for the keys. `nsq ls` and `nsq run` work from here.',
+    );
+  }
+}
+
+async function showWorkspace(paths: SessionPaths, attachment: Attachment, takeTerminal: () => void): Promise<Released> {
+  for (;;) {
+    let ending: { type: string } | null = await relay(paths, attachment, takeTerminal);
+    if (!ending) {
+      const launched = (await import('./launcher')).launchHost(paths, attachment);
+      takeTerminal();
+      ending = await launched;
+    }
+    if (ending.type === 'released') return ending as Released;
+    // `taken` is another nsq that got there first: its host will do.
+    if (ending.type !== 'taken') throw hostWasLost(paths);
+  }
+}
+
+/** Opens the workspace on this terminal, and leaves that terminal sane however it ends. */
+export async function openWorkspace(
+  paths: SessionPaths,
+  { focus = null, readOnly = false }: Partial<Attachment> = {},
+): Promise<void> {
+  checkCanOpen(paths);
+  let taken = false;
+  const takeTerminal = (): void => {
+    process.stdin.setRawMode(true);
+    taken = true;
+  };
+  for (const [signal, exitCode] of Object.entries(SIGNAL_EXITS)) {
+    process.once(signal, () => {
+      if (taken) write(TERMINAL_RESET);
+      process.exit(exitCode);
+    });
+  }
+  let message: string;
+  try {
+    ({ message } = await showWorkspace(paths, { size: windowSize(), focus, readOnly }, takeTerminal));
+  } catch (error) {
+    if (taken) write(TERMINAL_RESET);
+    throw error;
+  } finally {
+    if (taken) process.stdin.on('error', () => undefined).setRawMode(false);
+  }
+  print(message);
+}
+
+export async function openInForeground(paths: SessionPaths): Promise<void> {
+  checkCanOpen(paths);
+  const caller = currentCaller();
+  const { serveInForeground } = await import('../host/main');
+  process.stdin.on('error', () => undefined).setRawMode(true);
+  const ending = await serveInForeground(
+    { home: paths.home, session: paths.name, cwd: caller.cwd, attachment: null },
+    caller,
+  );
+  process.stdin.setRawMode(false);
+  if (ending.type === 'refused') throw new Refusal(ending.message, ending.exitCode);
+  print(ending.message);
+}

@@ -1,0 +1,66 @@
+// Bundles lib/ into dist/, unless dist/ is of this source already. Node starts several times faster on a few files.
+import { build } from 'esbuild';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { noticesFor } from './notices.mjs';
+
+process.chdir(join(import.meta.dirname, '..'));
+
+// Each is a file of its own, loaded only by those who need it.
+const BUNDLES = {
+  'start-cli': 'lib/boot/start-cli.ts',
+  'start-host': 'lib/boot/start-host.ts',
+  cli: 'lib/cli/main.ts',
+  host: 'lib/host/main.ts',
+  doctor: 'lib/doctor/main.ts',
+  fastify: 'fastify',
+  yargs: 'lib/cli/yargs.ts',
+};
+const STAMP = 'dist/build.txt';
+
+function hashOfSource() {
+  const filesIn = (folder) =>
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name));
+  const hash = createHash('sha256');
+  const files = [...filesIn('lib'), 'scripts/build.mjs', 'package.json', 'package-lock.json'].filter(existsSync);
+  for (const file of files.sort()) hash.update(file).update(readFileSync(file));
+  return hash.digest('hex').slice(0, 12);
+}
+
+const betweenBundles = {
+  name: 'between-bundles',
+  setup({ onResolve }) {
+    onResolve({ filter: /^fastify$|\/(main|yargs)$/ }, ({ path, importer, kind }) => {
+      const source = path.startsWith('.') ? `${resolve(dirname(importer), path)}.ts` : path;
+      const name = Object.keys(BUNDLES).find((each) => [BUNDLES[each], resolve(BUNDLES[each])].includes(source));
+      return name && kind !== 'entry-point' ? { path: `./${name}.js`, external: true } : undefined;
+    });
+  },
+};
+
+const id = hashOfSource();
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
+  rmSync('dist', { recursive: true, force: true });
+  const { metafile } = await build({
+    entryPoints: BUNDLES,
+    outdir: 'dist',
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    format: 'cjs',
+    // As `require`, which is what the code cache sits in.
+    supported: { 'dynamic-import': false },
+    external: Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies),
+    define: { NSQ_BUILD: JSON.stringify(id), 'import.meta.url': 'moduleUrl' },
+    inject: ['scripts/module-url.mjs'],
+    plugins: [betweenBundles],
+    legalComments: 'none',
+    metafile: true,
+    logLevel: 'warning',
+  });
+  writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(Object.keys(metafile.inputs)));
+  writeFileSync(STAMP, id);
+}
