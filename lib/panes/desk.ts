@@ -15,6 +15,9 @@ const SETTLE_MS = 120;
 /** The session's panes, by agent id, and their layout. */
 export class Desk {
   readonly layoutChanged = new Signal();
+  /** Any pane's bell, and what any pane's program has put on the clipboard. */
+  readonly rang = new Signal();
+  readonly copied = new Signal<string>();
   /** Read it freely, and change it through `arrange`. */
   readonly layout: Layout;
   private readonly panes = new Map<string, Pane>();
@@ -42,6 +45,8 @@ export class Desk {
     return this.arrange((layout) => {
       if (!layout.tabOf(id)) layout.add(id, placement);
       const pane = this.loosePane(contentOf(layout.allTiles().find((tile) => tile.id === id)!));
+      pane.rang.listen(() => this.rang.emit());
+      pane.copied.listen((text) => this.copied.emit(text));
       this.panes.set(id, pane);
       return pane;
     });
@@ -67,10 +72,6 @@ export class Desk {
 
   pane(id: string): Pane | undefined {
     return this.panes.get(id);
-  }
-
-  openPanes(): Iterable<Pane> {
-    return this.panes.values();
   }
 
   /** The panes that the active tab shows. */

@@ -49,8 +49,10 @@ export class Pane {
   readonly typed = new Signal<UserInput>();
   /** The exit code, or 128 plus the signal, after the last output. */
   readonly exited = new Signal<number>();
+  /** The last chance to see the screen whole before the process draws its next frame. */
+  readonly beginningFrame = new Signal();
   readonly rang = new Signal();
-  /** The process has put this on the clipboard, in base64. */
+  /** The process has put this on the clipboard. */
   readonly copied = new Signal<string>();
   readonly screen: Emulator;
   /** Grows when the content changes. */
@@ -72,8 +74,12 @@ export class Pane {
       reply: (data) => this.write(data),
       report: (text) => this.reported.emit(text),
       title: (title) => this.titled.emit((this.title = title)),
+      beginFrame: () => {
+        this.unfinishedFrame.cancel();
+        this.beginningFrame.emit();
+      },
       bell: () => this.rang.emit(),
-      copy: (base64) => this.copied.emit(base64),
+      copy: (base64) => this.copied.emit(Buffer.from(base64, 'base64').toString()),
     });
     this.scope.defer(() => this.screen.dispose());
     this.scope.defer(() => this.hangUp());
@@ -200,8 +206,8 @@ export class Pane {
 
   private touch(): void {
     this.revision++;
-    if (this.midFrame) return this.unfinishedFrame.setIfIdle(RELEASE_SYNCHRONIZED_AFTER_MS, this.giveUpOnFrame);
-    this.unfinishedFrame.cancel();
+    if (this.midFrame) this.unfinishedFrame.setIfIdle(RELEASE_SYNCHRONIZED_AFTER_MS, this.giveUpOnFrame);
+    else this.unfinishedFrame.cancel();
     this.changed.emit();
   }
 

@@ -48,7 +48,7 @@ export function charProperties(code: number, preceding: number): number {
   const width = cellWidth(preceding);
   switch (kind) {
     case Kind.mark:
-      if (after !== After.emoji) return pack(After.text, width, width > 0);
+      if (after !== After.emoji) return pack(After.text, width, true);
       return pack(code === JOINER ? After.joiner : After.emoji, code === EMOJI_STYLE ? 2 : width, true);
     case Kind.skinTone:
       return pack(After.emoji, 2, after === After.emoji);
@@ -60,10 +60,27 @@ export function charProperties(code: number, preceding: number): number {
   }
 }
 
+// Latin, Greek and Cyrillic; punctuation; box drawing; Braille; kana and their punctuation; Han; Hangul; full width.
+const AGREED_RANGES = [
+  [0xa0, 0xac],
+  [0xae, 0x2ff],
+  [0x370, 0x482],
+  [0x2010, 0x2027],
+  [0x2500, 0x259f],
+  [0x2800, 0x28ff],
+  [0x3000, 0x3029],
+  [0x3041, 0x3096],
+  [0x30a1, 0x30fe],
+  [0x4e00, 0x9fa5],
+  [0xac00, 0xd7a3],
+  [0xff01, 0xff60],
+] as const;
+const agreed = new Uint8Array(0x10000);
+for (const [first, last] of AGREED_RANGES) agreed.fill(1, first, last + 1);
+
 /** Whether terminals agree on the width of this code point, so that the cursor is known to be after it. */
 export function hasAgreedWidth(code: number): boolean {
-  if (code < 0x300 || (code >= 0x370 && code < 0x483) || (code >= 0x2500 && code < 0x25a0)) return true;
-  return (code >= 0x3041 && code < 0x3097) || (code >= 0x4e00 && code < 0x9fa6) || (code >= 0xac00 && code < 0xd7a4);
+  return code < agreed.length && agreed[code] === 1;
 }
 
 export interface Glyph {
@@ -78,8 +95,7 @@ export function glyphsOf(text: string): Glyph[] {
   for (const character of text) {
     properties = charProperties(character.codePointAt(0)!, properties);
     const width = cellWidth(properties);
-    if (joinsCell(properties)) glyphs.push({ text: glyphs.pop()!.text + character, width });
-    else if (width > 0) glyphs.push({ text: character, width });
+    if (width > 0) glyphs.push({ text: joinsCell(properties) ? glyphs.pop()!.text + character : character, width });
   }
   return glyphs;
 }

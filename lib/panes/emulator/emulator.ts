@@ -14,6 +14,7 @@ import { takeOverScrolling } from './scrolling';
 
 const STATUS_REPORT = 7501;
 const CLIPBOARD = 52;
+const SYNCHRONIZED_OUTPUT = 2026;
 const WINDOW_OPTIONS = {
   getWinSizePixels: true,
   getCellSizePixels: true,
@@ -33,6 +34,8 @@ export interface EmulatorListener {
   report(text: string): void;
   title(title: string): void;
   bell(): void;
+  /** Synchronized output is about to begin: the screen is whole now, and will not be for a while. */
+  beginFrame(): void;
   copy(base64: string): void;
 }
 
@@ -108,23 +111,18 @@ export class Emulator {
     return line._cache as number;
   }
 
-  /** Copies the first `count` cells of a row of the screen into `cells`, from the word `to` on. */
-  readRow(row: number, count: number, cells: Uint32Array, to: number): void {
+  /** Copies a row of the screen into `cells`, which is as wide as the screen. */
+  readRow(row: number, cells: Uint32Array): void {
     const line = this.core._inputHandler._activeBuffer.lines.get(row);
-    const source = line._data;
-    const words = count * cell.WORDS;
-    cells.set(words === source.length ? source : source.subarray(0, words), to);
-    for (let at = 0; at < words; at += cell.WORDS) {
-      const content = source[at]!;
-      const background = source[at + 2]!;
+    cells.set(line._data.length > cells.length ? line._data.subarray(0, cells.length) : line._data);
+    for (let at = 0; at < cells.length; at += cell.WORDS) {
+      const content = cells[at]!;
+      const background = cells[at + 2]!;
       if (content & cell.CLUSTER) {
-        cells[to + at] = cell.clusterContent(line._combined[at / cell.WORDS]!, content >> cell.WIDTH_SHIFT);
+        cells[at] = cell.clusterContent(line._combined[at / cell.WORDS]!, content >> cell.WIDTH_SHIFT);
       }
       if (background & cell.DECORATED) {
-        cells[to + at + 2] = cell.decoratedBackground(
-          background,
-          this.links.decoration(line, at / cell.WORDS, background),
-        );
+        cells[at + 2] = cell.decoratedBackground(background, this.links.decoration(line, at / cell.WORDS, background));
       }
     }
   }
@@ -227,6 +225,10 @@ export class Emulator {
       const base64 = /^\w*;([\w+/=]+)$/.exec(text)?.[1];
       if (base64) listener.copy(base64);
       return true;
+    });
+    this.core._inputHandler._parser.registerCsiHandler({ prefix: '?', final: 'h' }, ({ params }) => {
+      if (params[0] === SYNCHRONIZED_OUTPUT && !this.modes.synchronized) listener.beginFrame();
+      return false;
     });
     terminal.parser.registerCsiHandler({ final: 'J' }, ([part]) => {
       if (part === 3 && !this.modes.alternateScreen) this.history.clear();

@@ -1,0 +1,38 @@
+import type { AgentInfo } from '../protocol/agent-info';
+import type { Outcome } from '../protocol/calls';
+import type { Answer, Request } from '../status/types';
+import { counted } from '../text/count';
+import { Confirm } from './dialogs/ask';
+import type { ViewState } from './view-state';
+
+/** A request as the user saw it. The answer names its id, so it can land on no other. */
+export interface ShownRequest {
+  agent: AgentInfo;
+  request: Request;
+}
+
+export function answer(state: ViewState, { agent, request }: ShownRequest, given: Answer): Promise<Outcome> {
+  return state.options.call('answer', { agent: agent.id, request: request.id, answer: given });
+}
+
+/** Approves at once only if the user has seen all of it and nothing else follows from it. */
+export function answerAfterAsking(
+  state: ViewState,
+  shown: ShownRequest,
+  type: 'yes' | 'always',
+  unseenLines: number,
+): void {
+  const { agent, request } = shown;
+  const effect = type === 'always' ? request.alwaysEffect : request.yesEffect;
+  const warnings = [
+    unseenLines > 0 &&
+      `You have not seen ${Number.isFinite(unseenLines) ? `${counted(unseenLines, 'line')} of ` : ''}this request.`,
+    request.truncated && 'Its text is cut short: you would approve more than nsq can show.',
+    effect && `${type === 'always' ? 'Always' : 'Yes'}: ${effect}`,
+  ].filter((warning) => typeof warning === 'string');
+  const send = (): void => state.run(answer(state, shown, { type }));
+  // The host says why an answer does not fit.
+  if (warnings.length === 0 || !request.answerable || (type === 'always' && !effect)) return send();
+  const title = `${type === 'always' ? 'Always allow' : 'Approve'} this for ${agent.name}?`;
+  state.open(new Confirm(state, { title, text: [...warnings, request.text].join('\n\n') }, send));
+}

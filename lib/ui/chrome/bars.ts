@@ -1,0 +1,114 @@
+import type { Rect, Tile } from '../../panes/layout/geometry';
+import type { Tab } from '../../panes/layout/saved';
+import { panesOf } from '../../panes/layout/tree';
+import type { AgentInfo } from '../../protocol/agent-info';
+import { plainLine } from '../../text/plain';
+import { needsYou, needsYouText, statusLook } from './agent-text';
+import type { Panel } from './chrome';
+import { clip, type Line, line, type Span, spansWidth, spread } from './spans';
+import type { Role } from './theme';
+
+const MAX_TAB_LABEL_COLS = 20;
+const MAX_TITLE_LENGTH = 200;
+
+export function sessionSpans(name: string): Span[] {
+  return [
+    [' nsq ', 'key'],
+    [name, 'muted'],
+  ];
+}
+
+export interface TabBar {
+  line: Line;
+  /** What a click on each stretch of columns opens. */
+  targets: { end: number; opens: Tab | 'inbox' | null }[];
+}
+
+/** The tabs around the current one, and how many agents wait. */
+export function tabBar(tabs: Tab[], current: Tab | undefined, agents: readonly AgentInfo[], width: number): TabBar {
+  const waiting = agents.filter(needsYou).length;
+  const unread = agents.filter((agent) => agent.unread).length;
+  const summary: Span[] = [
+    [unread > 0 ? ` ${unread} unread ` : '', 'accent'],
+    [waiting > 0 ? ` ◆ ${needsYouText(waiting)} ` : '', 'alarm'],
+  ];
+  const labels = tabs.map((tab, index): Span => {
+    const members = panesOf(tab.root).flatMap((id) => agents.find((agent) => agent.id === id) ?? []);
+    const name = tab.name ?? `${members[0]?.name ?? ''}${members.length > 1 ? ` +${members.length - 1}` : ''}`;
+    const mark = members.some(needsYou) ? ' ◆' : members.some((agent) => agent.unread) ? ' •' : '';
+    const text = ` ${index + 1} ${clip([[name]], MAX_TAB_LABEL_COLS)[0]![0]}${mark} `;
+    return [text, tab === current ? 'badge' : members.some(needsYou) ? 'urgent' : 'muted'];
+  });
+
+  const room = width - spansWidth(summary);
+  let first = Math.max(0, tabs.indexOf(current!));
+  let end = first + 1;
+  const shown = (from: number, to: number): Span[] => [
+    [from > 0 ? `‹${from} ` : '', 'muted'],
+    ...labels.slice(from, to),
+    [to < tabs.length ? ` ${tabs.length - to}›` : '', 'muted'],
+  ];
+  for (let grew = true; grew;) {
+    const before = end - first;
+    if (first > 0 && spansWidth(shown(first - 1, end)) < room) first--;
+    if (end < tabs.length && spansWidth(shown(first, end + 1)) < room) end++;
+    grew = end - first > before;
+  }
+  const spans = shown(first, end);
+  const targets: TabBar['targets'] = spans.map((_, index) => ({
+    end: Math.min(room, spansWidth(spans.slice(0, index + 1))),
+    opens: tabs[first + index - 1] ?? null,
+  }));
+  targets.push({ end: room, opens: null }, { end: width, opens: 'inbox' });
+  return { line: line(...spread(spans, summary, width)), targets };
+}
+
+export interface TitleInput {
+  agent: AgentInfo;
+  /** What the program calls itself. */
+  title: string;
+  focused: boolean;
+  /** Zoom, or the place in the scrollback. */
+  note: string | null;
+}
+
+export function paneTitle({ agent, title, focused, note }: TitleInput, width: number): Line {
+  const { glyph, word, role } = statusLook(agent);
+  const rule: Span = [focused ? '━' : '─', needsYou(agent) ? 'attention' : focused ? 'accent' : 'border'];
+  const nameRole: Role = needsYou(agent) ? 'alarm' : focused ? 'key' : 'plain';
+  const left: Span[] = [rule, [` ${agent.name} `, nameRole]];
+  const extras: Span[] = [
+    [note ? ` ${note} ` : '', 'badge'],
+    [agent.dangerous ? ' dangerous ' : '', 'danger'],
+    [` ${glyph} ${word} `, needsYou(agent) ? 'alarm' : role],
+  ];
+  while (extras.length > 0 && spansWidth([...left, ...extras]) >= width) extras.pop();
+  const right = [...extras, rule];
+  const room = width - spansWidth([...left, ...right]) - 2;
+  const about = plainLine(title.slice(0, MAX_TITLE_LENGTH));
+  if (about && room >= 8) left.push(...clip([[about, 'muted']], room), [' ']);
+  return line(...spread(left, right, width, rule));
+}
+
+const JUNCTIONS = ['│', '┤', '├', '┼'];
+
+/** The column at `x`, from `top` down, joined to the titles that meet it. */
+export function verticalRule(x: number, top: number, rows: number, tiles: Tile[], opensAtTop: boolean): Panel {
+  const lines = Array.from({ length: rows }, (_, row) => {
+    const titles = tiles.filter((tile) => tile.y === top + row);
+    const left = titles.some((tile) => tile.x + tile.cols === x) ? 1 : 0;
+    const right = titles.some((tile) => tile.x === x + 1) ? 2 : 0;
+    return line([row === 0 && opensAtTop ? '┬' : JUNCTIONS[left + right]!, 'border']);
+  });
+  return { rect: { x, y: top, cols: 1, rows }, lines };
+}
+
+export function paneRules(tiles: Tile[], area: Rect): Panel[] {
+  return tiles
+    .filter((tile) => tile.x + tile.cols < area.x + area.cols)
+    .map((tile) => {
+      const x = tile.x + tile.cols;
+      const continues = tiles.some((above) => above.x + above.cols === x && above.y + above.rows === tile.y);
+      return verticalRule(x, tile.y, tile.rows, tiles, !continues);
+    });
+}

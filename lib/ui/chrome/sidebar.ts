@@ -1,0 +1,176 @@
+import { basename } from 'node:path';
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { Size } from '../../protocol/program';
+import { plainLine } from '../../text/plain';
+import { age, dangerText, needsYou, needsYouText, repositoryName, statusLook } from './agent-text';
+import { type Line, line, type Span, spread, wrap } from './spans';
+import type { Role } from './theme';
+
+const INDENT = '   ';
+// More than the widest sidebar shows of one text.
+const MAX_DETAIL_LENGTH = 2000;
+
+/** How much each agent shows. The sidebar takes the first that fits. */
+const DENSITIES = [
+  { gap: true, oneLine: false, detailRows: 4 },
+  { gap: false, oneLine: false, detailRows: 3 },
+  { gap: false, oneLine: true, detailRows: 2 },
+] as const;
+const SELECTED_DETAIL_ROWS = 8;
+
+export interface SidebarRow {
+  line: Line;
+  agent: AgentInfo | null;
+  /** On the last row of a request's text, if none of it is cut. */
+  endsWholeRequest?: boolean;
+}
+
+export interface SidebarInput {
+  agents: readonly AgentInfo[];
+  selected: string | null;
+  /** Keys act on the selected agent. */
+  active: boolean;
+  size: Size;
+  now: number;
+}
+
+function cut(text: string, width: number, maxRows: number): { rows: string[]; whole: boolean } {
+  const rows = wrap(plainLine(text, MAX_DETAIL_LENGTH), width).map((row) => row.trimEnd());
+  if (rows.length <= maxRows) return { rows, whole: true };
+  return {
+    rows: [
+      ...rows.slice(0, maxRows - 1),
+      rows
+        .slice(maxRows - 1, maxRows + 1)
+        .join(' ')
+        .padEnd(width + 1),
+    ],
+    whole: false,
+  };
+}
+
+/** What else there is to know, a sentence each. */
+function notes(agent: AgentInfo, now: number): [text: string, role: Role][] {
+  const running = agent.pid !== null;
+  const all: [string | false | null, Role][] = [
+    [agent.requests.length > 1 && `+${agent.requests.length - 1} more in the inbox`, 'attention'],
+    [dangerText(agent, now), 'danger'],
+    [agent.restartNeeded && 'restart to apply', 'attention'],
+    ...agent.collisions
+      .slice(0, 2)
+      .map(({ file, agent: other }): [string, Role] => [`${other} also changed ${basename(file)}`, 'bad']),
+    [agent.collisions.length > 2 && `+${agent.collisions.length - 2} more in common`, 'bad'],
+    [
+      agent.queued > 0 && `${agent.queued} queued${agent.queueHeld ? ', held' : ''}`,
+      agent.queueHeld ? 'attention' : 'muted',
+    ],
+    [agent.notice, 'attention'],
+    [running && !agent.heard && 'not heard from yet', 'muted'],
+    [agent.guest !== null && `${agent.guest}: not resumable`, 'muted'],
+  ];
+  return all.filter((note): note is [string, Role] => typeof note[0] === 'string');
+}
+
+function branchSpans({ branch, changes }: AgentInfo, width: number): Span[][] {
+  const counts: Span[] = changes?.files
+    ? [
+        [`+${changes.added}`, 'good'],
+        [` -${changes.removed}`, 'bad'],
+      ]
+    : [];
+  return branch === null && counts.length === 0 ? [] : [spread([[branch ?? '', 'muted']], counts, width)];
+}
+
+function agentRows(
+  agent: AgentInfo,
+  number: string,
+  density: (typeof DENSITIES)[number],
+  input: SidebarInput,
+): SidebarRow[] {
+  const { glyph, word, role } = statusLook(agent);
+  const selected = agent.id === input.selected;
+  const width = input.size.cols - 2;
+  const inner = width - INDENT.length;
+  const row = (spans: Span[], endsWholeRequest = false): SidebarRow => {
+    const marker: Span = selected ? ['▌', input.active ? 'key' : 'muted'] : [' '];
+    return { line: { spans: [marker, ...spans], selected }, agent, endsWholeRequest };
+  };
+  const name: Span[] = [
+    [`${number} `, 'muted'],
+    [`${glyph} `, role],
+    [agent.name, needsYou(agent) ? 'urgent' : 'strong'],
+    [agent.unread ? ' •' : '', 'key'],
+  ];
+  const time = age(agent.since, input.now);
+  const short = density.oneLine && !selected;
+  const status: Span = needsYou(agent) ? [` ${word} `, 'alarm'] : [word, role];
+  const mark: Span = [agent.dangerous || agent.dangerousUntil || agent.collisions.length > 0 ? '! ' : '', 'danger'];
+  const rows = short
+    ? [row(spread(name, [mark, status], width))]
+    : [
+        row(spread(name, [[agent.kind, 'muted']], width)),
+        row([[INDENT], ...spread([status], [[time, 'muted']], inner)]),
+      ];
+
+  const detail = agent.requests[0]?.text ?? agent.detail;
+  if (detail && (!short || needsYou(agent))) {
+    const text = cut(detail, inner, selected ? SELECTED_DETAIL_ROWS : density.detailRows);
+    const look = needsYou(agent) ? 'attention' : agent.status === 'failed' ? 'bad' : 'muted';
+    rows.push(
+      ...text.rows.map((each, index) => row([[INDENT], [each, look]], text.whole && index === text.rows.length - 1)),
+    );
+  }
+  if (short) return rows;
+  for (const [text, look] of notes(agent, input.now)) {
+    rows.push(...cut(text, inner, density.detailRows).rows.map((each) => row([[INDENT], [each, look]])));
+  }
+  return [...rows, ...branchSpans(agent, inner).map((spans) => row([[INDENT], ...spans]))];
+}
+
+function allRows(density: (typeof DENSITIES)[number], input: SidebarInput): SidebarRow[] {
+  const { agents } = input;
+  const grouped = agents.some((agent) => agent.repository !== null);
+  return agents.flatMap((agent, index) => {
+    const opensGroup = grouped && agent.repository !== agents[index - 1]?.repository;
+    return [
+      ...(density.gap && index > 0 ? [{ line: line(), agent: null }] : []),
+      ...(opensGroup ? [{ line: line([` ${repositoryName(agent)}`, 'heading']), agent: null }] : []),
+      ...agentRows(agent, `${index + 1}`.padStart(agents.length > 9 ? 2 : 1), density, input),
+    ];
+  });
+}
+
+function moreRow(arrow: string, hidden: SidebarRow[], shown: SidebarRow[]): SidebarRow {
+  const agents = [...new Set(hidden.map((row) => row.agent))].filter(
+    (agent): agent is AgentInfo => agent !== null && !shown.some((row) => row.agent === agent),
+  );
+  const waiting = agents.filter(needsYou).length;
+  const count: Span = [` ${arrow} ${agents.length || ''}${agents.length ? ' ' : ''}more `, 'muted'];
+  return { line: waiting > 0 ? line(count, [` ${needsYouText(waiting)} `, 'alarm']) : line(count), agent: null };
+}
+
+/** The list of agents. It scrolls as little as it takes to keep the selected one in sight. */
+export class Sidebar {
+  private top = 0;
+
+  rows(input: SidebarInput): SidebarRow[] {
+    const height = input.size.rows;
+    let rows: SidebarRow[] = [];
+    for (const density of DENSITIES) {
+      if (!density.oneLine && input.agents.length * 2 > height) continue;
+      rows = allRows(density, input);
+      if (rows.length <= height) return rows;
+    }
+    const isSelected = (row: SidebarRow): boolean => row.agent?.id === input.selected;
+    const lowest = rows.findLastIndex(isSelected) + 2 - height;
+    this.top = Math.max(0, Math.min(Math.max(this.top, lowest), rows.findIndex(isSelected) - 1, rows.length - height));
+    const first = this.top > 0 ? this.top + 1 : 0;
+    const end = this.top + height < rows.length ? this.top + height - 1 : rows.length;
+    const shown = rows.slice(first, end);
+    return [
+      ...(first > 0 ? [moreRow('↑', rows.slice(0, first), shown)] : []),
+      ...shown,
+      ...(end < rows.length ? [moreRow('↓', rows.slice(end), shown)] : []),
+    ];
+  }
+}

@@ -1,0 +1,117 @@
+import type { Rect } from '../../panes/layout/geometry';
+import type { ActionName } from '../../protocol/actions';
+import { plainLine } from '../../text/plain';
+import { keyLabel } from '../input/keymap';
+import type { ViewState } from '../view-state';
+import { needsYou } from './agent-text';
+import { BORDER_INSET, type Panel } from './chrome';
+import { clip, type Hint, hintSpans, line, paragraph, type Span, spansWidth } from './spans';
+
+const MAX_NAME_COLS = 16;
+const MAX_NOTE_ROWS = 6;
+// A message that leaves the hints less than this goes in a box of its own.
+const LEAST_HINT_COLS = 16;
+
+/** The actions that the selected agent calls for, most pressing first. */
+function pressingActions({ agent, agents, options }: ViewState): [ActionName, string][] {
+  const request = agent?.requests[0];
+  const all: [unknown, ActionName, string][] = [
+    [request?.answerable, 'yes', request?.kind === 'question' ? 'answer' : 'yes'],
+    [request?.answerable && request.alwaysEffect, 'always', 'always'],
+    [request?.answerable, 'no', 'no'],
+    [agents.some((other) => other !== agent && needsYou(other)), 'next-waiting', 'next waiting'],
+    [agents.some((other) => needsYou(other) || other.unread), 'inbox', 'inbox'],
+    [agent?.status === 'working' && agent.kind !== 'command', 'interrupt', 'interrupt'],
+    [agent?.pid === null, 'start', 'start'],
+    [agent?.queueHeld && agent.queued > 0, 'release-queue', 'release queue'],
+    [true, 'new-agent', 'new agent'],
+  ];
+  return options.readOnly ? [] : all.filter(([applies]) => applies).map(([, action, does]) => [action, does]);
+}
+
+function placeAndHints(state: ViewState): [place: string, hints: Hint[]] {
+  const { keymap, mode, popup } = state;
+  const dialog = state.dialogs.at(-1);
+  const hint = ([action, does]: [ActionName, string]): Hint => [keymap.label(action), does];
+  const leader = keyLabel(keymap.leader);
+  if (dialog) return [dialog.name, dialog.hints()];
+  if (popup)
+    return [
+      'pager',
+      [
+        ['q', 'quit'],
+        [leader, 'close'],
+      ],
+    ];
+  const always: [ActionName, string][] = [
+    ['detach', state.options.canDetach ? 'detach' : 'quit'],
+    ['help', 'help'],
+  ];
+  if (state.focus === null)
+    return ['sidebar', [hint(['new-agent', 'new agent']), hint(['new-tab', 'shell']), ...always.map(hint)]];
+  if (mode !== 'pane') {
+    const moves: Hint[] = [
+      [`${keymap.label('select-next')} ${keymap.label('select-previous')}`.trim(), 'select'],
+      hint(['enter-pane', 'pane']),
+    ];
+    const pressing = pressingActions(state).map(hint);
+    const more: [ActionName, string][] = state.options.readOnly
+      ? []
+      : [
+          ['send', 'send'],
+          ['zoom', 'zoom'],
+          ['split-right', 'split'],
+          ['palette', 'commands'],
+        ];
+    return [
+      'sidebar',
+      [
+        ...pressing.slice(0, -1),
+        ...moves,
+        ...pressing.slice(-1),
+        hint(always[0]!),
+        ...more.map(hint),
+        hint(always[1]!),
+      ],
+    ];
+  }
+  if (state.copyMode)
+    return [
+      'copy',
+      [
+        ['v', 'select'],
+        ['y', 'copy'],
+        ['/ ?', 'search'],
+        ['n', 'next'],
+        ['g G', 'ends'],
+        ['q', 'leave'],
+      ],
+    ];
+  const after = [...pressingActions(state), ...always].map(hint);
+  return [state.options.readOnly ? 'read-only' : 'pane', [[leader, 'sidebar, then:'], ...after]];
+}
+
+/** The bottom line: where the focus is and the keys that work there. A long message comes in a box above it. */
+export function statusPanels(state: ViewState, rect: Rect): { bar: Panel; note: Panel | null } {
+  const [place, hints] = placeAndHints(state);
+  const inPane =
+    state.mode === 'pane' && state.dialogs.length === 0 && !state.popup && !state.copyMode && state.focus !== null;
+  const name = state.popup?.title ?? (state.dialogs.length === 0 ? state.agent?.name : undefined);
+  const spans: Span[] = [[` ${place.toUpperCase()} `, inPane ? 'quietBadge' : 'badge']];
+  if (name) spans.push(...clip([[` ${name}`, 'strong']], state.popup ? rect.cols >> 1 : MAX_NAME_COLS), [' ']);
+
+  const warning = state.workspace.warning();
+  const message = state.message ?? (warning === null ? null : { text: warning, isError: true });
+  let note: Panel | null = null;
+  if (message) {
+    const role = message.isError ? 'bad' : 'good';
+    const inline: Span = [` ${plainLine(message.text)} `, role];
+    const lines = paragraph(message.text.trim(), rect.cols - 2 * BORDER_INSET.x, role).slice(0, MAX_NOTE_ROWS);
+    const rows = lines.length + 2 * BORDER_INSET.y;
+    // A warning stays for as long as its cause, so it must not cover a pane.
+    if (!state.message || rows > rect.y || spansWidth([...spans, inline]) + LEAST_HINT_COLS <= rect.cols)
+      spans.push(inline);
+    else note = { rect: { ...rect, y: rect.y - rows, rows }, lines, border: { title: '', role } };
+  }
+  return { bar: { rect, lines: [line(...spans, ...hintSpans(hints, rect.cols - spansWidth(spans)))] }, note };
+}

@@ -1,0 +1,111 @@
+import { Refusal } from '../../errors/refusal';
+import { WORDS } from '../../panes/cells';
+import { cellsText } from '../../panes/history/text';
+import type { Keystroke } from '../../panes/input/keys';
+import { Prompt } from '../dialogs/ask';
+import { hotkey } from '../input/keymap';
+import type { ViewState } from '../view-state';
+import { BIG_WORD, type CopyMode, WORD } from './copy-mode';
+import { searchPattern } from './text-grid';
+
+// Longer than any line that one looks for, and far below the limit of a pattern.
+const MAX_SEARCH_LENGTH = 1000;
+
+export function askSearch(state: ViewState, copy: CopyMode, step: 1 | -1): void {
+  const question = { title: step > 0 ? 'Search down' : 'Search up' };
+  state.open(
+    new Prompt(state, question, (text) => {
+      if (text) copy.search = { pattern: searchPattern(text.slice(0, MAX_SEARCH_LENGTH)), step };
+      if (copy.search && !copy.findNext(false)) throw new Refusal('No match.');
+    }),
+  );
+}
+
+function by(copy: CopyMode, rows: number, cols: number): void {
+  const { row, col } = copy.cursor;
+  const overRightHalf = cols > 0 && copy.rows.cells(row)[(col + 1) * WORDS] === 0 ? 1 : 0;
+  copy.moveTo({ row: row + rows, col: col + cols + overRightHalf });
+}
+
+function page(copy: CopyMode, pages: number): void {
+  const { top } = copy;
+  const lines = Math.sign(pages) * Math.ceil(Math.abs(pages) * copy.height);
+  copy.scroll(lines);
+  if (copy.top === top) by(copy, lines, 0);
+}
+
+function toColumn(copy: CopyMode, pick: (cells: Uint32Array) => number): void {
+  copy.moveTo({ row: copy.cursor.row, col: pick(copy.rows.cells(copy.cursor.row)) });
+}
+
+function lastCharacter(cells: Uint32Array): number {
+  let col = cells.length / WORDS - 1;
+  while (col > 0 && cellsText(cells, col, col + 1) === ' ') col--;
+  return col;
+}
+
+function copyAndLeave(copy: CopyMode, state: ViewState): void {
+  const text = copy.selectedText();
+  if (text) state.copyText(text);
+  state.endCopyMode(copy);
+}
+
+interface CopyKey {
+  keys: string[];
+  help: string;
+  run(copy: CopyMode, state: ViewState): unknown;
+}
+
+export const COPY_KEYS: CopyKey[] = [
+  { keys: ['h', 'Left'], help: 'Left', run: (copy) => by(copy, 0, -1) },
+  { keys: ['j', 'Down'], help: 'Down', run: (copy) => by(copy, 1, 0) },
+  { keys: ['k', 'Up'], help: 'Up', run: (copy) => by(copy, -1, 0) },
+  { keys: ['l', 'Right'], help: 'Right', run: (copy) => by(copy, 0, 1) },
+  { keys: ['w'], help: 'Next word', run: (copy) => copy.jump(WORD, 1) },
+  { keys: ['b'], help: 'Previous word', run: (copy) => copy.jump(WORD, -1) },
+  { keys: ['e'], help: 'End of the word', run: (copy) => copy.jump(WORD, 1, 'end') },
+  { keys: ['W'], help: 'Next word, by spaces', run: (copy) => copy.jump(BIG_WORD, 1) },
+  { keys: ['B'], help: 'Previous word, by spaces', run: (copy) => copy.jump(BIG_WORD, -1) },
+  { keys: ['E'], help: 'End of the word, by spaces', run: (copy) => copy.jump(BIG_WORD, 1, 'end') },
+  { keys: ['0', 'Home'], help: 'Start of the row', run: (copy) => toColumn(copy, () => 0) },
+  {
+    keys: ['^'],
+    help: 'First character of the row',
+    run: (copy) => toColumn(copy, (cells) => cellsText(cells).search(/\S/)),
+  },
+  { keys: ['$', 'End'], help: 'End of the row', run: (copy) => toColumn(copy, lastCharacter) },
+  { keys: ['g'], help: 'Oldest row', run: (copy) => copy.moveTo({ row: 0, col: 0 }) },
+  { keys: ['G'], help: 'Newest row', run: (copy) => copy.moveTo({ row: Infinity, col: 0 }) },
+  { keys: ['H'], help: 'Top of the view', run: (copy) => copy.moveTo({ row: copy.top, col: 0 }) },
+  {
+    keys: ['M'],
+    help: 'Middle of the view',
+    run: (copy) => copy.moveTo({ row: copy.top + (copy.height >> 1), col: 0 }),
+  },
+  { keys: ['L'], help: 'Bottom of the view', run: (copy) => copy.moveTo({ row: copy.top + copy.height - 1, col: 0 }) },
+  { keys: ['C-y'], help: 'Scroll a row up', run: (copy) => copy.scroll(-1) },
+  { keys: ['C-e'], help: 'Scroll a row down', run: (copy) => copy.scroll(1) },
+  { keys: ['C-u'], help: 'Half a page up', run: (copy) => page(copy, -0.5) },
+  { keys: ['C-d'], help: 'Half a page down', run: (copy) => page(copy, 0.5) },
+  { keys: ['C-b', 'PageUp'], help: 'A page up', run: (copy) => page(copy, -1) },
+  { keys: ['C-f', 'PageDown'], help: 'A page down', run: (copy) => page(copy, 1) },
+  { keys: ['/'], help: 'Search down', run: (copy, state) => askSearch(state, copy, 1) },
+  { keys: ['?'], help: 'Search up', run: (copy, state) => askSearch(state, copy, -1) },
+  { keys: ['n'], help: 'Next match', run: (copy) => copy.findNext(false) },
+  { keys: ['N'], help: 'Next match the other way', run: (copy) => copy.findNext(true) },
+  { keys: ['v', 'Space'], help: 'Select', run: (copy) => copy.select('cell') },
+  { keys: ['V'], help: 'Select lines', run: (copy) => copy.select('line') },
+  { keys: ['C-v'], help: 'Select a block', run: (copy) => copy.select('block') },
+  { keys: ['y', 'Enter'], help: 'Copy and leave', run: copyAndLeave },
+  {
+    keys: ['Escape'],
+    help: 'Drop the selection, or else leave',
+    run: (copy, state) => (copy.selection ? (copy.selection = null) : state.endCopyMode(copy)),
+  },
+  { keys: ['q', 'C-c'], help: 'Leave', run: (copy, state) => state.endCopyMode(copy) },
+];
+
+export function copyKey(state: ViewState, copy: CopyMode, key: Keystroke): void {
+  const name = hotkey(key);
+  COPY_KEYS.find(({ keys }) => keys.includes(name))?.run(copy, state);
+}

@@ -1,0 +1,65 @@
+import type { Keystroke } from '../../panes/input/keys';
+import { actions, GROUPS } from '../../protocol/actions';
+import type { Size } from '../../protocol/program';
+import { type Hint, type Line, line, paragraph, type Span, spread } from '../chrome/spans';
+import { ACTION_NAMES, hotkey, keyLabel } from '../input/keymap';
+import type { ViewState } from '../view-state';
+import { type Dialog, type DialogContent, Scroller } from './dialog';
+
+const COLUMN_COLS = 38;
+const KEY_COLS = 7;
+
+export class Help implements Dialog {
+  readonly name = 'help';
+  readonly maxCols = 3 * COLUMN_COLS;
+  private readonly scroller = new Scroller();
+
+  constructor(private readonly state: ViewState) {}
+
+  hints(): Hint[] {
+    return [
+      ['j k', 'scroll'],
+      ['Space', 'page'],
+      ['Esc', 'close'],
+    ];
+  }
+
+  content(room: Size): DialogContent {
+    const leader = keyLabel(this.state.keymap.leader);
+    const intro = `Press ${leader}, then one of these. ${leader} twice sends it to the pane.`;
+    const lines = [
+      ...paragraph(intro, room.cols, 'muted'),
+      line(),
+      ...this.table(Math.max(1, Math.floor(room.cols / COLUMN_COLS)), room.cols),
+    ];
+    const shown = this.scroller.window(lines, room.rows);
+    return { title: this.scroller.top + shown.length < lines.length ? 'Keys (Space for more)' : 'Keys', lines: shown };
+  }
+
+  key(key: Keystroke): void {
+    const name = hotkey(key);
+    if (['q', '?', 'Enter'].includes(name)) this.state.close(this);
+    else if (!this.scroller.page(name)) this.scroll({ j: 1, Down: 1, k: -1, Up: -1 }[name] ?? 0);
+  }
+
+  scroll(lines: number): void {
+    this.scroller.top += lines;
+  }
+
+  /** Each group goes whole into the column that is shortest so far. */
+  private table(count: number, width: number): Line[] {
+    const columns = Array.from({ length: count }, (): Span[][] => []);
+    for (const group of GROUPS) {
+      const rows = ACTION_NAMES.filter((name) => actions[name].group === group).map((name): Span[] => [
+        [`${this.state.keymap.labels(name)} `.padEnd(KEY_COLS), 'key'],
+        [actions[name].help],
+      ]);
+      const shortest = columns.reduce((best, column) => (column.length < best.length ? column : best));
+      shortest.push([[group, 'heading']], ...rows, []);
+    }
+    const height = Math.max(...columns.map((column) => column.length)) - 1;
+    return Array.from({ length: height }, (_, row) =>
+      line(...columns.flatMap((column) => spread(column[row] ?? [], [], Math.floor(width / count)))),
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { Request } from '../../status/types';
+import { plainLine } from '../../text/plain';
+import { age, statusLook } from '../chrome/agent-text';
+import { type Line, line, paragraph, spread } from '../chrome/spans';
+import type { Role } from '../chrome/theme';
+
+const MAX_SUMMARY_LENGTH = 300;
+
+/** A request, or with none an agent whose turn ended unseen. */
+export interface InboxItem {
+  key: string;
+  agent: AgentInfo;
+  request: Request | null;
+  since: string;
+}
+
+/** Requests, and then the unread, each oldest first. */
+export function inboxItems(agents: readonly AgentInfo[]): InboxItem[] {
+  const oldestFirst = (items: InboxItem[]): InboxItem[] =>
+    items.sort((one, other) => one.since.localeCompare(other.since));
+  const requests = agents.flatMap((agent) =>
+    agent.requests.map((request) => ({ key: request.id, agent, request, since: request.since })),
+  );
+  const unread = agents.filter((agent) => agent.unread && agent.requests.length === 0);
+  return [
+    ...oldestFirst(requests),
+    ...oldestFirst(unread.map((agent) => ({ key: agent.id, agent, request: null, since: agent.since }))),
+  ];
+}
+
+export function itemLine({ agent, request, since }: InboxItem, selected: boolean, width: number, now: number): Line {
+  const { glyph, word, role } = statusLook(agent);
+  const about = agent.detail ?? agent.lastMessage;
+  const summary = plainLine(request?.text ?? (about ? `${word}: ${about}` : word), MAX_SUMMARY_LENGTH);
+  const spans = spread(
+    [
+      [selected ? '▌' : ' ', 'key'],
+      [`${glyph} `, role],
+      [`${agent.name}  `, 'strong'],
+      [summary, request ? 'attention' : 'muted'],
+    ],
+    [[age(since, now), 'muted']],
+    width,
+  );
+  return { spans, selected };
+}
+
+function diffRole(text: string): Role {
+  if (/^(\+\+\+ |--- |diff |index )/.test(text)) return 'strong';
+  return text.startsWith('+') ? 'good' : text.startsWith('-') ? 'bad' : text.startsWith('@@') ? 'accent' : 'plain';
+}
+
+/** All that there is to read about an item. */
+export function itemBody({ agent, request }: InboxItem, width: number): Line[] {
+  if (!request) {
+    const detail = agent.detail ? paragraph(agent.detail, width, agent.status === 'failed' ? 'bad' : 'muted') : [];
+    return [...detail, ...paragraph(agent.lastMessage ?? (agent.detail ? '' : 'It left no message.'), width)];
+  }
+  const body = request.body
+    .replace(/\n$/, '')
+    .split(/\r?\n/)
+    .flatMap((text) =>
+      paragraph(
+        text,
+        width,
+        request.format === 'diff'
+          ? diffRole(text)
+          : request.kind === 'plan' && text.startsWith('#')
+            ? 'strong'
+            : 'plain',
+      ),
+    );
+  return request.body === request.text ? body : [...paragraph(request.text, width, 'strong'), line(), ...body];
+}

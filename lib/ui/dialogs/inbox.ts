@@ -1,0 +1,167 @@
+import type { Keystroke } from '../../panes/input/keys';
+import type { Size } from '../../protocol/program';
+import type { Reply } from '../../status/types';
+import { answer, answerAfterAsking } from '../answers';
+import { type Hint, type Line, line, paragraph, spread } from '../chrome/spans';
+import { hotkey } from '../input/keymap';
+import type { ViewState } from '../view-state';
+import { Prompt } from './ask';
+import { type Dialog, type DialogContent, Scroller } from './dialog';
+import { type InboxItem, inboxItems, itemLine } from './inbox-items';
+import { Reading } from './reading';
+
+const MAX_EFFECT_ROWS = 3;
+
+/** All that waits on the user, with the full text of one item. */
+export class Inbox implements Dialog {
+  readonly name = 'inbox';
+  readonly maxCols = 120;
+  private readonly list = new Scroller();
+  private listRows = 0;
+  /** The item on display. Keys act on this one, whatever has happened since it was drawn. */
+  private reading: Reading | null = null;
+
+  constructor(
+    private readonly state: ViewState,
+    /** Opened for one request, it closes once that is dealt with. */
+    private readonly only: string | null = null,
+  ) {
+    this.select(this.items.find((item) => item.key === only) ?? this.items[0]);
+  }
+
+  private get items(): InboxItem[] {
+    return inboxItems(this.state.agents);
+  }
+
+  hints(): Hint[] {
+    const request = this.reading?.item.request;
+    const question = this.reading?.question;
+    const own: Hint[] = !request?.answerable
+      ? [[this.reading && !request ? 'x' : '', 'mark read']]
+      : question
+        ? [
+            [`1-${Math.max(1, question.options.length)}`, 'choose'],
+            [question.multiple ? 'y' : '', 'done'],
+            ['t', 'type'],
+            ['n', 'dismiss'],
+          ]
+        : [
+            ['y', 'yes'],
+            [request.alwaysEffect ? 'a' : '', 'always'],
+            ['n', 'no'],
+            ['t', 'no, and why'],
+          ];
+    const scroll: Hint = [this.reading?.position ? 'Space' : '', 'more'];
+    return this.reading ? [scroll, ...own, ['Enter', 'pane'], ['j k', 'item'], ['Esc', 'close']] : [['Esc', 'close']];
+  }
+
+  /** Call when the agents have changed. */
+  follow(): void {
+    const { items, reading } = this;
+    if (items.some((item) => item.key === reading?.item.key)) return;
+    if (this.only !== null && reading?.item.key === this.only) return this.state.close(this);
+    this.select(items[0]);
+    if (reading && items[0]?.request)
+      this.state.guard.tripForNextKey('The inbox shows another request now', performance.now());
+  }
+
+  content(room: Size): DialogContent {
+    const { items, reading } = this;
+    if (!reading) return { title: 'Inbox', lines: [line(), line(['Nothing waits on you.', 'muted']), line()] };
+    const index = items.findIndex((item) => item.key === reading.item.key);
+    const list = this.list
+      .around(items, index, Math.max(1, Math.floor(room.rows / 4)))
+      .map((item) => itemLine(item, item === items[index], room.cols, Date.now()));
+    this.listRows = list.length;
+    const foot = this.effects(reading.item, room.cols);
+    const bodyRows = room.rows - list.length - 1 - foot.length;
+    const body = reading.lines({ cols: room.cols, rows: bodyRows });
+    while (body.length < bodyRows) body.push(line());
+    const { agent } = reading.item;
+    const rule = spread(
+      [
+        ['─', 'border'],
+        [` ${agent.name} `, 'strong'],
+        [`${agent.cwd} `, 'muted'],
+      ],
+      reading.position ? [[` ${reading.position} `, 'alarm']] : [],
+      room.cols,
+      ['─', 'border'],
+    );
+    return { title: `Inbox ${index + 1}/${items.length}`, lines: [...list, line(...rule), ...body, ...foot] };
+  }
+
+  key(key: Keystroke): void {
+    const name = hotkey(key);
+    const { reading, items, state } = this;
+    const step = { j: 1, Down: 1, Tab: 1, k: -1, Up: -1, 'S-Tab': -1 }[name];
+    if (name === 'q') return state.close(this);
+    if (!reading || reading.scroller.page(name)) return;
+    if (step)
+      return this.select(items.at((items.findIndex((item) => item.key === reading.item.key) + step) % items.length));
+    if (name === 'J' || name === 'K') return this.scroll(name === 'J' ? 1 : -1);
+    if (name === 'Enter') {
+      state.close(this);
+      return state.enter(reading.item.agent.id);
+    }
+    if (state.refuseIfReadOnly()) return;
+    if (reading.item.request) this.answerKey(name, reading);
+    else if (name === 'x') state.run(state.options.call('seen', { agent: reading.item.agent.id }));
+  }
+
+  scroll(lines: number): void {
+    if (this.reading) this.reading.scroller.top += lines;
+  }
+
+  click(row: number): void {
+    if (row >= 0 && row < this.listRows) this.select(this.items[this.list.top + row]);
+  }
+
+  private select(item: InboxItem | undefined): void {
+    if (item?.key !== this.reading?.item.key) this.reading = item ? new Reading(item) : null;
+  }
+
+  private effects({ request }: InboxItem, width: number): Line[] {
+    const notes = [
+      request?.answerable === false && 'Only its pane can answer this: press Enter.',
+      request?.answerable && request.truncated && 'This text is cut short. The pane has all of it.',
+      request?.yesEffect && `Yes: ${request.yesEffect}`,
+      request?.alwaysEffect && `Always: ${request.alwaysEffect}`,
+    ];
+    return notes.flatMap((note) => (note ? paragraph(note, width, 'attention').slice(0, MAX_EFFECT_ROWS) : []));
+  }
+
+  private answerKey(name: string, reading: Reading): void {
+    const { state } = this;
+    const { question, ticked } = reading;
+    const target = { agent: reading.item.agent, request: reading.item.request! };
+    const reply = (given: Reply): void => {
+      reading.reply(given);
+      if (!reading.question) state.run(answer(state, target, { type: 'replies', replies: reading.replies.splice(0) }));
+    };
+    const option = /^[1-9]$/.test(name) && question && Number(name) <= question.options.length ? Number(name) : null;
+    if (name === 'n') {
+      state.run(answer(state, target, { type: 'no' }));
+    } else if (name === 't' && question) {
+      state.open(
+        new Prompt(state, { title: `Answer ${target.agent.name}`, help: question.text }, (text) =>
+          text.trim() ? reply({ text }) : undefined,
+        ),
+      );
+    } else if (name === 't') {
+      const title = `Say no to ${target.agent.name}, and why`;
+      state.open(
+        new Prompt(state, { title }, (text) =>
+          state.report(answer(state, target, { type: 'no', feedback: text || undefined })),
+        ),
+      );
+    } else if (option !== null) {
+      if (!question!.multiple) reply({ options: [option] });
+      else if (!ticked.delete(option)) ticked.add(option);
+    } else if (name === 'y' && ticked.size > 0) {
+      reply({ options: [...ticked].sort() });
+    } else if (!question && (name === 'y' || name === 'a')) {
+      answerAfterAsking(state, target, name === 'y' ? 'yes' : 'always', reading.unseenLines);
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import type { Scope } from '../lifetime/scope';
+import { Timer } from '../lifetime/timer';
+import { currentEra } from '../panes/cells';
+import { isLight } from '../panes/colours';
+import type { Pane } from '../panes/pane';
+import type { Size } from '../protocol/program';
+import { plainLine } from '../text/plain';
+import { needsYou, needsYouText } from './chrome/agent-text';
+import { Sidebar } from './chrome/sidebar';
+import { Compositor } from './draw/compositor';
+import { Frame } from './draw/frame';
+import { Pacer } from './draw/pacer';
+import { Painter } from './draw/painter';
+import type { Abilities } from './draw/writer';
+import type { OuterTerminal } from './outer/outer-terminal';
+import { buildScene, emptyScene, type Scene } from './scene';
+import type { ViewState } from './view-state';
+
+// Times show in minutes, so this is as often as the clock is worth a look.
+const CLOCK_MS = 20_000;
+
+/** Keeps one terminal showing a view's state. */
+export class Display {
+  readonly pacer: Pacer;
+  readonly compositor: Compositor;
+  /** As last built: what the user sees, or is about to. */
+  scene: Scene;
+  private readonly sidebar = new Sidebar();
+  private readonly clock: Timer;
+  private target: { frame: Frame; painter: Painter; abilities: Abilities; era: number } | null = null;
+  private sceneIsStale = true;
+  private titles: string[] = [];
+
+  constructor(
+    private readonly state: ViewState,
+    private readonly outer: OuterTerminal,
+    private readonly size: () => Size,
+    scope: Scope,
+  ) {
+    this.scene = emptyScene(state, size());
+    this.pacer = new Pacer(scope, () => this.draw());
+    this.compositor = new Compositor(
+      (pane) => this.paneChanged(pane),
+      (error) => state.view.log(error),
+    );
+    this.clock = new Timer(scope);
+    scope.defer(() => this.compositor.dispose());
+  }
+
+  invalidate(): void {
+    this.sceneIsStale = true;
+    this.pacer.request();
+  }
+
+  /** For when the terminal may not show what it was sent. */
+  repaint(): void {
+    this.target = null;
+    this.invalidate();
+  }
+
+  rebuildScene(): void {
+    if (!this.sceneIsStale) return;
+    this.sceneIsStale = false;
+    this.scene = buildScene(this.state, this.size(), this.sidebar);
+    this.titles = this.scene.slots.map((slot) => slot.pane.title);
+    this.clock.setIfIdle(CLOCK_MS, () => this.invalidate());
+  }
+
+  private paneChanged(pane: Pane): void {
+    const index = this.scene.slots.findIndex((slot) => slot.pane === pane);
+    if (index >= 0 && pane.title !== this.titles[index]) this.sceneIsStale = true;
+    if (this.scene.slots[index]?.focused && !pane.midFrame) this.pacer.requestAsEcho();
+    else this.pacer.request();
+  }
+
+  private draw(): boolean {
+    const { state, outer } = this;
+    const { frame, painter } = this.currentTarget();
+    const before = this.scene;
+    this.rebuildScene();
+    const { scene } = this;
+    const { theme, mouse } = state.config;
+    const cursor = this.compositor.compose(
+      scene,
+      frame,
+      theme === 'auto' ? isLight(outer.appearance.background) : theme === 'light',
+    );
+    const typing = state.mode === 'pane' || state.popup !== null;
+    const inDialog = scene.dialog?.cursor;
+    if (scene.dialog)
+      frame.cursor =
+        inDialog && inDialog.x < frame.cols && inDialog.y < frame.rows
+          ? { ...inDialog, shape: 0, visible: true }
+          : null;
+    else frame.cursor = typing ? cursor : null;
+
+    const tracking = scene.slots.find((slot) => slot.focused && !slot.copy)?.pane.screen.modes.mouseTracking ?? 'NONE';
+    frame.mouse = tracking === 'ANY' ? 'motion' : mouse || tracking !== 'NONE' ? 'drag' : 'off';
+    if (outer.showsTitle && (scene !== before || frame.title === null)) frame.title = this.title();
+    return outer.send(painter.paint(frame));
+  }
+
+  private title(): string {
+    const { agents, agent, workspace, config } = this.state;
+    const waiting = config.notify.title ? agents.filter(needsYou).length : 0;
+    return plainLine(
+      `${waiting > 0 ? `(${needsYouText(waiting)}) ` : ''}${agent ? `${agent.name} - ` : ''}nsq ${workspace.name}`,
+    );
+  }
+
+  private currentTarget(): { frame: Frame; painter: Painter } {
+    const { target } = this;
+    const { abilities } = this.outer;
+    const size = this.size();
+    const era = currentEra();
+    const fits = target?.frame.cols === size.cols && target.frame.rows === size.rows;
+    if (fits && target.abilities === abilities && target.era === era) return target;
+    this.sceneIsStale = true;
+    return (this.target = { frame: new Frame(size), painter: new Painter(size, abilities), abilities, era });
+  }
+}

@@ -1,0 +1,197 @@
+import type { Release } from '../../lifetime/scope';
+import { BUTTON, isWheel, type Mouse } from '../../panes/input/mouse';
+import { contains, type Tile } from '../../panes/layout/geometry';
+import type { Pane } from '../../panes/pane';
+import { BORDER_INSET } from '../chrome/chrome';
+import { perform } from '../commands';
+import type { CopyMode } from '../copy/copy-mode';
+import type { PaneSlot, Scene } from '../scene';
+import type { ViewState } from '../view-state';
+
+const WHEEL_LINES = 3;
+const MULTI_CLICK_MS = 400;
+
+/** What the button that is down has taken hold of. It gets every event until the release. */
+interface Grab {
+  move(mouse: Mouse): void;
+  release(mouse: Mouse): void;
+}
+
+function wheelStep({ button }: Mouse): number {
+  return button === BUTTON.wheelUp ? -1 : button === BUTTON.wheelDown ? 1 : 0;
+}
+
+/** Sends each mouse event to what is under it. */
+export class Pointer {
+  private grab: Grab | null = null;
+  private releaseSizes: Release | null = null;
+  private lastClick = { x: -1, y: -1, at: -Infinity, count: 0 };
+
+  constructor(
+    private readonly state: ViewState,
+    private readonly scene: () => Scene,
+    private readonly originOf: (pane: Pane) => { x: number; y: number },
+  ) {
+    state.view.scope.defer(() => this.releaseSizes?.());
+  }
+
+  handle(mouse: Mouse): void {
+    const { grab } = this;
+    if (grab && mouse.action === 'move' && mouse.button !== BUTTON.none) return grab.move(mouse);
+    // Any other event but the wheel means that the button is up, even if its release was lost.
+    if (grab && !isWheel(mouse)) {
+      this.grab = null;
+      grab.release(mouse);
+    }
+    if (mouse.action === 'release') return;
+    const scene = this.scene();
+    const slot = scene.slots.find(({ rect }) => contains(rect, mouse.x, mouse.y));
+    const inSidebar = scene.sidebar && contains(scene.sidebar.rect, mouse.x, mouse.y);
+    if (this.state.dialogs.length > 0) this.inDialog(mouse, scene);
+    else if (slot && !inSidebar) this.inPane(mouse, slot);
+    else if (mouse.action === 'press' && this.state.config.mouse) this.inChrome(mouse, scene);
+  }
+
+  private inDialog(mouse: Mouse, { dialog: panel }: Scene): void {
+    const dialog = this.state.dialogs.at(-1)!;
+    if (mouse.action !== 'press' || !panel) return;
+    if (isWheel(mouse)) dialog.scroll?.(wheelStep(mouse) * WHEEL_LINES);
+    else if (contains(panel.rect, mouse.x, mouse.y)) dialog.click?.(mouse.y - panel.rect.y - BORDER_INSET.y);
+    this.state.redraw();
+  }
+
+  private inChrome(mouse: Mouse, scene: Scene): void {
+    const { state } = this;
+    const { sidebar, regions, tiles } = scene;
+    if (sidebar && contains(sidebar.rect, mouse.x, mouse.y)) {
+      const stepped = state.agents[state.agents.indexOf(state.agent!) + wheelStep(mouse)];
+      const agent = isWheel(mouse) ? stepped : sidebar.rows[mouse.y - sidebar.rect.y]?.agent;
+      return agent ? state.enter(agent.id) : undefined;
+    }
+    if (mouse.button !== BUTTON.left) return;
+    if (contains(regions.tabs, mouse.x, mouse.y)) {
+      const opens = scene.tabTargets.find(({ end }) => mouse.x - regions.tabs.x < end)?.opens;
+      if (opens === 'inbox') perform('inbox', state, scene);
+      else if (opens) state.enter(state.entranceOf(opens));
+      return;
+    }
+    const titled = tiles.find((tile) => contains(tile, mouse.x, mouse.y));
+    if (titled) state.enter(titled.id);
+    const above = titled && tiles.find((tile) => contains(tile, mouse.x, mouse.y - 1));
+    const left = titled ? undefined : tiles.find((tile) => contains(tile, mouse.x - 1, mouse.y));
+    if (above) this.dragBorder(above, 'y');
+    else if (left && left.x + left.cols < regions.panes.x + regions.panes.cols) this.dragBorder(left, 'x');
+  }
+
+  /** The border to the right of the tile, or under it. */
+  private dragBorder(tile: Tile, axis: 'x' | 'y'): void {
+    const { state } = this;
+    if (state.options.readOnly) return;
+    const { desk } = state.workspace;
+    const release = (this.releaseSizes = desk.holdSizes());
+    // One call at a time, each from where the border really is by then.
+    let moves: Promise<unknown> = Promise.resolve();
+    const moveTo = async (mouse: Mouse): Promise<void> => {
+      const now = this.scene().tiles.find(({ id }) => id === tile.id);
+      const by = now ? mouse[axis] - now[axis] - (axis === 'x' ? now.cols : now.rows) : 0;
+      const towards = axis === 'x' ? (by < 0 ? 'left' : 'right') : by < 0 ? 'up' : 'down';
+      // At its limit the border just stays.
+      if (by !== 0)
+        await state.options.call('resize', { agent: tile.id, towards, cells: Math.abs(by) }).catch(() => {});
+      state.view.rebuildScene();
+    };
+    this.grab = {
+      move: (mouse) => (moves = moves.then(() => moveTo(mouse))),
+      release: () => void moves.then(release),
+    };
+  }
+
+  private inPane(mouse: Mouse, slot: PaneSlot): void {
+    const { state } = this;
+    const { pane, id } = slot;
+    const copy = id === null ? undefined : state.copyModes.get(id);
+    const toProgram =
+      !copy && !state.options.readOnly && pane.pid !== null && pane.screen.modes.mouseTracking !== 'NONE';
+    if (mouse.action === 'move') return toProgram && slot.focused ? this.forward(mouse, slot) : undefined;
+    if (!state.config.mouse && !(toProgram && slot.focused)) return;
+    if (isWheel(mouse)) return toProgram ? this.forward(mouse, slot) : this.scroll(wheelStep(mouse), slot, copy);
+    const wasFocused = slot.focused;
+    if (id !== null) state.enter(id);
+    if (toProgram) {
+      // A click that only chooses the pane must not press a button of its dialog.
+      if (!wasFocused && state.agent?.requests.length) return;
+      this.forward(mouse, slot);
+      this.grab = {
+        move: (next) => this.forward(next, slot),
+        release: (next) => this.forward({ ...next, action: 'release', button: mouse.button }, slot),
+      };
+    } else if (id !== null && mouse.button === BUTTON.left) {
+      this.select(mouse, id, slot);
+    }
+  }
+
+  private forward(mouse: Mouse, { pane, rect }: PaneSlot): void {
+    const origin = this.originOf(pane);
+    const within = (value: number, length: number): number => Math.max(0, Math.min(value, length - 1));
+    pane.point({
+      ...mouse,
+      x: within(mouse.x - rect.x + origin.x, pane.screen.cols),
+      y: within(mouse.y - rect.y + origin.y, pane.screen.rows),
+    });
+  }
+
+  private scroll(step: number, { id, pane }: PaneSlot, open: CopyMode | undefined): void {
+    const { state } = this;
+    if (step === 0) return;
+    if (!open && pane.screen.modes.alternateScreen && pane.pid !== null) {
+      // As terminals do for a pager or an editor.
+      const arrow = { name: step < 0 ? 'Up' : 'Down', ctrl: false, alt: false, shift: false };
+      for (let line = 0; line < WHEEL_LINES && !state.options.readOnly; line++) pane.press(arrow);
+      return;
+    }
+    if (id === null || (!open && step > 0)) return;
+    const copy = state.beginCopyMode(id, true);
+    copy.scroll(step * WHEEL_LINES);
+    if (copy.byMouse && copy.top === copy.lowestTop && !copy.selection) state.endCopyMode(copy);
+    state.redraw();
+  }
+
+  private select(press: Mouse, id: string, { pane, rect }: PaneSlot): void {
+    const { state, lastClick } = this;
+    const now = performance.now();
+    const again = lastClick.x === press.x && lastClick.y === press.y && now - lastClick.at < MULTI_CLICK_MS;
+    const count = again ? lastClick.count + 1 : 1;
+    this.lastClick = { x: press.x, y: press.y, at: now, count };
+    const point = (copy: CopyMode, { x, y }: Mouse): void =>
+      copy.moveTo({ row: copy.top + y - rect.y, col: x - rect.x });
+    let copy: CopyMode | undefined;
+    const begin = (): CopyMode => {
+      const fresh = !state.copyModes.has(id);
+      copy = state.beginCopyMode(id, true);
+      if (fresh) {
+        copy.top += this.originOf(pane).y;
+        copy.height = rect.rows;
+      }
+      point(copy, press);
+      copy.selection = null;
+      return copy;
+    };
+    if (count === 2) begin().selectWord();
+    else if (count > 2) begin().select('line');
+    else if (state.copyModes.has(id)) begin();
+    this.grab = {
+      move: (mouse) => {
+        if (!copy?.selection) begin().select('cell');
+        point(copy!, mouse);
+        state.redraw();
+      },
+      release: () => {
+        const text = copy?.selectedText();
+        if (text) state.copyText(text);
+        if (copy) copy.selection = null;
+        if (copy?.byMouse && copy.top >= copy.rows.length - pane.screen.rows) state.endCopyMode(copy);
+        state.redraw();
+      },
+    };
+  }
+}

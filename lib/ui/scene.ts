@@ -1,0 +1,149 @@
+import { contentOf, type Rect, type Tile, tilesOf } from '../panes/layout/geometry';
+import type { Pane } from '../panes/pane';
+import type { Size } from '../protocol/program';
+import type { Request } from '../status/types';
+import { paneRules, paneTitle, sessionSpans, type TabBar, tabBar, verticalRule } from './chrome/bars';
+import type { Panel } from './chrome/chrome';
+import type { Sidebar, SidebarRow } from './chrome/sidebar';
+import { type Line, line, type Span, spansWidth } from './chrome/spans';
+import { statusPanels } from './chrome/status-line';
+import type { CopyMode } from './copy/copy-mode';
+import { dialogPanel } from './dialogs/dialog';
+import { popupRect, type Regions, regionsOf } from './regions';
+import type { ViewState } from './view-state';
+
+export interface PaneSlot {
+  /** Null for a popup. */
+  id: string | null;
+  pane: Pane;
+  rect: Rect;
+  copy: CopyMode | undefined;
+  focused: boolean;
+}
+
+/** Where everything is on one terminal. Drawing reads it, and so do clicks and answers. */
+export interface Scene {
+  regions: Regions;
+  tiles: Tile[];
+  slots: PaneSlot[];
+  /** Chrome beside the panes, and chrome over them. */
+  beside: Panel[];
+  over: Panel[];
+  sidebar: { rect: Rect; rows: SidebarRow[] } | null;
+  tabTargets: TabBar['targets'];
+  dialog: ReturnType<typeof dialogPanel> | null;
+  /** Each waiting agent's request as it was drawn, and whether its whole line was. */
+  requests: Map<string, { request: Request; whole: boolean }>;
+}
+
+export function emptyScene(state: ViewState, size: Size): Scene {
+  const regions = regionsOf(size, state.config.sidebar, state.sidebarHidden);
+  return {
+    regions,
+    tiles: [],
+    slots: [],
+    beside: [],
+    over: [],
+    sidebar: null,
+    tabTargets: [],
+    dialog: null,
+    requests: new Map(),
+  };
+}
+
+function welcome(state: ViewState, rect: Rect): Panel {
+  const rows: Span[][] = [
+    [['No agents here.', 'strong']],
+    [],
+    [[state.keymap.label('new-agent'), 'key'], ['  start an agent']],
+    [[state.keymap.label('new-tab'), 'key'], ['  open a shell']],
+    [[state.keymap.label('shut-down'), 'key'], ['  shut down']],
+  ];
+  const indent = ' '.repeat(Math.max(0, (rect.cols - Math.max(...rows.map(spansWidth))) >> 1));
+  const above = Array.from({ length: Math.max(0, (rect.rows - rows.length) >> 1) }, (): Line => line());
+  return { rect, lines: [...above, ...rows.map((spans) => line([indent], ...spans))] };
+}
+
+function addPanes(scene: Scene, state: ViewState): void {
+  const { tab } = state;
+  const area = scene.regions.panes;
+  if (!tab) return void scene.beside.push(welcome(state, area));
+  const zoomed = tab.zoomed === state.focus ? tab.zoomed : null;
+  scene.tiles = tilesOf(zoomed ?? tab.root, area).map((tile) => ({ ...tile, x: tile.x + area.x, y: tile.y + area.y }));
+  scene.beside.push(...paneRules(scene.tiles, area));
+  for (const tile of scene.tiles) {
+    const pane = state.workspace.desk.pane(tile.id);
+    const agent = state.agents.find(({ id }) => id === tile.id);
+    if (!pane || tile.rows === 0 || tile.x + tile.cols > area.x + area.cols) continue;
+    const copy = state.copyModes.get(tile.id);
+    const focused = tile.id === state.focus;
+    scene.slots.push({ id: tile.id, pane, rect: contentOf(tile), copy, focused });
+    const note = copy?.position ?? (zoomed ? 'zoom' : null);
+    if (agent)
+      scene.beside.push({
+        rect: { ...tile, rows: 1 },
+        lines: [paneTitle({ agent, title: pane.title, focused, note }, tile.cols)],
+      });
+  }
+}
+
+function addSidebar(scene: Scene, state: ViewState, sidebar: Sidebar): void {
+  const { sidebar: whole, sidebarHasOwnRoom } = scene.regions;
+  if (!sidebarHasOwnRoom && state.mode !== 'sidebar') return;
+  const onLeft = state.config.sidebar.side === 'left';
+  const rect = { x: onLeft ? whole.x : whole.x + 1, y: 1, cols: whole.cols - 1, rows: whole.rows - 1 };
+  const rows = sidebar.rows({
+    agents: state.agents,
+    selected: state.focus,
+    active: state.mode !== 'pane',
+    size: rect,
+    now: Date.now(),
+  });
+  scene.sidebar = { rect, rows };
+  (sidebarHasOwnRoom ? scene.beside : scene.over).push(
+    {
+      rect: { ...rect, y: 0, rows: whole.rows },
+      lines: [line(...sessionSpans(state.workspace.name)), ...rows.map((row) => row.line)],
+    },
+    verticalRule(onLeft ? whole.cols - 1 : whole.x, 0, whole.rows, scene.tiles, false),
+  );
+}
+
+/** A part that throws is left out, and the rest still shows. */
+export function buildScene(state: ViewState, size: Size, sidebar: Sidebar): Scene {
+  const scene = emptyScene(state, size);
+  const { tabs, status } = scene.regions;
+  const dialog = state.dialogs.at(-1);
+  const part = (add: () => void): void => {
+    try {
+      add();
+    } catch (error) {
+      state.view.log(error);
+    }
+  };
+  if (state.popup) {
+    scene.slots.push({ id: null, pane: state.popup.pane, rect: popupRect(size), copy: undefined, focused: true });
+  } else {
+    part(() => addPanes(scene, state));
+    part(() => addSidebar(scene, state, sidebar));
+    part(() => {
+      const bar = tabBar(state.workspace.desk.layout.tabs, state.tab, state.agents, tabs.cols);
+      scene.tabTargets = bar.targets;
+      scene.beside.push({ rect: tabs, lines: [bar.line] });
+    });
+  }
+  if (dialog) part(() => scene.over.push((scene.dialog = dialogPanel(dialog, popupRect(size)))));
+  let covered = dialog !== undefined;
+  part(() => {
+    const { bar, note } = statusPanels(state, status);
+    scene.beside.push(bar);
+    if (note) scene.over.push(note);
+    covered ||= note !== null;
+  });
+  for (const { id, requests } of state.agents) {
+    const whole =
+      !covered && (scene.sidebar?.rows.some((row) => row.agent?.id === id && row.endsWholeRequest) ?? false);
+    if (requests[0]) scene.requests.set(id, { request: requests[0], whole });
+  }
+  return scene;
+}
