@@ -1,6 +1,9 @@
 export const TILINGS = ['grid', 'columns', 'rows', 'main'] as const;
 export type Tiling = (typeof TILINGS)[number];
 
+export const SIDES = ['left', 'right', 'up', 'down'] as const;
+export type Side = (typeof SIDES)[number];
+
 export const GROUPS = ['Move', 'Requests', 'Agents', 'Review', 'Layout', 'Session'] as const;
 
 export interface Action {

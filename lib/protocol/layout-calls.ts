@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type Tiling, TILINGS } from './actions';
+import { SIDES, type Tiling, TILINGS } from './actions';
 
 const agent = z.string();
 /** A tab's name, or its number from 1. */
@@ -13,7 +13,7 @@ export const layoutCalls = {
   /** The active tab and the next tiling, unless they are given. */
   tile: z.object({ tab: z.optional(tab), tiling: z.optional(z.enum(TILINGS)) }),
   /** Moves the pane's right or lower border, or the opposite one where it has none. */
-  resize: z.object({ agent, towards: z.enum(['left', 'right', 'up', 'down']), cells: z.int().check(z.positive()) }),
+  resize: z.object({ agent, towards: z.enum(SIDES), cells: z.int().check(z.positive()) }),
   swap: z.object({ agent, other: agent }),
   /** To a new tab if none is given, or if none has that name. */
   moveToTab: z.object({ agent, tab: z.optional(tab) }),

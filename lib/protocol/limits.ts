@@ -13,4 +13,6 @@ export const LIMITS = {
   panes: 256,
   nameLength: 64,
   queuedPrompts: 100,
+  // Of dangerous mode with a deadline.
+  deadlineMs: 30 * 86_400_000,
 } as const;

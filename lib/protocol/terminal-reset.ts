@@ -1,15 +1,10 @@
-/** Switches off every mode in which a terminal sends more than plain keys. */
-export const INPUT_MODES_RESET = [
-  '\x1b[<u\x1b[>4m', // The kitty keyboard and modifyOtherKeys.
-  '\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l', // The mouse.
-  '\x1b[?2004l\x1b[?1004l\x1b[?2031l', // Pastes, focus, colour scheme.
-].join('');
-
 /** Undoes every mode that the UI may set. It does no harm to a terminal that has none of them. */
 export const TERMINAL_RESET = [
   '\x18', // Cancels a sequence that was cut short.
   '\x1b[?2026l', // Synchronized output.
-  INPUT_MODES_RESET,
+  '\x1b[<u\x1b[>4m', // The kitty keyboard and modifyOtherKeys.
+  '\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l', // The mouse.
+  '\x1b[?2004l\x1b[?1004l\x1b[?2031l', // Pastes, focus, colour scheme.
   '\x1b]8;;\x1b\\\x1b[m', // Link and style.
   '\x1b7\x1b[r\x1b8\x1b[?7h', // The scroll region, which moves the cursor, and wrapping.
   '\x1b[0 q\x1b[?25h', // The cursor.

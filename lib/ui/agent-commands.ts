@@ -1,8 +1,9 @@
 import { Refusal } from '../errors/refusal';
 import type { ActionName } from '../protocol/actions';
 import type { AgentInfo } from '../protocol/agent-info';
+import { LIMITS } from '../protocol/limits';
 import { counted } from '../text/count';
-import { parseDuration } from '../text/duration';
+import { parseDuration } from '../text/durations';
 import { answer, answerAfterAsking, type ShownRequest } from './answers';
 import type { Command, CommandContext } from './commands';
 import { Confirm, Prompt } from './dialogs/ask';
@@ -95,8 +96,8 @@ export const agentCommands = {
       help: 'nsq grants its permissions until then. For example 10m or 1h30m.',
     };
     const set = (text: string): Promise<void> => {
-      const forMs = parseDuration(text);
-      if (forMs === null) throw new Refusal('That is no length of time. Write it as 30m, 2h or 1h30m.');
+      const forMs = parseDuration(text, 'This', 'refused');
+      if (forMs < 1 || forMs > LIMITS.deadlineMs) throw new Refusal('This takes a time above zero and up to 30d.');
       return state.report(state.options.call('set', { agent: agent.id, dangerous: true, forMs }));
     };
     state.open(new Prompt(state, question, set));

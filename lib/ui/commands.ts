@@ -1,7 +1,7 @@
 import { Refusal } from '../errors/refusal';
-import { neighbour, type Side, tilesOf } from '../panes/layout/geometry';
+import { neighbour, tilesOf } from '../panes/layout/geometry';
 import { panesOf } from '../panes/layout/tree';
-import { type Action, type ActionName, actions } from '../protocol/actions';
+import { type Action, type ActionName, actions, type Side } from '../protocol/actions';
 import type { AgentInfo } from '../protocol/agent-info';
 import { agentCommands } from './agent-commands';
 import { needsYou } from './chrome/agent-text';

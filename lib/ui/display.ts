@@ -116,6 +116,7 @@ export class Display {
     const fits = target?.frame.cols === size.cols && target.frame.rows === size.rows;
     if (fits && target.abilities === abilities && target.era === era) return target;
     this.sceneIsStale = true;
-    return (this.target = { frame: new Frame(size), painter: new Painter(size, abilities), abilities, era });
+    this.target = { frame: new Frame(size), painter: new Painter(size, abilities), abilities, era };
+    return this.target;
   }
 }

@@ -142,7 +142,7 @@ export class View implements ViewPort {
   leave(message = `Detached from ${this.company.workspace.name}. The agents go on: \`nsq\` brings them back.`): void {
     if (this.scope.closed) return;
     this.scope.close();
-    this.outer.quiesce(() => {
+    this.outer.leave(() => {
       if (this.connection.closed) return;
       this.connection.close();
       this.terminal.release(message);

@@ -12,6 +12,7 @@ import { history } from './history';
 import { interrupt } from './interrupt';
 import { keys } from './keys';
 import { last } from './last';
+import { layout } from './layout';
 import { log } from './log';
 import { ls } from './ls';
 import { merge } from './merge';
@@ -56,6 +57,7 @@ export const commands: readonly Command[] = [
   restart,
   rm,
   set,
+  layout,
   up,
   down,
   sessions,

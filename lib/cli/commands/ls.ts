@@ -3,7 +3,7 @@ import type { Status } from '../../status/types';
 import { plainLine } from '../../text/plain';
 import { listAgents } from '../client';
 import { defineCommand, jsonFlag } from '../command';
-import { roughDuration } from '../durations';
+import { roughDuration } from '../../text/durations';
 import { print, printJson } from '../output';
 
 const DETAIL_CHARS = 200;

@@ -1,10 +1,9 @@
 import { EXIT, Refusal } from '../../errors/refusal';
+import { LIMITS } from '../../protocol/limits';
 import { call } from '../client';
 import { defineCommand, textFlag } from '../command';
-import { parseDuration } from '../durations';
+import { parseDuration } from '../../text/durations';
 import { print } from '../output';
-
-const MAX_DEADLINE_MS = 30 * 86_400_000;
 
 export const set = defineCommand({
   name: 'set',
@@ -25,7 +24,7 @@ export const set = defineCommand({
     if ((flags.name ?? flags.dangerous) === undefined)
       throw new Refusal('Nothing was given to set. Add --name or --dangerous.', EXIT.usage);
     const forMs = flags.for === undefined ? undefined : parseDuration(flags.for, '--for', 'refused');
-    if (forMs !== undefined && (forMs < 1 || forMs > MAX_DEADLINE_MS)) {
+    if (forMs !== undefined && (forMs < 1 || forMs > LIMITS.deadlineMs)) {
       throw new Refusal('--for takes a time above zero and up to 30d. For no deadline, leave it out.', EXIT.usage);
     }
     const dangerous = flags.dangerous === undefined ? undefined : flags.dangerous === 'on';

@@ -7,7 +7,7 @@ import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
 import { hostIsDown, savedAgents, tryCall } from '../client';
 import { agentList, defineCommand, jsonFlag, textFlag } from '../command';
-import { parseDuration } from '../durations';
+import { parseDuration } from '../../text/durations';
 import { print, printJson, warn } from '../output';
 
 function statusesOf(list: string): string[] {

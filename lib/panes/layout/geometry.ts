@@ -1,3 +1,4 @@
+import type { Side } from '../../protocol/actions';
 import type { Size } from '../../protocol/program';
 import type { Node, Split } from './tree';
 
@@ -10,8 +11,6 @@ export interface Rect extends Size {
 export interface Tile extends Rect {
   id: string;
 }
-
-export type Side = 'left' | 'right' | 'up' | 'down';
 
 export const TITLE_ROWS = 1;
 /** No split or resize makes a tile smaller. */

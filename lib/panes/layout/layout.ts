@@ -1,8 +1,8 @@
 import { Refusal } from '../../errors/refusal';
-import { type Tiling, TILINGS } from '../../protocol/actions';
+import { type Side, type Tiling, TILINGS } from '../../protocol/actions';
 import type { Size } from '../../protocol/program';
 import { plainLine } from '../../text/plain';
-import { allFit, moveBorder, type Side, SMALLEST_TILE, type Tile, tilesOf, TITLE_ROWS } from './geometry';
+import { allFit, moveBorder, SMALLEST_TILE, type Tile, tilesOf, TITLE_ROWS } from './geometry';
 import type { SavedLayout, Tab } from './saved';
 import { tile } from './tilings';
 import { mapPanes, type Node, panesOf, splitPane } from './tree';

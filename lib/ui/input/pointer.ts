@@ -101,7 +101,7 @@ export class Pointer {
       state.view.rebuildScene();
     };
     this.grab = {
-      move: (mouse) => (moves = moves.then(() => moveTo(mouse))),
+      move: (mouse) => void (moves = moves.then(() => moveTo(mouse))),
       release: () => void moves.then(release),
     };
   }

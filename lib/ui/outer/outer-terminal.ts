@@ -4,7 +4,7 @@ import { Timer } from '../../lifetime/timer';
 import { type Appearance, DEFAULT_APPEARANCE, parseColourSpec } from '../../panes/colours';
 import type { Caller } from '../../protocol/program';
 import type { Terminal } from '../../protocol/terminal';
-import { INPUT_MODES_RESET } from '../../protocol/terminal-reset';
+import { TERMINAL_RESET } from '../../protocol/terminal-reset';
 import type { Abilities } from '../draw/writer';
 import { Decoder } from '../input/decoder';
 import type { InputEvent } from '../input/events';
@@ -77,10 +77,11 @@ export class OuterTerminal {
     if (!isBasic(this.caller.env)) this.ask(MODERN_MODES + ABILITY_QUERIES + COLOUR_QUERIES, REPLY_PATIENCE_MS);
   }
 
-  /** Switches off all that makes the terminal talk, and calls back once the last of it has been read. */
-  quiesce(done: () => void): void {
+  /** Resets every mode, and calls back once the last reply and report has been read: none is left for the shell. */
+  leave(done: () => void): void {
     this.afterFences = done;
-    if (this.answers) return this.ask(INPUT_MODES_RESET, LAST_REPLY_PATIENCE_MS);
+    if (this.answers) return this.ask(TERMINAL_RESET, LAST_REPLY_PATIENCE_MS);
+    this.terminal.write(TERMINAL_RESET);
     if (this.openFences === 0) this.closeFences();
   }
 

@@ -1,5 +1,5 @@
 import { EXIT, Refusal } from '../errors/refusal';
-import { plainLine } from '../text/plain';
+import { plainLine } from './plain';
 
 const SECONDS = { d: 86_400, h: 3600, m: 60, s: 1 };
 const PART = /(\d+(?:\.\d+)?|\.\d+) *(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) */gi;
