@@ -21,7 +21,15 @@ export interface LastWords {
   rejectedFlags: RegExp;
 }
 
-export function pasted(text: string): string {
+export type DialogKey = string | { paste: string };
+
+/** How long a CLI keeps keys from a new dialog, so that nobody answers it by accident. */
+export interface KeyGuard {
+  afterTypingMs: number;
+  afterOpeningMs: number;
+}
+
+function pasted(text: string): string {
   return `\x1b[200~${text}\x1b[201~`;
 }
 
@@ -33,6 +41,7 @@ export abstract class CliDriver<Handle> implements Driver {
   protected readonly draft = new Draft();
   protected readonly board = new ReportBoard();
   protected hasReports = false;
+  protected lastTyping = 0;
   protected abstract readonly lastWords: LastWords;
   private readonly reportedDialog: Timer;
   /** The request in whose text field the user is typing, where a digit is only a digit. */
@@ -49,9 +58,6 @@ export abstract class CliDriver<Handle> implements Driver {
     if (spec.withoutLayer) this.notices.flagsRejected();
     if (spec.prompt !== null) this.turns.expect(spec.prompt);
   }
-
-  /** Whether this key closes the dialog and lets the turn go on. */
-  protected abstract answersWith(key: string, request: Request): boolean;
 
   /** The launch does not wait for the diagnosis. */
   diagnosedBy(diagnosis: Promise<Diagnosis>): this {
@@ -79,13 +85,14 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   input(input: UserInput): void {
-    if (!this.requests.dialogOpen && !this.board.blocked) return this.draft.take(input);
-    const shown = this.requests.all[0];
-    if (!shown || input.type !== 'key') return;
+    if (!this.requests.dialogOpen && !this.board.blocked) return this.edit(input);
+    const [shown, ...others] = this.requests.all;
+    // Of two requests, either may be the one on screen.
+    if (!shown || others.length > 0 || input.type !== 'key') return;
     const { request } = shown;
     if (this.typingIn === request.id && input.text !== null) return;
-    if (this.answersWith(input.key, request)) this.answeredByKey(shown);
-    else if (input.key === 'Tab' || (input.text !== null && request.kind !== 'permission')) this.typingIn = request.id;
+    if (this.keyInDialog?.(input.key, shown)) return;
+    if (input.key === 'Tab' || (input.text !== null && request.kind !== 'permission')) this.typingIn = request.id;
   }
 
   submit(prompt: string, force: boolean): Promise<void> | void {
@@ -117,12 +124,39 @@ export abstract class CliDriver<Handle> implements Driver {
 
   protected type(prompt: string): void {
     this.turns.expect(prompt);
+    this.lastTyping = Date.now();
     // After a last word such as @file, Enter would pick a completion. The space ends the word.
     this.port.write(`${pasted(`${prompt} `)}\r`);
   }
 
-  protected answeredByKey(entry: Pending<Handle>): void {
-    this.requests.presume(entry);
+  /** Takes a key that was typed in the only open dialog. False if it is not one that answers. */
+  protected keyInDialog?(key: string, entry: Pending<Handle>): boolean;
+
+  protected edit(input: UserInput): void {
+    this.draft.take(input);
+    if (input.type !== 'click') this.lastTyping = Date.now();
+  }
+
+  /** Presses the keys once the dialog takes them, and only if it is certain to be the dialog of this request. */
+  protected async answerByKeys(request: Request, keys: DialogKey[], guard: KeyGuard): Promise<Pending<Handle>> {
+    const opened = Date.parse(request.since);
+    const remainingMs = (): number =>
+      Math.max(this.lastTyping + guard.afterTypingMs, opened + guard.afterOpeningMs) - Date.now();
+    while (remainingMs() > 0) await new Promise((resolve) => setTimeout(resolve, remainingMs()));
+    const entry = this.requests.byId(request.id);
+    if (!entry || !this.port.summary().requests.includes(entry.request)) {
+      throw new Refusal('That request has closed, so nothing was sent.');
+    }
+    if (this.requests.all.length > 1 || this.typingIn === request.id) {
+      throw new Refusal(
+        'It takes keys to answer this, and nsq cannot tell what they would hit. Answer it in its pane.',
+      );
+    }
+    for (const key of keys) {
+      if (typeof key === 'string') this.port.press(key);
+      else this.port.write(pasted(key.paste));
+    }
+    return entry;
   }
 
   protected blocked(): void {

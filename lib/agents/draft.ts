@@ -26,6 +26,11 @@ export class Draft {
     this.text += text;
   }
 
+  /** It has turned out not to be there. */
+  withdraw(text: string): void {
+    this.text = this.text.replace(text, '');
+  }
+
   clear(): void {
     this.text = '';
     this.uncertain = false;

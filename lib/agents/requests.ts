@@ -8,6 +8,8 @@ import type { Report } from './reports';
 import { reportedRequest, type RequestContent } from './request-text';
 
 const CONFIRM_KEY_WITHIN_MS = 1000;
+// A refusal mostly ends the turn. Its request stays until then, so that `working` does not flash in between.
+const REFUSAL_ENDS_TURN_WITHIN_MS = 1000;
 const CONFIRM_ANSWER_WITHIN_MS = 10_000;
 
 export const CLOSED_BY_CLI: Settlement = { outcome: 'closed', by: 'cli' };
@@ -20,7 +22,7 @@ export function settlementOf(answer: Answer): Settlement {
   return { outcome: OUTCOMES[answer.type], by: 'nsq answer' };
 }
 
-export function acceptedInPane({ kind }: Request): Settlement {
+function acceptedInPane({ kind }: Request): Settlement {
   return { outcome: kind === 'question' ? 'answered' : 'granted', by: 'pane' };
 }
 
@@ -33,6 +35,12 @@ function identify(content: RequestContent): Request {
 export interface Pending<Handle> {
   readonly request: Request;
   readonly handle: Handle;
+  /** How it was answered, while the CLI has yet to act on that. */
+  answered?: Settlement;
+}
+
+export function isRefused({ answered }: Pending<unknown>): boolean {
+  return answered?.outcome === 'refused';
 }
 
 /** The open requests of one launch, oldest first. */
@@ -40,12 +48,14 @@ export class Requests<Handle> {
   private pending: Pending<Handle>[] = [];
   /** Stands in for a dialog that no hook has told of. */
   private reported: Request | null = null;
-  private readonly closed = new Signal<Pending<Handle>>();
+  readonly closed = new Signal<Pending<Handle>>();
   private readonly confirmation: Timer;
+  private readonly refusal: Timer;
   private presumed: Pending<Handle> | null = null;
 
   constructor(private readonly port: DriverPort) {
     this.confirmation = new Timer(port.scope);
+    this.refusal = new Timer(port.scope);
   }
 
   get all(): readonly Pending<Handle>[] {
@@ -69,7 +79,8 @@ export class Requests<Handle> {
     this.pending = [...this.pending, entry];
     emit(this.port, { type: 'request-opened', request: entry.request });
     this.showReported(undefined);
-    return entry;
+ this.closeAll(isRefused);
+ return entry;
   }
 
   /** Logs a request that was granted before it could be shown. */
@@ -77,10 +88,11 @@ export class Requests<Handle> {
     this.port.settled(identify(content), settlement);
   }
 
-  close(entry: Pending<Handle> | undefined, settlement: Settlement): void {
+  /** With no settlement of either kind, the user has accepted it in the pane. */
+  close(entry: Pending<Handle> | undefined, settlement?: Settlement): void {
     if (!entry || !this.pending.includes(entry)) return;
     this.pending = this.pending.filter((other) => other !== entry);
-    this.port.settled(entry.request, settlement);
+    this.port.settled(entry.request, entry.answered ?? settlement ?? acceptedInPane(entry.request));
     emit(this.port, { type: 'request-closed', id: entry.request.id });
     this.closed.emit(entry);
   }
@@ -102,9 +114,15 @@ export class Requests<Handle> {
     });
   }
 
-  closeAll(settlement: Settlement): void {
+  closeAll(matches: (entry: Pending<Handle>) => boolean, settlement?: Settlement): void {
     // Newest first, so that none of them is shown on the way.
-    for (const entry of this.pending.toReversed()) this.close(entry, settlement);
+    for (const entry of this.pending.filter(matches).reverse()) this.close(entry, settlement);
+  }
+
+  /** It has been refused. It closes with its turn or, if that goes on, after a moment. */
+  refused(entry: Pending<Handle>): void {
+    entry.answered = { outcome: 'refused', by: entry.answered?.by ?? 'pane' };
+    this.refusal.set(REFUSAL_ENDS_TURN_WITHIN_MS, () => this.closeAll(isRefused));
   }
 
   /** Hides the request at the keystroke. It comes back unless it has been closed within a second. */

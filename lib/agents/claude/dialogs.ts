@@ -1,24 +1,18 @@
-import type { Answer, Request } from '../../status/types';
+import type { Answer } from '../../status/types';
 import type { DriverPort, Settlement } from '../adapter';
-import {
-  acceptedInPane,
-  GRANTED_BY_NSQ,
-  type Pending,
-  REFUSED_IN_PANE,
-  type Requests,
-  settlementOf,
-} from '../requests';
+import { GRANTED_BY_NSQ, type Pending, type Requests } from '../requests';
 import type { Hook } from './hooks';
 import { callKey, describe, replyFor } from './permission';
 
 // More than one message of the model can call at once.
 const REMEMBERED_CALLS = 200;
 
-/** A PermissionRequest hook that waits for its reply. */
-export interface HeldHook {
+/** The PermissionRequest hook of a dialog. */
+export interface Asking {
   hook: Hook;
   key: string;
-  reply(body: object): void;
+  /** Null where the hook could not be held. */
+  reply: ((body: object) => void) | null;
 }
 
 /** Claude Code's dialogs. The hook of each is held for as long as it is open, and its reply is the answer. */
@@ -28,55 +22,53 @@ export class Dialogs {
 
   constructor(
     private readonly port: DriverPort,
-    private readonly requests: Requests<HeldHook>,
-  ) {}
+    private readonly requests: Requests<Asking>,
+  ) {
+    port.scope.defer(requests.closed.listen(({ handle }) => handle.reply?.({})));
+  }
 
   open(hook: Hook, gone: AbortSignal): Promise<object> | object {
     const content = describe(hook);
+    const key = callKey(hook.tool_name, hook.tool_input);
     if (content.kind === 'permission' && this.port.grantsPermissions()) {
       this.requests.passed(content, GRANTED_BY_NSQ);
       return replyFor({ type: 'yes' }, hook, content);
     }
+    // The dialog of a subagent does not open until its hook has replied.
+    if (hook.agent_id !== undefined) {
+      const answerable = content.kind === 'permission';
+      this.requests.open({ ...content, answerable, alwaysEffect: null }, { hook, key, reply: null });
+      return {};
+    }
     return new Promise((reply) => {
-      const entry = this.requests.open(content, { hook, key: callKey(hook.tool_name, hook.tool_input), reply });
-      gone.addEventListener('abort', () => this.close(entry, REFUSED_IN_PANE));
+      const entry = this.requests.open(content, { hook, key, reply });
+      gone.addEventListener('abort', () => this.requests.refused(entry));
     });
   }
 
-  answer(request: Request, answer: Answer, settlement = settlementOf(answer)): void {
-    const entry = this.requests.byId(request.id);
-    entry?.handle.reply(replyFor(answer, entry.handle.hook, request));
-    this.requests.close(entry, settlement);
-  }
-
-  grantOpen(): void {
-    for (const { request } of this.requests.all.toReversed()) {
-      if (request.kind === 'permission') this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ);
-    }
-  }
-
-  close(entry: Pending<HeldHook>, settlement = acceptedInPane(entry.request)): void {
-    entry.handle.reply({});
-    this.requests.close(entry, settlement);
+  /** Answers through the held hook. */
+  async reply(entry: Pending<Asking>, answer: Answer, settlement: Settlement): Promise<void> {
+    entry.answered = settlement;
+    entry.handle.reply?.(replyFor(answer, entry.handle.hook, entry.request));
+    if (answer.type === 'no' && !answer.feedback) this.requests.refused(entry);
+    else this.requests.close(entry);
+    await this.requests.confirmed(entry);
   }
 
   /** Closes those of the main agent, or of that subagent. */
   closeAllOf(agent: string | undefined, settlement: Settlement): void {
-    for (const entry of this.requests.all.toReversed()) {
-      if (entry.handle.hook.agent_id === agent) this.close(entry, settlement);
-    }
+    this.requests.closeAll(({ handle }) => handle.hook.agent_id === agent, settlement);
   }
 
   callMade(id: string, key: string): void {
     if (!this.calls.has(id)) this.remember(id, key);
   }
 
-  /** A call closes one request at most, though both a hook and the transcript tell of it. */
-  callDecided(id: string, agent: string | undefined, settlement?: Settlement): void {
+  /** The request of that call, once only: both a hook and the transcript tell of it, and the same call may follow. */
+  callDecided(id: string, agent: string | undefined): Pending<Asking> | undefined {
     const key = this.calls.get(id);
     this.remember(id, null);
-    const entry = this.requests.find((held) => held.key === key && held.hook.agent_id === agent);
-    if (entry) this.close(entry, settlement);
+    return this.requests.find((asking) => asking.key === key && asking.hook.agent_id === agent);
   }
 
   private remember(id: string, key: string | null): void {

@@ -1,3 +1,4 @@
+import { Refusal } from '../../errors/refusal';
 import { Timer } from '../../lifetime/timer';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
@@ -5,8 +6,8 @@ import { CliDriver } from '../cli-driver';
 import { emit } from '../emit';
 import { JsonTail } from '../json-lines';
 import type { Report } from '../reports';
-import { CLOSED_BY_CLI, REFUSED_IN_PANE } from '../requests';
-import { Dialogs, type HeldHook } from './dialogs';
+import { CLOSED_BY_CLI, GRANTED_BY_NSQ, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
+import { type Asking, Dialogs } from './dialogs';
 import { Hook } from './hooks';
 import { callKey, filesWritten } from './permission';
 import { type Trace, tracesOf } from './transcript';
@@ -16,7 +17,11 @@ const STILL_SCREEN_MS = 1000;
 // The end of a subagent starts a turn that takes in its result.
 const SUBAGENT_RESULT_WITHIN_MS = 3000;
 
-export class ClaudeDriver extends CliDriver<HeldHook> {
+// The transcript, which tells whether an interrupted prompt is back in the input box, is up to 300 ms late.
+const TRANSCRIPT_LAG_MS = 1000;
+const KEY_GUARD = { afterTypingMs: 2500, afterOpeningMs: 1000 };
+
+export class ClaudeDriver extends CliDriver<Asking> {
   protected readonly lastWords = {
     lostConversation: /No conversation found with session ID/,
     rejectedFlags: /unknown option '--plugin-dir/,
@@ -27,6 +32,7 @@ export class ClaudeDriver extends CliDriver<HeldHook> {
   });
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
+  private readonly putBack = new Timer(this.port.scope);
   private subagents = new Set<string | undefined>();
   private promptId: string | undefined;
   /** The prompt that Escape would put back in the input box, until the model has begun to answer it. */
@@ -39,19 +45,26 @@ export class ClaudeDriver extends CliDriver<HeldHook> {
     this.notices.hookHeard();
     this.stillness.cancel();
     if (hook.agent_id === undefined) this.followSession(hook);
+    if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun();
     if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
     this.take(hook);
     return {};
   }
 
-  answer(request: Request, answer: Answer): void {
-    const endsTurn = answer.type === 'no' && !answer.feedback;
-    if (endsTurn && this.requests.byId(request.id)?.handle.hook.agent_id === undefined) this.turns.interrupt();
-    this.dialogs.answer(request, answer);
+  async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
+    const entry = this.requests.byId(request.id);
+    if (!entry) return;
+    if (entry.handle.reply) return this.dialogs.reply(entry, answer, settlement);
+    if (this.draft.present) throw new Refusal('A draft in its input box hides the dialog. Answer it in its pane.');
+    await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_GUARD);
+    entry.answered = settlement;
+    if (!this.hasReports) this.requests.close(entry);
+    await this.requests.confirmed(entry);
   }
 
-  grantOpen(): void {
-    this.dialogs.grantOpen();
+  async grantOpen(): Promise<void> {
+    const permissions = this.requests.all.filter(({ request }) => request.kind === 'permission');
+    await Promise.all(permissions.map(({ request }) => this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ)));
   }
 
   override input(input: UserInput): void {
@@ -64,24 +77,53 @@ export class ClaudeDriver extends CliDriver<HeldHook> {
     if (this.stillness.pending) this.awaitStillness();
   }
 
-  protected answersWith(key: string, { kind, questions }: Request): boolean {
+  protected override keyInDialog(key: string, entry: Pending<Asking>): boolean {
+    const { kind, questions } = entry.request;
     const [question, ...more] = questions;
-    if (question?.multiple || more.length > 0) return false;
     const choices = kind === 'permission' ? 4 : (question?.options.length ?? 2);
-    return key === 'Enter' || (Number(key) >= 1 && Number(key) <= choices);
+    const chooses = key === 'Enter' || (Number(key) >= 1 && Number(key) <= choices);
+    if (key === 'Escape') entry.answered = REFUSED_IN_PANE;
+    if (!chooses || question?.multiple || more.length > 0) return false;
+    delete entry.answered;
+    // What a subagent's call does next is not in the transcript, so only a report could confirm its answer.
+    if (entry.handle.reply || this.hasReports) this.requests.presume(entry);
+    else this.requests.close(entry);
+    return true;
   }
 
-  protected override unblocked({ state }: Report): void {
-    const [shown] = this.requests.all;
-    if (state !== 'working') this.dialogs.closeAllOf(undefined, REFUSED_IN_PANE);
-    else if (shown) this.dialogs.close(shown);
+  protected override unblocked({ state, id }: Report): void {
+    this.requests.closeAll(() => true, state === 'idle' && id === '' ? REFUSED_IN_PANE : undefined);
+  }
+
+  protected override ownReport(report: Report): void {
+    if (report.state === 'idle' && this.turns.running) this.awaitPutBack();
+    super.ownReport(report);
   }
 
   /** An interrupt before the first token leaves no trace, other than a report and a screen that stands still. */
   private awaitStillness(): void {
     this.stillness.set(STILL_SCREEN_MS, () => {
-      if (!this.requests.dialogOpen) this.turns.interrupt();
+      if (this.requests.dialogOpen || !this.turns.running) return;
+      this.awaitPutBack();
+      this.turns.interrupt();
     });
+  }
+
+  /** Such an interrupt also puts the prompt back in the input box. Nothing is typed until it is known to be one. */
+  private awaitPutBack(): void {
+    if (this.unanswered === null) return;
+    emit(this.port, { type: 'input-covered', covered: true });
+    this.draft.restore(this.unanswered);
+    this.putBack.set(TRANSCRIPT_LAG_MS, () => emit(this.port, { type: 'input-covered', covered: false }));
+  }
+
+  private answerBegun(): void {
+    const prompt = this.unanswered;
+    this.unanswered = null;
+    if (!this.putBack.pending) return;
+    this.putBack.cancel();
+    this.draft.withdraw(prompt ?? '');
+    emit(this.port, { type: 'input-covered', covered: false });
   }
 
   private followSession({
@@ -134,7 +176,7 @@ export class ClaudeDriver extends CliDriver<HeldHook> {
   private toolEnded(hook: Hook): void {
     const id = hook.tool_use_id ?? '';
     this.dialogs.callMade(id, callKey(hook.tool_name, hook.tool_input));
-    this.dialogs.callDecided(id, hook.agent_id);
+    this.requests.close(this.dialogs.callDecided(id, hook.agent_id));
     const files = filesWritten(hook);
     if (files) this.port.wrote(files);
   }
@@ -164,14 +206,16 @@ export class ClaudeDriver extends CliDriver<HeldHook> {
       case 'call-made':
         return this.dialogs.callMade(trace.id, trace.key);
       case 'call-started':
-        return this.dialogs.callDecided(trace.id, undefined);
-      case 'call-refused':
-        return this.dialogs.callDecided(trace.id, undefined, REFUSED_IN_PANE);
-      case 'streamed':
-        this.unanswered = null;
-        return;
+        return this.requests.close(this.dialogs.callDecided(trace.id, undefined));
+      case 'call-refused': {
+        const entry = this.dialogs.callDecided(trace.id, undefined);
+        return entry && this.requests.refused(entry);
+      }
       case 'interrupted':
         if (trace.promptId !== this.promptId) return;
+        this.answerBegun();
+        // Reports are sooner, and know of the queued prompt that may follow.
+        if (this.hasReports) return;
         this.turns.interrupt();
         return this.dialogs.closeAllOf(undefined, REFUSED_IN_PANE);
       case 'queued-prompt-started':

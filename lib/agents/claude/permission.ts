@@ -65,7 +65,13 @@ function effectOf(suggestion: unknown): string {
     : JSON.stringify(suggestion);
 }
 
-export function describe({ tool_name: tool = 'a tool', tool_input, permission_suggestions }: Hook): RequestContent {
+/** For a command, Claude Code also suggests accepting all edits, which the "always" of its own dialog does not do. */
+function alwaysRules({ tool_name, permission_suggestions: suggestions }: Hook): unknown[] {
+  return suggestions.filter((each) => tool_name !== 'Bash' || Suggestion.safeParse(each).data?.mode === undefined);
+}
+
+export function describe(hook: Hook): RequestContent {
+  const { tool_name: tool = 'a tool', tool_input } = hook;
   const input = ToolInput.parse(tool_input);
   if (tool === 'ExitPlanMode') return planRequest(input.plan ?? '', 'leave plan mode, and still ask before each edit');
   if (tool === 'AskUserQuestion') {
@@ -77,7 +83,7 @@ export function describe({ tool_name: tool = 'a tool', tool_input, permission_su
       })),
     );
   }
-  const alwaysEffect = permission_suggestions.map(effectOf).join('; ') || null;
+  const alwaysEffect = alwaysRules(hook).map(effectOf).join('; ') || null;
   const { command, file_path: file, url } = input;
   const written = input.content ?? input.new_string;
   if (tool === 'Bash' && command)
@@ -105,7 +111,7 @@ function decisionFor(answer: Answer, hook: Hook, { kind, questions }: Pick<Reque
       return { behavior: 'allow', updatedInput: { ...hook.tool_input, answers } };
     }
     case 'always':
-      return { behavior: 'allow', updatedPermissions: hook.permission_suggestions };
+      return { behavior: 'allow', updatedPermissions: alwaysRules(hook) };
     case 'yes': {
       if (kind !== 'plan') return { behavior: 'allow' };
       // Left to itself, Claude Code would accept all edits from here on.

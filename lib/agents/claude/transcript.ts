@@ -32,7 +32,7 @@ export type Trace =
   | { type: 'call-made'; id: string; key: string }
   | { type: 'call-started' | 'call-refused'; id: string }
   | { type: 'interrupted'; promptId: string | undefined }
-  | { type: 'streamed' | 'queued-prompt-started' | 'queued-prompt-left' };
+  | { type: 'queued-prompt-started' | 'queued-prompt-left' };
 
 function blocksOf({ message }: Line): Block[] {
   const content = message?.content ?? [];
@@ -41,7 +41,7 @@ function blocksOf({ message }: Line): Block[] {
 
 function traceOf(line: Line, { type, id, name, input, text, tool_use_id }: Block): Trace[] {
   if (type === 'tool_use' && id) return [{ type: 'call-made', id, key: callKey(name, input) }];
-  if (line.type === 'assistant') return [{ type: 'streamed' }];
+
   if (tool_use_id) return [{ type: line.toolDenialKind ? 'call-refused' : 'call-started', id: tool_use_id }];
   return text?.startsWith('[Request interrupted by user') ? [{ type: 'interrupted', promptId: line.promptId }] : [];
 }

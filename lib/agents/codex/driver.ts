@@ -1,28 +1,21 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { Refusal } from '../../errors/refusal';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
-import type { Settlement } from '../adapter';
-import { CliDriver, pasted } from '../cli-driver';
+import { CliDriver } from '../cli-driver';
 import { emit } from '../emit';
 import { JsonTail } from '../json-lines';
 import type { Report } from '../reports';
 import { planRequest } from '../request-text';
-import {
-  acceptedInPane,
-  CLOSED_BY_CLI,
-  GRANTED_BY_NSQ,
-  type Pending,
-  REFUSED_IN_PANE,
-  settlementOf,
-} from '../requests';
+import { CLOSED_BY_CLI, GRANTED_BY_NSQ, isRefused, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
 import { Hook, QUESTION_TOOL } from './hooks';
-import { callKey, describe, filesWritten, GRANT, keysFor } from './permission';
+import { callKey, describe, filesWritten, GRANT, keysFor, meaningOf } from './permission';
 import { type Trace, traceOf } from './rollout';
 
 // Codex holds a dialog back until a second after the last typing, and a key before that lands in the input box.
-const DIALOG_HELD_BACK_MS = 1300;
+const HELD_BACK_MS = 1000;
+const KEY_GUARD = { afterTypingMs: HELD_BACK_MS + 500, afterOpeningMs: 500 };
 const PLAN = 'plan';
+
+const isNoPlan = ({ handle }: Pending<string>): boolean => handle !== PLAN;
 
 /** The handle of a request is its `callKey`. */
 export class CodexDriver extends CliDriver<string> {
@@ -38,9 +31,6 @@ export class CodexDriver extends CliDriver<string> {
   private turn: string | undefined;
   private plan: string | null = null;
   private reviewsItself = false;
-  private lastTyping = 0;
-  /** How the shown request was answered, until Codex confirms it. */
-  private answered: Settlement | null = null;
 
   hook(payload: unknown): object {
     const hook = Hook.safeParse(payload).data;
@@ -56,49 +46,38 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   override input(input: UserInput): void {
-    const heldBack = Date.now() - this.lastTyping < 1000;
     const types = input.type === 'paste' || (input.type === 'key' && input.text !== null);
-    if (types && (heldBack || !this.requests.dialogOpen)) {
-      this.lastTyping = Date.now();
-      return this.draft.take(input);
-    }
-    const [shown] = this.requests.all;
-    if (shown && input.type === 'key' && this.refusesWith(input.key, shown.request))
-      return this.settle(shown, REFUSED_IN_PANE);
-    super.input(input);
+    if (types && this.draft.present && Date.now() - this.lastTyping < HELD_BACK_MS) this.edit(input);
+    else super.input(input);
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
-    while (Date.now() < this.lastTyping + DIALOG_HELD_BACK_MS) await delay(DIALOG_HELD_BACK_MS / 10);
-    const entry = this.requests.byId(request.id);
-    if (!entry) throw new Refusal('That request has closed, so nothing was sent.');
-    if (this.requests.all[0] !== entry)
-      throw new Refusal('Codex shows its requests one at a time. Answer the oldest first.');
-    for (const key of keysFor(request, answer)) {
-      if (typeof key === 'string') this.port.press(key);
-      else this.port.write(pasted(key.paste));
-    }
-    this.settle(entry, settlement);
+    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD);
+    entry.answered = settlement;
+    if (answer.type === 'no') this.refused(entry);
+    else if (!this.hasReports && entry.handle !== PLAN) this.requests.close(entry);
     await this.requests.confirmed(entry);
     if (answer.type === 'no' && answer.feedback) await this.submit(answer.feedback, false);
   }
 
   async grantOpen(): Promise<void> {
-    for (const { request } of this.requests.all) {
-      if (request.kind !== 'permission' || !request.answerable) return;
+    const request = this.requests.all[0]?.request;
+    if (request?.kind === 'permission' && request.answerable)
       await this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ);
+  }
+
+  protected override keyInDialog(key: string, entry: Pending<string>): boolean {
+    const meaning = meaningOf(key, entry.request);
+    if (meaning === 'refuses') {
+      entry.answered = REFUSED_IN_PANE;
+      this.refused(entry);
+    } else if (meaning === 'accepts') {
+      // Nothing tells of a plan that is turned down with Enter, so its turn is expected and may not come.
+      if (entry.handle === PLAN) this.turns.queue();
+      if (this.hasReports && entry.handle !== PLAN) this.requests.presume(entry);
+      else this.requests.close(entry);
     }
-  }
-
-  protected answersWith(key: string, { kind, questions }: Request): boolean {
-    if (kind === 'permission') return ['y', 'p', 'a', '1', '2', 'Enter'].includes(key);
-    const choices = questions[0]?.options.length ?? 2;
-    return questions.length <= 1 && (key === 'Enter' || (Number(key) >= 1 && Number(key) <= choices));
-  }
-
-  protected override answeredByKey(entry: Pending<string>): void {
-    this.settle(entry, acceptedInPane(entry.request));
-    if (this.requests.byId(entry.request.id)) super.answeredByKey(entry);
+    return meaning !== null;
   }
 
   protected override blocked(): void {
@@ -106,45 +85,23 @@ export class CodexDriver extends CliDriver<string> {
     super.blocked();
   }
 
-  protected override unblocked(): void {
-    // The Interrupt hook follows a refusal, and `working` would flash before it.
-    if (this.answered?.outcome === 'refused' && this.turns.running) this.turns.interrupt();
-    this.closeShown();
+  protected override unblocked({ state }: Report): void {
+    // After a refusal Codex reports that it works, and then that it is idle.
+    for (const entry of this.requests.all.filter(isRefused)) this.requests.refused(entry);
+    this.requests.closeAll((entry) => isNoPlan(entry) && !(state === 'working' && isRefused(entry)));
   }
 
   protected override ownReport(report: Report): void {
     if (report.state === 'error') this.rollout.read();
     super.ownReport(report);
+    if (report.state === 'idle') this.requests.closeAll(isRefused);
   }
 
-  private refusesWith(key: string, { kind }: Request): boolean {
-    return (
-      key === 'Escape' ||
-      key === 'C-c' ||
-      (kind !== 'question' && key === '3') ||
-      (kind === 'permission' && key === 'n')
-    );
-  }
-
-  /** Keys that answer the request have been sent. Only a report, or the hook of an interrupt, can confirm that. */
-  private settle(entry: Pending<string>, settlement: Settlement): void {
-    const refused = settlement.outcome === 'refused';
-    this.answered = settlement;
-    if (entry.handle === PLAN) {
-      if (refused) this.turns.dismiss();
-      else this.turns.queue();
-    } else if (refused || (this.hasReports && this.requests.all.length === 1)) return;
-    this.close(entry);
-  }
-
-  private close(entry: Pending<string> | undefined): void {
-    if (!entry) return;
-    this.requests.close(entry, this.answered ?? acceptedInPane(entry.request));
-    this.answered = null;
-  }
-
-  private closeShown(): void {
-    for (const entry of this.requests.all.toReversed()) if (entry.handle !== PLAN) this.close(entry);
+  /** A report or a hook confirms the refusal of anything but a plan. */
+  private refused(entry: Pending<string>): void {
+    if (entry.handle !== PLAN) return;
+    this.turns.dismiss();
+    this.requests.close(entry);
   }
 
   private followSession({
@@ -182,9 +139,7 @@ export class CodexDriver extends CliDriver<string> {
         if (hook.turn_id !== this.turn) return;
         this.announced = [];
         this.turns.interrupt();
-        this.answered ??= REFUSED_IN_PANE;
-        this.closeShown();
-        this.answered = null;
+        if (!this.hasReports) this.requests.closeAll(isNoPlan, REFUSED_IN_PANE);
         return;
       case 'SessionStart':
     }
@@ -195,7 +150,7 @@ export class CodexDriver extends CliDriver<string> {
     this.plan = null;
     this.turns.start();
     this.turns.ready();
-    this.close(this.requests.find((key) => key === PLAN));
+    this.requests.close(this.requests.find((key) => key === PLAN));
   }
 
   private announce(hook: Hook): void {
@@ -209,7 +164,7 @@ export class CodexDriver extends CliDriver<string> {
   private toolEnded(hook: Hook): void {
     const key = callKey(hook);
     this.announced = this.announced.filter((other) => callKey(other) !== key);
-    this.close(this.requests.find((other) => other === key));
+    this.requests.close(this.requests.find((other) => other === key));
     const files = filesWritten(hook);
     if (files) this.port.wrote(files);
   }
@@ -218,7 +173,7 @@ export class CodexDriver extends CliDriver<string> {
     this.rollout.read();
     this.announced = this.announced.filter(({ agent_id }) => agent_id !== undefined);
     this.turns.say(message ?? this.plan);
-    if (this.subagents.size === 0) this.requests.closeAll(CLOSED_BY_CLI);
+    if (this.subagents.size === 0) this.requests.closeAll(isNoPlan, CLOSED_BY_CLI);
     if (this.plan !== null) this.requests.open(planRequest(this.plan, 'leave plan mode and implement it'), PLAN);
     this.turns.endSoon();
   }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Answer, Request } from '../../status/types';
+import type { DialogKey } from '../cli-driver';
 import { permissionRequest, questionRequest, type RequestContent } from '../request-text';
 import { type Hook, QUESTION_TOOL } from './hooks';
 
@@ -47,7 +48,7 @@ export function callKey({ agent_id, tool_name, tool_input }: Hook): string {
 }
 
 /** What to press, or to paste, in the dialog of that request. */
-export function keysFor({ kind, format, questions }: Request, answer: Answer): (string | { paste: string })[] {
+export function keysFor({ kind, format, questions }: Request, answer: Answer): DialogKey[] {
   switch (answer.type) {
     case 'yes':
       return [kind === 'plan' ? '1' : 'y'];
@@ -62,4 +63,15 @@ export function keysFor({ kind, format, questions }: Request, answer: Answer): (
         return [...(questions[index]?.options ?? []).map(() => 'Down'), 'Tab', { paste: reply.text }, 'Enter'];
       });
   }
+}
+
+/** What a key does in the dialog of that request. Enter takes the row that is highlighted, which is mostly a yes. */
+export function meaningOf(key: string, { kind, questions }: Request): 'accepts' | 'refuses' | null {
+  if (key === 'Escape' || key === 'C-c') return 'refuses';
+  if (kind === 'question') {
+    const chooses = key === 'Enter' || (Number(key) >= 1 && Number(key) <= (questions[0]?.options.length ?? 0));
+    return chooses && questions.length === 1 ? 'accepts' : null;
+  }
+  if (key === '3' || (kind === 'permission' && key === 'n')) return 'refuses';
+  return ['1', '2', 'Enter', ...(kind === 'permission' ? ['y', 'p', 'a'] : [])].includes(key) ? 'accepts' : null;
 }

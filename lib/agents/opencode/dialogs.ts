@@ -1,23 +1,18 @@
 import { Timer } from '../../lifetime/timer';
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, Settlement } from '../adapter';
-import { CLOSED_BY_CLI, GRANTED_BY_NSQ, type Requests, settlementOf } from '../requests';
+import { GRANTED_BY_NSQ, type Requests, settlementOf } from '../requests';
 import { type Ask, commandFor } from './asks';
 import type { Command } from './plugin';
 
 // A grant that nobody has to give arrives well within this. If it does not, the request is shown after all.
 const AUTOMATIC_GRANT_WITHIN_MS = 3000;
-// A refusal mostly ends the turn. Its request stays for that long, so that `working` does not flash in between.
-const REFUSAL_ENDS_TURN_WITHIN_MS = 1000;
 
 /** OpenCode's dialogs, which are answered by id through the plugin. */
 export class Dialogs {
+  /** Those that are about to be granted with nobody asked, by OpenCode's id. */
   private readonly unshown = new Map<string, Ask>();
-  /** Who has answered a request, for when OpenCode confirms it. */
-  private readonly settlements = new Map<string, Settlement>();
-  private readonly refused = new Set<string>();
   private readonly automaticGrant: Timer;
-  private readonly refusal: Timer;
   private commands: Command[] = [];
   private deliver: ((reply: object) => void) | null = null;
 
@@ -27,7 +22,6 @@ export class Dialogs {
     private readonly grantsItself: boolean,
   ) {
     this.automaticGrant = new Timer(port.scope);
-    this.refusal = new Timer(port.scope);
   }
 
   /** Holds the plugin's post until there is something for it to do. */
@@ -46,8 +40,7 @@ export class Dialogs {
     const automatic = ask.content.kind === 'permission' && (this.grantsItself || this.port.grantsPermissions());
     if (!automatic) return void this.requests.open(ask.content, ask);
     this.unshown.set(ask.requestID, ask);
-    if (this.grantsItself) this.settlements.set(ask.requestID, { outcome: 'granted', by: 'cli' });
-    else this.order(ask, { type: 'yes' }, GRANTED_BY_NSQ);
+    if (!this.grantsItself) this.order(ask, { type: 'yes' });
     this.automaticGrant.set(AUTOMATIC_GRANT_WITHIN_MS, () => {
       for (const late of this.unshown.values()) this.requests.open(late.content, late);
       this.unshown.clear();
@@ -55,28 +48,20 @@ export class Dialogs {
   }
 
   decided(requestID: string, outcome: Settlement['outcome']): void {
-    const settlement: Settlement = { outcome, by: this.settlements.get(requestID)?.by ?? 'pane' };
-    this.settlements.set(requestID, settlement);
-    if (outcome !== 'refused') return this.close(requestID);
-    this.refused.add(requestID);
-    this.refusal.set(REFUSAL_ENDS_TURN_WITHIN_MS, () => this.closeRefused());
-  }
-
-  closeRefused(): void {
-    for (const requestID of [...this.refused].reverse()) this.close(requestID);
-  }
-
-  /** Nothing waits on the answers of a session that has stopped. */
-  closeAllOf(sessionID: string): void {
-    for (const { handle } of this.requests.all.toReversed()) {
-      if (handle.sessionID === sessionID) this.close(handle.requestID);
-    }
+    const unshown = this.unshown.get(requestID);
+    this.unshown.delete(requestID);
+    if (unshown)
+      return this.requests.passed(unshown.content, { outcome, by: this.grantsItself ? 'cli' : 'dangerous mode' });
+    const entry = this.requests.find((ask) => ask.requestID === requestID);
+    if (entry && outcome === 'refused') this.requests.refused(entry);
+    else this.requests.close(entry, { outcome, by: 'pane' });
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
     const entry = this.requests.byId(request.id);
     if (!entry) return;
-    this.order(entry.handle, answer, settlement);
+    entry.answered = settlement;
+    this.order(entry.handle, answer);
     await this.requests.confirmed(entry);
   }
 
@@ -85,20 +70,7 @@ export class Dialogs {
     await Promise.all(permissions.map(({ request }) => this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ)));
   }
 
-  private close(requestID: string): void {
-    const settlement = this.settlements.get(requestID) ?? CLOSED_BY_CLI;
-    const unshown = this.unshown.get(requestID);
-    for (const collection of [this.settlements, this.refused, this.unshown]) collection.delete(requestID);
-    if (unshown) this.requests.passed(unshown.content, settlement);
-    else
-      this.requests.close(
-        this.requests.find((ask) => ask.requestID === requestID),
-        settlement,
-      );
-  }
-
-  private order(ask: Ask, answer: Answer, settlement: Settlement): void {
-    this.settlements.set(ask.requestID, settlement);
+  private order(ask: Ask, answer: Answer): void {
     this.commands.push(commandFor(ask, answer));
     this.send();
   }

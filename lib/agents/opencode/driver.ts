@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, LaunchSpec } from '../adapter';
 import { CliDriver } from '../cli-driver';
+import { CLOSED_BY_CLI, isRefused } from '../requests';
 import { type Ask, formAsk, permissionAsk, questionAsk } from './asks';
 import { Dialogs } from './dialogs';
 import { type EventData, Post } from './events';
@@ -68,11 +69,6 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     await delay(BETWEEN_ESCAPES_MS);
     this.port.press('Escape');
     return true;
-  }
-
-  /** Enter may refuse, or open a second page, and OpenCode tells which within a few milliseconds. */
-  protected answersWith(): boolean {
-    return false;
   }
 
   private becomeReady(): void {
@@ -156,7 +152,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     // An interrupt between two attempts brings no error.
     if (status === 'retry') return this.sessions.expect(session, 'interrupted');
     this.sessions.working(session);
-    this.dialogs.closeRefused();
+    this.requests.closeAll(isRefused);
   }
 
   private errorOccurred(session: string, { error }: EventData): void {
@@ -174,7 +170,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   private stopped(...[session, outcome]: Parameters<Sessions['stopped']>): void {
     this.sessions.stopped(session, outcome);
-    this.dialogs.closeAllOf(session);
+    this.requests.closeAll(({ handle }) => handle.sessionID === session, CLOSED_BY_CLI);
     if (!this.turns.running) this.calls.clear();
   }
 
