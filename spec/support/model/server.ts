@@ -44,7 +44,7 @@ function refuse(response: ServerResponse, status: number, message: string): void
 /** A model on loopback that does as it was told beforehand. It speaks the APIs of all three CLIs. */
 export class ModelServer {
   readonly exchanges: Exchange[] = [];
-  /** What was asked of it as a proxy. Nothing is passed on. */
+  /** What was asked of it as a proxy. It answers calls to the model, and passes nothing on. */
   readonly proxied: string[] = [];
   private readonly scripts = new Map<string, Step[]>();
   private readonly server = createServer((request, response) => {
@@ -100,7 +100,7 @@ export class ModelServer {
   private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const target = request.url ?? '';
     if (!target.startsWith('/')) this.proxied.push(target);
-    const dialect = DIALECTS[target.replace(/\?.*/, '')];
+    const dialect = DIALECTS[new URL(target, this.url).pathname];
     if (!dialect) return refuse(response, 404, 'The scripted model has no such route.');
     const body = (await json(request)) as never;
     const aside = dialect.aside(body);

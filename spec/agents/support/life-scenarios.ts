@@ -1,0 +1,74 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { Scenario } from './scenario';
+
+export const lifeScenarios: Scenario[] = [
+  {
+    name: 'a new conversation from inside the CLI',
+    statuses: 'working finished working finished',
+    async play(agent) {
+      const earlier = await agent.converse('Before the break.');
+      const { conversation } = agent.info;
+      expect(await agent.nsq('history')).toContain(`## You\n\n${earlier}\n\n## ${agent.info.kind === 'claude' ? 'Claude' : ''}`);
+      expect(await agent.nsq('history')).toMatch(/^> .*job granted[^]*^Before the break\.$/m);
+      await agent.nsq('send', agent.cli.kind === 'opencode' ? '/new' : '/clear');
+      await expect.poll(() => agent.nsq('peek')).not.toContain('Before the break.');
+      await agent.converse('After the break.');
+      expect(agent.heardByModel).not.toContain(earlier);
+      expect(agent.info.conversation).not.toBe(conversation);
+    },
+  },
+  {
+    name: 'a crash, and a start that resumes',
+    statuses: 'working exited idle working finished',
+    relaunches: true,
+    async play(agent) {
+      const { conversation, pid } = agent.info;
+      await agent.modelHears(await agent.send({ say: 'Cut short. ', endless: true }));
+      process.kill(pid, 'SIGKILL');
+      expect((await agent.reaches('exited')).exitCode).toBe(137);
+      await agent.nsq('start');
+      await agent.converse('Resumed.');
+      expect(agent.heardByModel).toContain('After the break.');
+      expect(agent.info.conversation).toBe(conversation);
+    },
+  },
+  {
+    name: 'dangerous mode on, and off again',
+    statuses: 'idle working finished idle working needs-you idle',
+    relaunches: true,
+    async play(agent) {
+      const live = agent.cli.kind === 'claude';
+      for (const dangerous of [true, false]) {
+        const said = await agent.nsq('set', '--dangerous', dangerous ? 'on' : 'off');
+        expect(said.includes('restart')).toBe(!live);
+        await agent.has({ dangerous: live ? dangerous : !dangerous, restartNeeded: !live });
+        await agent.nsq('restart');
+        await agent.has({ dangerous, restartNeeded: false });
+        await agent.send({ write: join(agent.box.project, `${dangerous}.txt`), content: 'Written\n' });
+        await agent.reaches(dangerous ? 'finished' : 'needs-you');
+        expect(agent.made(`${dangerous}.txt`)).toBe(dangerous);
+      }
+      await agent.nsq('answer', 'no');
+      await agent.reaches('idle');
+    },
+  },
+  {
+    name: 'a resume of a conversation that the CLI has lost',
+    statuses: 'stopped idle working finished',
+    relaunches: true,
+    async play(agent) {
+      await agent.nsq('stop');
+      const { home } = agent.box;
+      const records = /^\.claude\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.local\/share\/opencode$/;
+      for (const name of readdirSync(home, { recursive: true })) {
+        if (records.test(String(name))) rmSync(join(home, String(name)), { recursive: true, force: true });
+      }
+      await agent.nsq('start');
+      await expect.poll(() => `${agent.info.detail} ${agent.info.notice}`).toMatch(/conversation was lost/i);
+      await agent.converse('Starting over.');
+      expect(agent.heardByModel).not.toContain('After the break.');
+    },
+  },
+];

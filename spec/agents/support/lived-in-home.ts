@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { putFile, type RealCli } from '../../support/clis';
+import type { Sandbox } from '../../support/sandbox';
+
+const OPENCODE_DENIAL = { permission: { bash: { '*': 'ask', 'forbidden*': 'deny' }, edit: 'ask' } };
+const noting = (name: string) => `echo ${name} >> "$HOME/own-hooks.log"`;
+const stopHook = (name: string) => ({ hooks: { Stop: [{ hooks: [{ type: 'command', command: noting(name) }] }] } });
+
+/** Settings of the user's own: each CLI has a hook or a plugin, and a rule against the command `forbidden`. */
+export const OWN_SETTINGS: Record<RealCli['kind'], object> = {
+  claude: { ...stopHook('settings'), permissions: { defaultMode: 'default', deny: ['Bash(forbidden:*)'] } },
+  codex: { notify: ['sh', '-c', noting('notify')] },
+  opencode: OPENCODE_DENIAL,
+};
+
+const OPENCODE_PLUGIN = `import { appendFileSync } from 'node:fs';
+const note = async () => (appendFileSync(process.env.HOME + '/own-hooks.log', 'plugin\\n'), undefined);
+export default { id: 'own', server: async () => (await note(), {}), setup: note };
+`;
+
+/** Adds the rest of them. Gives the arguments to launch with, what the hooks will note, and the files to watch. */
+export function moveIn({ kind }: RealCli, box: Sandbox): { args: string[]; notes: string[]; files: string[] } {
+  box.script('forbidden', 'touch forbidden.ran');
+  const put = (file: string, content: string | object): string => (putFile(join(box.home, file), content), file);
+  if (kind === 'claude') {
+    const files = ['.claude/settings.json', put('extra.json', stopHook('flag'))];
+    return { args: ['--settings', join(box.home, 'extra.json')], notes: ['flag', 'settings'], files };
+  }
+  if (kind === 'codex') {
+    const rule = put('.codex/rules/own.rules', 'prefix_rule(pattern=["forbidden"], decision="forbidden")\n');
+    const files = ['.codex/config.toml', rule, put('.codex/hooks.json', stopHook('hook'))];
+    // Codex would ask the user to review a hook that it has not seen before.
+    const identity = { event_name: 'stop', hooks: [{ async: false, command: noting('hook'), timeout: 600, type: 'command' }] };
+    const trust = `[hooks.state."${box.home}/.codex/hooks.json:stop:0:0"]\ntrusted_hash = "sha256:${sha256(JSON.stringify(identity))}"\n`;
+    put(files[0], `${readFileSync(join(box.home, files[0]), 'utf8')}\n${trust}`);
+    return { args: [], notes: ['hook', 'notify'], files };
+  }
+  const files = ['.config/opencode/opencode.json', put('.config/opencode/plugins/own.js', OPENCODE_PLUGIN)];
+  return { args: [], notes: ['plugin'], files };
+}
+
+export function sha256(content: string | Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}

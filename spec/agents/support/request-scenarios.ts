@@ -1,0 +1,220 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { pressInDialog, type Scenario } from './scenario';
+import type { Subject } from './subject';
+
+const GOES_ON = 'working needs-you working finished';
+const STOPS = 'working needs-you idle';
+const NO_PLANS = { opencode2: 'its plan agent has no approval dialog' };
+
+async function askPermission(agent: Subject, command: string): Promise<void> {
+  await agent.send({ run: command });
+  const { detail, requests } = await agent.reaches('needs-you');
+  expect(detail).toMatch(new RegExp(`^\\w+ wants to run: ${command}$`));
+  expect(requests).toMatchObject([{ kind: 'permission', body: command, answerable: true }]);
+}
+
+async function askQuestion(agent: Subject): Promise<void> {
+  await agent.send({ ask: 'Which colour?', options: ['Red', 'Blue'] });
+  expect(await agent.reaches('needs-you')).toMatchObject({
+    detail: 'Which colour?',
+    requests: [{ kind: 'question', questions: [{ options: ['Red', 'Blue'] }] }],
+  });
+}
+
+async function proposePlan(agent: Subject): Promise<void> {
+  await agent.send({ plan: '# Paint the shed\n\n1. Buy paint.' });
+  const { detail, requests } = await agent.reaches('needs-you');
+  expect(requests).toMatchObject([{ kind: 'plan' }]);
+  expect(detail).toContain(agent.cli.kind === 'opencode' ? 'build agent' : 'Paint the shed');
+}
+
+async function lastLogLine(agent: Subject): Promise<object> {
+  return JSON.parse(await agent.nsq('log', '--json')).at(-1);
+}
+
+export const permissionScenarios: Scenario[] = [
+  {
+    name: 'a permission granted from outside',
+    statuses: GOES_ON,
+    async play(agent) {
+      await askPermission(agent, 'job granted');
+      const [{ id }] = agent.info.requests;
+      expect(await agent.refusal('send', 'Not an answer')).toContain('needs you');
+      expect(agent.made('granted.began')).toBe(false);
+      expect(await agent.nsq('answer', 'yes')).toContain('job granted');
+      await agent.reaches('finished');
+      expect(agent.made('granted.ended')).toBe(true);
+      expect(await agent.refusal('answer', 'yes', '--request', id)).toContain('nothing was sent');
+      expect(await lastLogLine(agent)).toMatchObject({ outcome: 'granted', by: 'nsq answer' });
+    },
+  },
+  {
+    name: 'a permission refused from outside',
+    statuses: STOPS,
+    async play(agent) {
+      // The same command again, since a yes grants it only once.
+      rmSync(join(agent.box.project, 'granted.began'), { force: true });
+      await askPermission(agent, 'job granted');
+      await agent.nsq('answer', 'no');
+      await agent.reaches('idle');
+      expect(agent.made('granted.began')).toBe(false);
+      expect(await lastLogLine(agent)).toMatchObject({ outcome: 'refused', by: 'nsq answer' });
+    },
+  },
+  {
+    name: 'a permission granted in the pane, for a tool that runs on',
+    statuses: GOES_ON,
+    async play(agent) {
+      const hold = agent.box.write('long.hold', '');
+      await askPermission(agent, 'job long');
+      await agent.shows(/proceed|Allow once/);
+      await agent.nsq('keys', ...(agent.cli.kind === 'opencode' ? ['Right', 'Left'] : ['Up', 'Down']));
+      await pressInDialog(agent, 'Enter');
+      await expect.poll(() => agent.made('long.began')).toBe(true);
+      await agent.reaches('working');
+      await expect.poll(() => lastLogLine(agent)).toMatchObject({ outcome: 'granted', by: 'pane' });
+      rmSync(hold);
+      await agent.reaches('finished');
+    },
+  },
+  {
+    name: 'a permission refused in the pane',
+    statuses: STOPS,
+    async play(agent) {
+      await askPermission(agent, 'job escaped');
+      await agent.shows(/proceed|Allow once/);
+      await pressInDialog(agent, 'Escape');
+      await agent.reaches('idle');
+      expect(agent.made('escaped.began')).toBe(false);
+    },
+  },
+  {
+    name: 'a permission refused with a reason',
+    statuses: GOES_ON,
+    async play(agent) {
+      await askPermission(agent, 'job unwanted');
+      await agent.nsq('answer', 'no', '--text', 'Use the other tool.');
+      await agent.reaches('finished');
+      expect(agent.heardByModel).toContain('Use the other tool.');
+      expect(agent.made('unwanted.began')).toBe(false);
+    },
+  },
+  {
+    name: 'an interrupt while a permission is open',
+    statuses: STOPS,
+    async play(agent) {
+      await askPermission(agent, 'job interrupted');
+      await agent.nsq('interrupt');
+      await agent.reaches('idle');
+      expect(agent.made('interrupted.began')).toBe(false);
+    },
+  },
+  {
+    name: 'a permission granted for always',
+    statuses: GOES_ON,
+    async play(agent) {
+      await agent.send({ run: 'chore daily' }, { run: 'chore daily' }, { say: 'Twice, and asked once.' });
+      await agent.reaches('needs-you');
+      expect(await agent.nsq('answer', 'always')).toMatch(/allow .*(chore|start like this one)/);
+      await agent.finishesWith('Twice, and asked once.');
+    },
+  },
+  {
+    name: 'an edit',
+    statuses: GOES_ON,
+    async play(agent) {
+      await agent.send({ write: join(agent.box.project, 'note.txt'), content: 'A new line\n' });
+      const { detail, requests } = await agent.reaches('needs-you');
+      expect(detail).toContain('note.txt');
+      expect(requests).toMatchObject([{ format: 'diff', body: expect.stringMatching(/^\+A new line$/m) }]);
+      await agent.nsq('answer', 'yes');
+      await agent.reaches('finished');
+      expect(agent.box.read('note.txt')).toBe('A new line\n');
+    },
+  },
+  {
+    name: 'dangerous mode with a deadline',
+    statuses: 'working needs-you working finished working needs-you idle',
+    async play(agent) {
+      const steps = ['job open', 'job unasked', 'forbidden'].map((run) => ({ run }));
+      await agent.send(...steps, { say: 'Nobody was asked.' });
+      await agent.reaches('needs-you');
+      await agent.nsq('set', '--dangerous', 'on', '--for', '30m');
+      await agent.finishesWith('Nobody was asked.');
+      expect(agent.info).toMatchObject({ dangerous: true, restartNeeded: false });
+      expect(['open.ended', 'unasked.ended', 'forbidden.ran'].map((file) => agent.made(file))).toEqual([true, true, false]);
+      const granted = ['open', 'unasked'].map((job) => ({ text: expect.stringContaining(job), by: 'dangerous mode' }));
+      expect(JSON.parse(await agent.nsq('log', '--json')).slice(-2)).toMatchObject(granted);
+
+      await agent.nsq('set', '--dangerous', 'on', '--for', '1s');
+      await agent.has({ dangerous: false });
+      await askPermission(agent, 'job overdue');
+      await agent.nsq('answer', 'no');
+      await agent.reaches('idle');
+    },
+  },
+];
+
+/** Codex asks questions only in its plan mode, so they all run in that. The last one leaves it. */
+export const planModeScenarios: Scenario[] = [
+  {
+    name: 'a question answered with an option, which dangerous mode leaves alone',
+    statuses: GOES_ON,
+    async play(agent) {
+      if (agent.cli.name === 'opencode1') await agent.nsq('keys', 'Tab');
+      else if (agent.cli.name !== 'opencode2') await agent.nsq('send', '/plan');
+      if (agent.cli.name !== 'opencode2') await agent.shows(/plan mode|Plan ·/i);
+      await agent.nsq('set', '--dangerous', 'on', '--for', '30m');
+      await askQuestion(agent);
+      await agent.nsq('set', '--dangerous', 'off');
+      await agent.nsq('answer', '--option', '2');
+      await agent.reaches('finished');
+      expect(agent.heardByModel).toMatch(/(=|\[)\\"Blue\\"/);
+    },
+  },
+  {
+    name: 'a question answered in free text',
+    statuses: GOES_ON,
+    async play(agent) {
+      await askQuestion(agent);
+      await agent.nsq('answer', '--text', '1 shade of green');
+      await agent.reaches('finished');
+      expect(agent.heardByModel).toContain('1 shade of green');
+    },
+  },
+  {
+    name: 'a question dismissed',
+    statuses: STOPS,
+    async play(agent) {
+      await askQuestion(agent);
+      await agent.nsq('answer', 'no');
+      await agent.reaches('idle');
+    },
+  },
+  {
+    name: 'a plan rejected',
+    statuses: STOPS,
+    impossible: NO_PLANS,
+    async play(agent) {
+      await proposePlan(agent);
+      await agent.nsq('answer', 'no');
+      await agent.reaches('idle');
+    },
+  },
+  {
+    name: 'a plan approved, after which an edit still needs permission',
+    statuses: 'working needs-you working finished working needs-you idle',
+    impossible: NO_PLANS,
+    async play(agent) {
+      await proposePlan(agent);
+      expect(await agent.nsq('answer', 'yes')).toMatch(/plan mode|build agent/);
+      await agent.reaches('finished');
+      await agent.send({ write: join(agent.box.project, 'shed.txt'), content: 'Painted\n' });
+      expect((await agent.reaches('needs-you')).detail).toContain('shed.txt');
+      await agent.nsq('answer', 'no');
+      await agent.reaches('idle');
+    },
+  },
+];

@@ -1,0 +1,30 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Status } from '../../../lib/status/types';
+import type { RealCli } from '../../support/clis';
+import type { Subject } from './subject';
+
+type CliName = RealCli['name'];
+
+export interface Scenario {
+  name: string;
+  /** Every status that the agent goes through, so that a flicker fails. */
+  statuses: string;
+  /** For the CLIs that really do something else. */
+  except?: Partial<Record<CliName, string>>;
+  /** The CLIs that have no such thing, each with the reason. */
+  impossible?: Partial<Record<CliName, string>>;
+  /** It spans several launches, so it is not recorded for replay. */
+  relaunches?: boolean;
+  play(agent: Subject): Promise<void>;
+}
+
+export function statusesOf(scenario: Scenario, cli: CliName): Status[] {
+  return (scenario.except?.[cli] ?? scenario.statuses).split(' ') as Status[];
+}
+
+/** Claude Code and Codex drop a key that comes too soon after their dialog, and give no sign of when that ends. */
+export async function pressInDialog(agent: Subject, key: string): Promise<void> {
+  const [{ id }] = agent.info.requests;
+  await delay(agent.cli.kind === 'opencode' ? 0 : 1500);
+  if (agent.info.requests[0]?.id === id) await agent.nsq('keys', key);
+}
