@@ -11,13 +11,16 @@ export async function until<T>(
   try {
     return await new Promise<T>((resolve, reject) => {
       const look = (): void => {
+        if (scope.closed) return;
         try {
           const value = check();
-          if (value === undefined) signal?.throwIfAborted();
-          else resolve(value);
+          if (value === undefined) return signal?.throwIfAborted();
+          resolve(value);
         } catch (error) {
           reject(error instanceof Error ? error : new Error(String(error)));
         }
+        // At once: a check may act, as typing a prompt does, and must not run again on the change that this causes.
+        scope.close();
       };
       scope.defer(changed.listen(look));
       signal?.addEventListener('abort', look);
