@@ -60,6 +60,13 @@ export function charProperties(code: number, preceding: number): number {
   }
 }
 
+/** As xterm takes a table of widths. */
+export const WIDTHS = {
+  version: 'nsq',
+  charProperties,
+  wcwidth: (code: number) => cellWidth(charProperties(code, 0)) as 0 | 1 | 2,
+};
+
 // Latin, Greek and Cyrillic; punctuation; box drawing; Braille; kana and their punctuation; Han; Hangul; full width.
 const AGREED_RANGES = [
   [0xa0, 0xac],

@@ -5,7 +5,7 @@ import type { Appearance } from '../colours';
 import { History, type Rows } from '../history/history';
 import { type ExtraSource, usedCells } from '../history/packing';
 import { rowsAsOutput, usedRows } from '../history/text';
-import { cellWidth, charProperties } from '../width';
+import { WIDTHS } from '../width';
 import { type Core, coreOf, type Line } from './internals';
 import { Links } from './links';
 import { Modes } from './modes';
@@ -21,11 +21,6 @@ const WINDOW_OPTIONS = {
   getWinSizeChars: true,
   pushTitle: true,
   popTitle: true,
-};
-const WIDTHS = {
-  version: 'nsq',
-  charProperties,
-  wcwidth: (code: number) => cellWidth(charProperties(code, 0)) as 0 | 1 | 2,
 };
 
 export interface EmulatorListener {

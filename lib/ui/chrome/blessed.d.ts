@@ -7,6 +7,8 @@ declare module 'blessed/lib/widgets/screen.js' {
     /** Each cell's attributes and text, by row and column. */
     lines: [attributes: number, text: string][][];
     dattr: number;
+    /** A box notes its border's rows here. `render` sets it, but would also write to the terminal. */
+    _borderStops: object;
   }
 }
 

@@ -32,6 +32,7 @@ function offScreen({ cols, rows }: Size): Screen {
     program: { cols, rows, tput, isAlt: true, options: {}, setupTput: nothing, on: nothing },
   });
   screen.lines = Array.from({ length: rows }, () => Array.from({ length: cols }, () => [screen.dattr, ' ']));
+  screen._borderStops = {};
   return screen;
 }
 
