@@ -29,10 +29,14 @@ export function total(items, discount) {
 Prices in other scripts stay as they are: 合計 ¥1,200, итого 90 ₽. All checks pass ✅
 
 `;
-const SOURCE = Array.from({ length: 120 }, (_, line) => `export const price${line} = (net) => net * ${line} + "税込 é"; // line ${line}`).join('\n');
+const SOURCE = Array.from(
+  { length: 120 },
+  (_, line) => `export const price${line} = (net) => net * ${line} + "税込 é"; // line ${line}`,
+).join('\n');
 
 // A replacement of the same length, so that no column moves.
-const masked = (text: string, secret: string, mask: string) => text.replaceAll(secret, mask.padEnd(secret.length, '_').slice(0, secret.length));
+const masked = (text: string, secret: string, mask: string) =>
+  text.replaceAll(secret, mask.padEnd(secret.length, '_').slice(0, secret.length));
 
 async function record(name: string, command: string[], cli: (typeof CLIS)['claude'] | null, act) {
   const root = realpathSync(mkdtempSync('/tmp/nsq-'));
@@ -48,7 +52,12 @@ async function record(name: string, command: string[], cli: (typeof CLIS)['claud
     reads.push([Math.round(performance.now() - began) / 1000, 'o', decoder.write(Buffer.from(bytes))]);
     feed(bytes);
   };
-  const pid = pane.spawn({ file: findExecutable(command[0], env.PATH, project), args: command.slice(1), cwd: project, env });
+  const pid = pane.spawn({
+    file: findExecutable(command[0], env.PATH, project),
+    args: command.slice(1),
+    cwd: project,
+    env,
+  });
   const until = async (pattern: RegExp) => {
     for (const end = Date.now() + PATIENCE_MS; !pattern.test(pane.text()); await delay(50)) {
       if (Date.now() > end) throw new Error(`${name} never showed ${pattern}:\n${pane.text()}`);
@@ -59,9 +68,18 @@ async function record(name: string, command: string[], cli: (typeof CLIS)['claud
   };
   try {
     await act({ until, press, model });
-    const cast = [{ version: 2, width: SIZE.cols, height: SIZE.rows }, ...reads].map((line) => JSON.stringify(line)).join('\n');
-    const scrubbed = masked(masked(masked(cast, root, '/home/ada/projects'), root.slice(-10), 'projects'), hostname(), 'laptop');
-    writeFileSync(`spec/recordings/${name}.cast`, `${name === 'top' ? masked(scrubbed, userInfo().username, 'ada ') : scrubbed}\n`);
+    const cast = [{ version: 2, width: SIZE.cols, height: SIZE.rows }, ...reads]
+      .map((line) => JSON.stringify(line))
+      .join('\n');
+    const scrubbed = masked(
+      masked(masked(cast, root, '/home/ada/projects'), root.slice(-10), 'projects'),
+      hostname(),
+      'laptop',
+    );
+    writeFileSync(
+      `spec/recordings/${name}.cast`,
+      `${name === 'top' ? masked(scrubbed, userInfo().username, 'ada ') : scrubbed}\n`,
+    );
     console.log(`${name}: ${reads.length} reads in ${reads.at(-1)[0]} s`);
   } finally {
     process.kill(-pid, 'SIGKILL');
@@ -71,30 +89,57 @@ async function record(name: string, command: string[], cli: (typeof CLIS)['claud
   }
 }
 
-const turn = (ready: RegExp, asks: RegExp) => async ({ until, press, model }) => {
-  const prompt = model.script('why is the total wrong', { run: 'touch checked' }, { say: `${ANSWER.repeat(2)}That is all.`, pauseMs: 40 });
-  await until(ready);
-  await delay(1000);
-  await press(...prompt);
-  await delay(500);
-  await press('Enter');
-  await until(asks);
-  await delay(1000);
-  await press('Enter');
-  await until(/That is all/);
-  await delay(1000);
-};
+const turn =
+  (ready: RegExp, asks: RegExp) =>
+  async ({ until, press, model }) => {
+    const prompt = model.script(
+      'why is the total wrong',
+      { run: 'touch checked' },
+      { say: `${ANSWER.repeat(2)}That is all.`, pauseMs: 40 },
+    );
+    await until(ready);
+    await delay(1000);
+    await press(...prompt);
+    await delay(500);
+    await press('Enter');
+    await until(asks);
+    await delay(1000);
+    await press('Enter');
+    await until(/That is all/);
+    await delay(1000);
+  };
 
 const takes = {
   claude: () => record('claude', ['claude'], CLIS.claude, turn(/❯/, /Do you want/)),
   codex: () => record('codex', ['codex'], CLIS.codex, turn(/›.*\n[^]*gpt/i, /Would you like/)),
   opencode: () => record('opencode', ['opencode'], CLIS.opencode1, turn(/Ask anything/, /Allow once/)),
   vim: () =>
-    record('vim', ['vim', '-u', 'DEFAULTS', '-i', 'NONE', '-n', '-c', 'set number cursorline', 'cart.js'], null, async ({ until, press }) => {
-      await until(/price1 /);
-      await press('C-d', 'C-e', 'C-e', 'C-y', ...'5dd', ...'Otyped 日本語', 'Escape', ...':vsplit', 'Enter', 'C-f', ...'/price9', 'Enter', 'V', 'j', 'j');
-      await until(/VISUAL/);
-    }),
+    record(
+      'vim',
+      ['vim', '-u', 'DEFAULTS', '-i', 'NONE', '-n', '-c', 'set number cursorline', 'cart.js'],
+      null,
+      async ({ until, press }) => {
+        await until(/price1 /);
+        await press(
+          'C-d',
+          'C-e',
+          'C-e',
+          'C-y',
+          ...'5dd',
+          ...'Otyped 日本語',
+          'Escape',
+          ...':vsplit',
+          'Enter',
+          'C-f',
+          ...'/price9',
+          'Enter',
+          'V',
+          'j',
+          'j',
+        );
+        await until(/VISUAL/);
+      },
+    ),
   less: () =>
     record('less', ['less', 'cart.js'], null, async ({ until, press }) => {
       await until(/price1 /);

@@ -9,6 +9,7 @@ import { WIDTHS } from '../width';
 import { type Core, coreOf, type Line } from './internals';
 import { Links } from './links';
 import { Modes } from './modes';
+import { speedUpPrinting } from './printing';
 import { answerQueries } from './queries';
 import { takeOverScrolling } from './scrolling';
 
@@ -67,6 +68,7 @@ export class Emulator {
     this.core = coreOf(this.terminal);
     this.links = new Links(this.core);
     this.modes = new Modes(this.terminal, (data) => listener.reply(data));
+    speedUpPrinting(this.core);
     takeOverScrolling(this.core, (line) => this.pack(line, this.history));
     answerQueries(
       this.terminal,
@@ -136,7 +138,7 @@ export class Emulator {
   }
 
   resize({ cols, rows }: Size): void {
-    const { normal } = this.core._bufferService.buffers;
+    const { normal, alt } = this.core._bufferService.buffers;
     const options = this.core.optionsService.rawOptions;
     this.historyNeedsWrapping ||= cols !== this.cols && this.history.length > 0;
     // For the moment of the resize xterm gets room for all that it pushes off the screen.
@@ -146,7 +148,7 @@ export class Emulator {
     const pushedOff = normal.ybase;
     for (let row = 0; row < pushedOff; row++) this.pack(normal.lines.get(row), this.history);
     normal.lines.trimStart(pushedOff);
-    normal.lines.maxLength = rows;
+    normal.lines.maxLength = alt.lines.maxLength = rows;
     normal.savedY = Math.max(0, normal.savedY - pushedOff);
     normal.ybase = normal.ydisp = 0;
   }

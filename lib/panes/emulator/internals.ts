@@ -56,7 +56,7 @@ export interface Core {
   _bufferService: {
     cols: number;
     rows: number;
-    buffers: { active: ScreenBuffer; normal: ScreenBuffer };
+    buffers: { alt: ScreenBuffer; normal: ScreenBuffer };
     scroll(erase: Attributes, isWrapped?: boolean): void;
   };
   _inputHandler: {

@@ -1,0 +1,295 @@
+import type { Terminal as Xterm } from '@xterm/headless';
+import { expect, onTestFinished, vi } from 'vitest';
+import { DEFAULTS } from '../../../lib/config/defaults';
+import type { Config } from '../../../lib/config/types';
+import { Signal } from '../../../lib/lifetime/signal';
+import { Desk } from '../../../lib/panes/desk';
+import type { Placement } from '../../../lib/panes/layout/layout';
+import type { AgentInfo } from '../../../lib/protocol/agent-info';
+import type { Size } from '../../../lib/protocol/program';
+import type { Terminal } from '../../../lib/protocol/terminal';
+import { layoutHandlers } from '../../../lib/session/layout-handlers';
+import type { Request } from '../../../lib/status/types';
+import { Views } from '../../../lib/ui/views';
+import type { AttachOptions } from '../../../lib/ui/workspace';
+import { bareTerminal, screenLines, writeNow } from '../../support/screens';
+
+export const LEADER = '\x1d';
+const FRAME_MS = 17;
+export const MODERN = { TERM: 'xterm-256color', COLORTERM: 'truecolor', LANG: 'C.UTF-8' };
+
+/** Lets time pass on the fake clock: by default, enough for one frame. */
+export async function pass(ms = FRAME_MS): Promise<void> {
+  await vi.advanceTimersByTimeAsync(ms);
+}
+
+let requests = 0;
+
+export function request(fields: Partial<Request> = {}): Request {
+  return {
+    id: `r${++requests}`,
+    kind: 'permission',
+    text: 'Claude wants to run: npm test',
+    body: 'npm test',
+    format: 'text',
+    truncated: false,
+    questions: [],
+    yesEffect: null,
+    alwaysEffect: null,
+    answerable: true,
+    since: new Date().toISOString(),
+    ...fields,
+  };
+}
+
+/** A user's terminal with no process or socket between it and the UI. */
+export class Glass implements Terminal {
+  readonly input = new Signal<Buffer>();
+  readonly resized = new Signal();
+  readonly drained = new Signal();
+  readonly closed = new Signal();
+  readonly xterm: Xterm;
+  raw = '';
+  /** Its answers to queries that it has not sent yet. */
+  replies = '';
+  /** A slow link: it keeps its replies, or asks for no more output. */
+  holdsReplies = false;
+  full = false;
+  farewell: string | null = null;
+
+  constructor(public size: Size) {
+    this.xterm = bareTerminal(size.cols, size.rows);
+    this.xterm.onData((data) => {
+      this.replies += data;
+      if (!this.holdsReplies) queueMicrotask(() => this.sendReplies());
+    });
+  }
+
+  write(data: string | Uint8Array): boolean {
+    this.raw += Buffer.from(data).toString();
+    writeNow(this.xterm, data);
+    return !this.full;
+  }
+
+  release(message: string): void {
+    this.farewell = message;
+    this.closed.emit();
+  }
+
+  sendReplies(): void {
+    const { replies } = this;
+    this.replies = '';
+    if (replies) this.send(replies);
+  }
+
+  send(data: string | Buffer): void {
+    this.input.emit(Buffer.from(data));
+  }
+
+  /** Each piece with a frame after it. */
+  async type(...pieces: (string | Buffer)[]): Promise<void> {
+    for (const piece of pieces) {
+      this.send(piece);
+      await pass();
+    }
+  }
+
+  /** Columns and rows count from 0. */
+  mouse(action: 'press' | 'drag' | 'release' | 'up' | 'down' | 'hover', x: number, y: number): Promise<void> {
+    const code = { press: 0, drag: 32, release: 0, up: 64, down: 65, hover: 35 }[action];
+    return this.type(`\x1b[<${code};${x + 1};${y + 1}${action === 'release' ? 'm' : 'M'}`);
+  }
+
+  async click(x: number, y: number): Promise<void> {
+    await this.mouse('press', x, y);
+    await this.mouse('release', x, y);
+  }
+
+  async resize(cols: number, rows: number): Promise<void> {
+    this.size = { cols, rows };
+    this.xterm.resize(cols, rows);
+    this.resized.emit();
+    await pass();
+  }
+
+  get lines(): string[] {
+    return screenLines(this.xterm);
+  }
+
+  get screen(): string {
+    return this.lines.join('\n');
+  }
+
+  get statusLine(): string {
+    return this.lines.at(-1);
+  }
+
+  /** The column and row where a text first shows. */
+  find(text: string): [number, number] {
+    const row = this.lines.findIndex((line) => line.includes(text));
+    if (row < 0) throw new Error(`"${text}" is not on this screen:\n${this.screen}`);
+    return [this.lines[row].indexOf(text), row];
+  }
+
+  get clipboard(): string | undefined {
+    const base64 = [...this.raw.matchAll(/\x1b\]52;c;(.*?)\x07/g)].at(-1)?.[1];
+    return base64 && Buffer.from(base64, 'base64').toString();
+  }
+}
+
+/** The real UI, panes and layout on a fake clock, over agents that the spec makes up. */
+export class Stage {
+  readonly desk: Desk;
+  readonly views: Views;
+  readonly errors: unknown[] = [];
+  /** All but those of the layout. */
+  readonly calls: [string, unknown][] = [];
+  /** What the host answers to a call, where an outcome will not do. */
+  readonly answers: Record<string, (args) => unknown> = {};
+  /** What each pane's program has been sent. */
+  readonly received: Record<string, string> = {};
+  warning: string | null = null;
+  agents: AgentInfo[] = [];
+  private readonly changed = new Signal();
+  private readonly glasses: Glass[] = [];
+
+  constructor(config: Partial<Config> = {}) {
+    vi.useFakeTimers();
+    this.desk = new Desk({ scrollback: config.scrollback ?? DEFAULTS.scrollback });
+    const clis = () => [
+      { kind: 'claude' as const, title: 'Claude Code', installed: true },
+      { kind: 'codex' as const, title: 'Codex', installed: true },
+      { kind: 'opencode' as const, title: 'OpenCode', installed: false },
+    ];
+    const workspace = {
+      name: 'default',
+      desk: this.desk,
+      changed: this.changed,
+      agents: () => this.agents,
+      warning: () => this.warning,
+      clis,
+    };
+    this.views = new Views(workspace, { ...DEFAULTS, ...config }, (error) => this.errors.push(error));
+  }
+
+  /** Its id is its name. */
+  add(name: string, fields: Partial<AgentInfo> = {}, placement?: Placement): AgentInfo {
+    const pane = this.desk.open(name, placement);
+    this.received[name] = '';
+    Object.defineProperty(pane, 'pid', { value: 1 });
+    pane.write = (data) => Boolean((this.received[name] += typeof data === 'string' ? data : data.toString('latin1')));
+    const nothing = [
+      'detail',
+      'exitCode',
+      'conversation',
+      'dangerousUntil',
+      'notice',
+      'guest',
+      'lastMessage',
+      'repository',
+      'branch',
+      'worktree',
+      'changes',
+    ];
+    const agent = {
+      ...Object.fromEntries(nothing.map((field) => [field, null])),
+      ...{
+        id: name,
+        name,
+        kind: 'claude',
+        status: 'idle',
+        since: new Date().toISOString(),
+        cwd: '/home/ada/shop',
+        pid: 1,
+      },
+      ...{
+        requests: [],
+        collisions: [],
+        queued: 0,
+        queueHeld: false,
+        dangerous: false,
+        restartNeeded: false,
+        heard: true,
+        unread: false,
+      },
+      ...fields,
+    } as AgentInfo;
+    this.agents = [...this.agents, agent];
+    this.changed.emit();
+    return agent;
+  }
+
+  change(name: string, fields: Partial<AgentInfo>): Promise<void> {
+    this.agents = this.agents.map((agent) => (agent.id === name ? { ...agent, ...fields } : agent));
+    this.changed.emit();
+    return pass();
+  }
+
+  /** With no request, it goes back to work. */
+  ask(name: string, ...open: Request[]): Promise<void> {
+    return this.change(name, {
+      status: open.length > 0 ? 'needs-you' : 'working',
+      requests: open,
+      detail: open[0]?.text ?? null,
+    });
+  }
+
+  remove(name: string): Promise<void> {
+    this.agents = this.agents.filter((agent) => agent.id !== name);
+    this.desk.close(name);
+    this.changed.emit();
+    return pass();
+  }
+
+  print(name: string, output: string | Uint8Array): Promise<void> {
+    this.desk.pane(name).feed(Buffer.from(output));
+    return pass();
+  }
+
+  sizeOf(name: string): Size {
+    const { cols, rows } = this.desk.pane(name).screen;
+    return { cols, rows };
+  }
+
+  async attach(
+    glass = new Glass({ cols: 100, rows: 30 }),
+    { env = MODERN, ...options }: Partial<AttachOptions> & { env?: Record<string, string> } = {},
+  ) {
+    const layout = layoutHandlers(this.desk, (agent) => agent);
+    const call = async (name: string, args: unknown) => {
+      if (name in layout) return layout[name](args);
+      this.calls.push([name, args]);
+      if (name === 'seen') return void this.change(args['agent'], { unread: false });
+      return this.answers[name]?.(args) ?? { message: `Did ${name}.` };
+    };
+    this.glasses.push(glass);
+    this.views.attach(glass, {
+      caller: { env, cwd: '/home/ada/shop' },
+      call,
+      readOnly: false,
+      focus: null,
+      canDetach: true,
+      ...options,
+    });
+    await pass();
+    return glass;
+  }
+
+  /** Fails if anything was logged, or a timer is left. */
+  close(): void {
+    for (const glass of this.glasses) glass.closed.emit();
+    this.desk.dispose();
+    for (const glass of this.glasses) glass.xterm.dispose();
+    const timers = vi.getTimerCount();
+    vi.useRealTimers();
+    expect({ errors: this.errors, timers }).toEqual({ errors: [], timers: 0 });
+  }
+}
+
+/** A stage with these agents that ends with the test. */
+export function stage(names: string[] = ['api'], config?: Partial<Config>): Stage {
+  const made = new Stage(config);
+  onTestFinished(() => made.close());
+  for (const name of names) made.add(name);
+  return made;
+}
