@@ -1,0 +1,111 @@
+import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { fill, REST, times } from './against-peers';
+import { Run } from './run';
+import { BenchTerminal } from './terminal';
+import { echoes, rareLetters } from './typing';
+import { percentile, type Row, type Work } from './work';
+
+const REPEATS = 7;
+const FRAME_MS = 1000 / 60;
+
+/** From spawn to exit, on the same kind of terminal as the rest. */
+async function timeOf(run: Run, command: string[]): Promise<{ ms: number; terminal: BenchTerminal }> {
+  const terminal = new BenchTerminal(command, run.folder, run.env);
+  await terminal.exited;
+  return { ms: performance.now() - terminal.started, terminal };
+}
+
+const startUp: Work = {
+  name: 'start',
+  nsqOnly: true,
+  rows: {
+    node: { label: '`node -e 0`', unit: 'ms' },
+    ls: { label: '`nsq ls --json`', unit: 'ms', targets: [{ of: 'node', times: 2 }] },
+    reattach: { label: 'Reattach to first full frame', unit: 'ms', targets: [{ of: 'node', times: 2.5 }] },
+    cold: { label: 'Cold `nsq` to first frame', unit: 'ms', targets: [{ of: 'node', times: 4 }] },
+  },
+  async measure(run) {
+    const samples = { node: [], ls: [], reattach: [], cold: [] };
+    const nsq = run.multiplexer.attach(run);
+    await run.start(times(4, () => REST));
+    await run.settle();
+    for (let repeat = 0; repeat < REPEATS; repeat++) {
+      samples.node.push((await timeOf(run, [nsq[0], '-e', '0'])).ms);
+      const listing = await timeOf(run, [...nsq, 'ls', '--json']);
+      await listing.terminal.shows('"name": "pane-3"');
+      samples.ls.push(listing.ms);
+      samples.reattach.push(await run.reattach(...times(4, (index) => `pane-ready-${index}.`)));
+      const cold = new Run(run.multiplexer);
+      samples.cold.push(await cold.start([REST]).finally(() => cold.close()));
+    }
+    return samples;
+  },
+};
+
+const permission: Work = {
+  name: 'permission',
+  nsqOnly: true,
+  rows: { paint: { label: 'Permission hook to sidebar painted: p99', unit: 'ms', percentile: 99, limit: FRAME_MS } },
+  async measure(run) {
+    const [node, nsq] = run.multiplexer.attach(run);
+    run.write(
+      'claude',
+      `#!/bin/sh\nexec '${node}' '${join(import.meta.dirname, '../support/stand-in-claude.mjs')}' "$@"\n`,
+    );
+    await run.start([REST]);
+    const { id } = JSON.parse(await run.exec(node, nsq, 'run', 'claude', 'HOLD never', '--json'));
+    await run.exec(node, nsq, 'wait', id, '--for', 'working');
+    await run.settle();
+    const [, url, secret] = /url = "(.*)"[^]*Bearer (\w+)/.exec(
+      readFileSync(join(run.env.NSQ_HOME, 'layers', id, 'curl.conf'), 'utf8'),
+    );
+    const paint: number[] = [];
+    for (const letter of rareLetters(100)) {
+      const hook = request(url, { method: 'POST', agent: false, headers: { authorization: `Bearer ${secret}` } }).on(
+        'error',
+        () => {},
+      );
+      await delay(60);
+      const body = JSON.stringify({
+        hook_event_name: 'PermissionRequest',
+        tool_name: 'Bash',
+        tool_input: { command: letter },
+      });
+      paint.push(await run.terminal.delayOf(letter, () => hook.end(body)));
+      await run.terminal.shows(letter);
+      hook.destroy();
+    }
+    return { paint };
+  },
+};
+
+/** Ten times the size: memory and time may grow tenfold, and the echo by no more than noise. */
+function scaling(name: string, what: string, small: [number, number], large: [number, number]): Work {
+  const row = (measure: string, limit: number): Row => ({ label: `${what}: ${measure}`, unit: 'times', limit });
+  return {
+    name,
+    nsqOnly: true,
+    once: true,
+    rows: { time: row('time to fill', 10), memory: row('PSS', 10), echo: row('median echo', 1.25) },
+    async measure(run, shared) {
+      const measure = async (each: Run, [panes, lines]: [number, number]) => {
+        const time = await fill(each, shared, panes, lines);
+        return [time, await each.memoryMb(), percentile(await echoes(each), 50)];
+      };
+      const other = new Run(run.multiplexer);
+      const before = await measure(other, small).finally(() => other.close());
+      const [time, memory, echo] = (await measure(run, large)).map((value, index) => [value / before[index]]);
+      return { time, memory, echo };
+    },
+  };
+}
+
+export const ALONE = [
+  startUp,
+  permission,
+  scaling('panes', '100 panes against 10', [10, 10_000], [100, 10_000]),
+  scaling('history', '100,000 lines against 10,000', [4, 10_000], [4, 100_000]),
+];
