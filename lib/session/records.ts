@@ -11,7 +11,8 @@ const EXPLAINED_TEXT_CHARS = 200;
 
 export function lastMessageOf({ name, saved, adapter }: Agent): string {
   if (saved.lastMessage !== null) return saved.lastMessage;
-  if (adapter.cli) throw new Refusal(`${name} has not finished a turn yet. \`nsq wait ${name}\` waits for one.`);
+  if (adapter.cli)
+    throw new Refusal(`${name} has reported no final message. \`nsq wait ${name}\` waits for the end of a turn.`);
   throw new Refusal(`${name} is not an agent CLI, so it reports no messages. \`nsq peek ${name}\` shows its screen.`);
 }
 

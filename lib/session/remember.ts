@@ -18,7 +18,8 @@ export function forgetConversation(saved: SavedAgent): void {
 
 /** Saves what a launch has learned and the next will need. */
 export function noteSummary({ saved, adapter }: Agent, summary: Summary): void {
-  saved.lastMessage = summary.lastMessage ?? saved.lastMessage;
+  // While a turn runs, the message of the last one stands.
+  if (summary.lastMessage !== null || summary.status === 'finished') saved.lastMessage = summary.lastMessage;
   if (!adapter.cli) return;
   if (summary.conversation !== null && summary.conversation !== saved.conversation) {
     forgetConversation(saved);
@@ -40,6 +41,8 @@ export function noteStatusChange(agent: Agent, from: Status, to: Status): void {
     saved.unread = false;
     agent.note = null;
   }
-  const cutShort = to === 'failed' || to === 'exited' || (to === 'idle' && isInTurn(from));
+  // Leaving a trust dialog with the first prompt still to come is no interrupt.
+  const interrupted = to === 'idle' && isInTurn(from) && !agent.launch?.summary.turnExpected;
+  const cutShort = interrupted || to === 'failed' || to === 'exited';
   if (cutShort && saved.queue.length > 0) saved.queueHeld = true;
 }

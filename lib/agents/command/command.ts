@@ -26,10 +26,17 @@ function drive(port: DriverPort, silenceMs: number): Driver {
   function checkSilence(): void {
     const remainingMs = lastOutput + silenceMs - Date.now();
     if (remainingMs > 0) silence.set(Math.min(remainingMs, silenceMs), checkSilence);
-    else emit(port, { type: 'turn-ended' });
+    else finish();
+  }
+
+  function finish(): void {
+    // One that has never printed has no turn to end.
+    emit(port, { type: 'turn-started' });
+    emit(port, { type: 'turn-ended' });
   }
 
   emit(port, { type: 'ready' });
+  new Timer(port.scope).set(silenceMs, () => lastOutput === 0 && finish());
   return {
     ...plainKeys(port),
     output() {

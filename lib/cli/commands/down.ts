@@ -50,6 +50,8 @@ async function forceDown(paths: SessionPaths): Promise<void> {
 
 /** After a crash, `down` must still leave nothing running. */
 async function endWhatIsLeft(paths: SessionPaths): Promise<void> {
+  // Clients send this to whoever holds the lock and has no socket.
+  process.on('SIGUSR2', () => undefined);
   if (!existsSync(paths.state) || readState(paths).state.clean || !takeLock(paths.lock)) return;
   await endSurvivors(readState(paths).state, paths);
 }
