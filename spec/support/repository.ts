@@ -1,0 +1,30 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import type { Sandbox } from './sandbox';
+
+export function git(box: Sandbox, folder: string, ...args: string[]): string {
+  return execFileSync('git', args, {
+    cwd: folder,
+    env: box.env,
+    encoding: 'utf8',
+    stdio: 'pipe',
+    maxBuffer: Infinity,
+  }).trimEnd();
+}
+
+/** A repository on `main` with these files in one commit, or with no commit if there are none. */
+export function makeRepository(box: Sandbox, files: Record<string, string>, folder = box.project): string {
+  box.write(
+    join(box.home, '.gitconfig'),
+    '[user]\nname = nsq spec\nemail = spec@example.invalid\n[init]\ndefaultBranch = main\n',
+  );
+  for (const [name, text] of Object.entries(files)) box.write(join(folder, name), text);
+  git(box, box.root, 'init', '--quiet', folder);
+  if (Object.keys(files).length > 0) commitAll(box, folder, 'Start');
+  return folder;
+}
+
+export function commitAll(box: Sandbox, folder: string, message: string): void {
+  git(box, folder, 'add', '--all');
+  git(box, folder, 'commit', '--quiet', '-m', message);
+}

@@ -1,0 +1,119 @@
+// Speaks Claude Code's side of hooks and reports, for the specs of everything around the adapter. It starts in a tenth
+// of the time, and needs no install. The adapter itself is held to the real program in spec/agents/real.
+// Prompts: SAY text | RUN command (asks first) | SH command (does not) | WRITE file | ASK | HOLD file | FAIL
+import { execSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+
+const args = process.argv.slice(2);
+if (args.includes('--version')) {
+  console.log('2.1.358 (Claude Code)');
+  process.exit();
+}
+
+const folder = join(process.env.CLAUDE_CONFIG_DIR ?? join(process.env.HOME, '.claude'), 'projects', 'all');
+const resumed = args.find((arg) => arg.startsWith('--resume='))?.slice('--resume='.length);
+const session = resumed ?? randomUUID();
+const transcript = join(folder, `${session}.jsonl`);
+mkdirSync(folder, { recursive: true });
+const launch = { pid: process.pid, args, cwd: process.cwd(), env: process.env };
+appendFileSync(join(process.env.HOME, 'launches.jsonl'), `${JSON.stringify(launch)}\n`);
+if (resumed && !existsSync(transcript)) {
+  console.log(`No conversation found with session ID: ${resumed}`);
+  process.exit(1);
+}
+// As a CLI that is slow to leave, or an MCP server.
+if (process.env.STUBBORN)
+  for (const signal of ['SIGHUP', 'SIGTERM']) process.on(signal, () => setInterval(() => {}, 1000));
+process.on('uncaughtException', (error) => (process.env.STUBBORN ? undefined : (console.log(error), process.exit(70))));
+
+const { hooks } = JSON.parse(readFileSync(join(args[args.indexOf('--plugin-dir') + 1], 'hooks/hooks.json'), 'utf8'));
+const print = (text) => process.stdout.write(`${text.replaceAll('\n', '\r\n')}\r\n`);
+const report = (state) => process.stdout.write(`\x1b]7501;state=${state}:app=claude-code\x1b\\`);
+const record = (type, content) => appendFileSync(transcript, `${JSON.stringify({ type, message: { content } })}\n`);
+let turn = null;
+
+async function hook(event, fields, signal) {
+  const child = spawn('sh', ['-c', hooks[event][0].hooks[0].command], { detached: true });
+  const end = () => process.kill(-child.pid);
+  signal?.addEventListener('abort', end);
+  const common = { hook_event_name: event, session_id: session, transcript_path: transcript, cwd: process.cwd() };
+  child.stdin.on('error', () => {}).end(JSON.stringify({ ...common, prompt_id: turn?.id, ...fields }));
+  child.stderr.pipe(process.stdout, { end: false });
+  const reply = Buffer.concat(await child.stdout.toArray()).toString();
+  signal?.removeEventListener('abort', end);
+  signal?.throwIfAborted();
+  return JSON.parse(reply || '{}');
+}
+
+async function useTool(tool_name, tool_input, signal, effect) {
+  const permission_suggestions = [{ type: 'addRules', rules: [{ toolName: tool_name }], destination: 'session' }];
+  let decision = { behavior: 'allow' };
+  if (signal) {
+    print(`May I? ${tool_name}`);
+    decision = (await hook('PermissionRequest', { tool_name, tool_input, permission_suggestions }, signal))
+      .hookSpecificOutput?.decision;
+    while (!decision) await delay(1000, undefined, { signal });
+  }
+  if (decision.interrupt) throw new Error('interrupted');
+  if (decision.behavior === 'deny') return `refused: ${decision.message}`;
+  const output = effect(decision);
+  await hook('PostToolUse', { tool_name, tool_input, tool_use_id: randomUUID(), tool_response: output });
+  return output.slice(0, 2000);
+}
+
+async function respond(prompt, signal) {
+  const [, word, rest] = /^(\S*) ?(.*)$/s.exec(prompt);
+  const shell = () => execSync(`(${rest}) 2>&1; echo "exit $?"`, { encoding: 'utf8', maxBuffer: Infinity }).trim();
+  const question = (text, ...labels) => ({ question: text, header: text, options: labels.map((label) => ({ label })) });
+  if (word === 'SAY') return rest;
+  if (word === 'RUN' || word === 'SH') return useTool('Bash', { command: rest }, word === 'RUN' ? signal : null, shell);
+  if (word === 'WRITE')
+    return useTool('Write', { file_path: resolve(rest) }, null, () => (writeFileSync(rest, `${session}\n`), 'written'));
+  if (word === 'ASK') {
+    const questions = [
+      question('Which colour?', 'Red', 'Blue'),
+      { ...question('Which pets?', 'Cat', 'Dog'), multiSelect: true },
+    ];
+    const input = { questions: questions.slice(0, Number(rest) || 1) };
+    return useTool('AskUserQuestion', input, signal, ({ updatedInput }) => JSON.stringify(updatedInput.answers));
+  }
+  while (word === 'HOLD' && !existsSync(rest)) await delay(20, undefined, { signal });
+  return word === 'FAIL' ? null : `got ${prompt.length} characters`;
+}
+
+async function takeTurn(prompt) {
+  const { signal } = (turn = Object.assign(new AbortController(), { id: randomUUID() }));
+  print(`> ${prompt.slice(0, 200)}`);
+  record('user', prompt);
+  report('working');
+  try {
+    await hook('UserPromptSubmit', { prompt });
+    const answer = await respond(prompt, signal);
+    if (answer !== null) record('assistant', answer);
+    print(answer ?? 'API Error: 500');
+    await hook(answer === null ? 'StopFailure' : 'Stop', { last_assistant_message: answer ?? 'API Error: 500' });
+    report(answer === null ? 'error' : 'done');
+  } catch {
+    report('idle');
+  }
+  turn = null;
+}
+
+let turns = Promise.resolve();
+const submit = (prompt) => (turns = turns.then(() => takeTurn(prompt)));
+let box = '';
+process.stdin.setRawMode(true).setEncoding('utf8');
+process.stdin.on('data', (data) => {
+  if (data === '\x1b') return turn?.abort();
+  const typed = (box + data).replace(/[^\r]*\x15(\x7f|\x0b|\x1b\[3~|\x15)*/g, '').split('\r');
+  box = typed.pop();
+  for (const line of typed) submit(line.replace(/\x1b\[20[01]~/g, '').trim());
+});
+process.stdout.write('\x1b[?2004h');
+print(`stand-in ${resumed ? 'resumed' : 'began'} ${session}`);
+await hook('SessionStart', { source: resumed ? 'resume' : 'startup' });
+report('idle');
+if (args.includes('--')) submit(args.at(-1));

@@ -1,0 +1,26 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { procTable, psTable } from '../../lib/system/process-table';
+
+const tables = process.platform === 'linux' ? { proc: procTable, ps: psTable } : { ps: psTable };
+
+describe.each(Object.entries(tables))('the process table from %s', (_name, table) => {
+  it('knows a process by its start, parent, leader and mark, until it has ended', async () => {
+    const child = spawn('/bin/sleep', ['600'], { detached: true, env: { SPEC_MARK: 'a%20b:c', OTHER: 'x y' } });
+    onTestFinished(() => void child.kill());
+    await once(child, 'spawn');
+    const entry = table.one(child.pid);
+    expect(entry).toEqual({
+      pid: child.pid,
+      parent: process.pid,
+      leader: child.pid,
+      start: expect.stringMatching(/\d/),
+    });
+    expect(await table.all()).toContainEqual(entry);
+    expect((await table.withVariable('SPEC_MARK')).get(child.pid)).toBe('a%20b:c');
+    child.kill();
+    await once(child, 'exit');
+    expect(table.one(child.pid)).toBeNull();
+  });
+});
