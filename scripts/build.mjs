@@ -1,7 +1,7 @@
 // Bundles lib/ into dist/, unless dist/ is of this source already. Node starts several times faster on a few files.
 import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { noticesFor } from './notices.mjs';
 
@@ -17,6 +17,8 @@ const BUNDLES = {
   fastify: 'fastify',
   yargs: 'lib/cli/yargs.ts',
 };
+// node-pty's binaries go in too, so that the package has no dependency, no install script and no need of a compiler.
+const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
 const STAMP = 'dist/build.txt';
 
 function hashOfSource() {
@@ -41,6 +43,17 @@ const betweenBundles = {
   },
 };
 
+// The chrome is drawn off screen, so blessed's terminal driver and its index of every widget never run.
+const offScreenBlessed = {
+  name: 'off-screen-blessed',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(\.\.\/(program)?|child_process)$/ }, ({ path, importer }) =>
+      importer.includes('/node_modules/blessed/') ? { path, namespace: 'unused' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 const id = hashOfSource();
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
   rmSync('dist', { recursive: true, force: true });
@@ -53,14 +66,15 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
     format: 'cjs',
     // As `require`, which is what the code cache sits in.
     supported: { 'dynamic-import': false },
-    external: Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies),
-    define: { NSQ_BUILD: JSON.stringify(id), 'import.meta.url': 'moduleUrl' },
+    define: { NSQ_BUILD: JSON.stringify(id), 'import.meta.url': 'moduleUrl', 'import.meta.dirname': '__dirname' },
     inject: ['scripts/module-url.mjs'],
-    plugins: [betweenBundles],
+    plugins: [betweenBundles, offScreenBlessed],
     legalComments: 'none',
     metafile: true,
     logLevel: 'warning',
   });
+  for (const platform of PLATFORMS)
+    cpSync(`node_modules/node-pty/prebuilds/${platform}`, `dist/prebuilds/${platform}`, { recursive: true });
   writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(Object.keys(metafile.inputs)));
   writeFileSync(STAMP, id);
 }

@@ -45,7 +45,7 @@ function saveCacheLater(script: Script, cache: string): void {
 /** `require` for the bundles beside this file, with V8's compiled code kept between runs. Node does that only from 22. */
 export function load(id: string): unknown {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- a bundle's own imports come through here
-  if (!id.startsWith('./')) return require(id);
+  if (!/^\.\/.*\.js$/.test(id)) return require(id);
   if (loaded.has(id)) return loaded.get(id);
   const file = join(__dirname, id);
   const cache = `${file}.${BUILD}-${process.version}-${process.arch}.cache`;

@@ -2,7 +2,7 @@
 // sends each key through the thread pool, and spins while a program does not read.
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import type { SocketConstructorOpts } from 'node:net';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { ReadStream } from 'node:tty';
 import { loadNativeModule } from 'node-pty/lib/utils.js';
 import { codeOf } from '../errors/refusal';
@@ -24,7 +24,9 @@ const binding = loadNativeModule('pty');
 
 function macSpawnHelper(): string {
   if (process.platform !== 'darwin') return '';
-  return resolve(dirname(require.resolve('node-pty/lib/utils.js')), binding.dir, 'spawn-helper');
+  // The binding lies beside the bundle or, when the source itself runs, above node-pty's own code.
+  const bundled = binding.dir.startsWith('./');
+  return resolve(bundled ? import.meta.dirname : 'node_modules/node-pty/lib', binding.dir, 'spawn-helper');
 }
 
 export interface PtyListener {

@@ -58,13 +58,10 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     const nsq = join(prefix, 'bin/nsq');
     const installed = join(realpathSync(nsq), '../..');
     expect(installed.startsWith(prefix)).toBe(true);
-    expect(readdirSync(installed).sort()).toEqual([
-      'LICENSE',
-      'README.md',
-      'bin',
-      'dist',
-      'node_modules',
-      'package.json',
+    expect(readdirSync(installed).sort()).toEqual(['LICENSE', 'README.md', 'bin', 'dist', 'package.json']);
+    expect(readdirSync(join(installed, 'dist')).filter((name) => !name.endsWith('.js'))).toEqual([
+      'THIRD-PARTY-NOTICES.txt',
+      'prebuilds',
     ]);
     const terminal = box.terminal([nsq]);
     await terminal.until('shell');

@@ -108,7 +108,12 @@ let box = '';
 process.stdin.setRawMode(true).setEncoding('utf8');
 process.stdin.on('data', (data) => {
   if (data === '\x1b') return turn?.abort();
-  const typed = (box + data).replace(/[^\r]*\x15(\x7f|\x0b|\x1b\[3~|\x15)*/g, '').split('\r');
+  // Ctrl+U clears the box; the other keys that erase then have nothing to do.
+  const typed = (box + data)
+    .split('\x15')
+    .at(-1)
+    .replace(/[\x7f\x0b]|\x1b\[3~/g, '')
+    .split('\r');
   box = typed.pop();
   for (const line of typed) submit(line.replace(/\x1b\[20[01]~/g, '').trim());
 });
