@@ -35,9 +35,9 @@ export class Notices {
   }
 
   /** The CLI has done something that its hooks would tell of. */
-  hooksDue(otherwise?: () => void): void {
+  hooksDue(withinMs = HOOK_DUE_WITHIN_MS, otherwise?: () => void): void {
     if (this.hooksHeard || this.silent) return;
-    this.due.setIfIdle(HOOK_DUE_WITHIN_MS, () => {
+    this.due.setIfIdle(withinMs, () => {
       this.silent = true;
       this.show();
       otherwise?.();

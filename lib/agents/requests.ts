@@ -79,8 +79,8 @@ export class Requests<Handle> {
     this.pending = [...this.pending, entry];
     emit(this.port, { type: 'request-opened', request: entry.request });
     this.showReported(undefined);
- this.closeAll(isRefused);
- return entry;
+    this.closeAll(isRefused);
+    return entry;
   }
 
   /** Logs a request that was granted before it could be shown. */
@@ -122,7 +122,8 @@ export class Requests<Handle> {
   /** It has been refused. It closes with its turn or, if that goes on, after a moment. */
   refused(entry: Pending<Handle>): void {
     entry.answered = { outcome: 'refused', by: entry.answered?.by ?? 'pane' };
-    this.refusal.set(REFUSAL_ENDS_TURN_WITHIN_MS, () => this.closeAll(isRefused));
+    const refused = this.pending.filter(isRefused);
+    this.refusal.set(REFUSAL_ENDS_TURN_WITHIN_MS, () => this.closeAll((other) => refused.includes(other)));
   }
 
   /** Hides the request at the keystroke. It comes back unless it has been closed within a second. */

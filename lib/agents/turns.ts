@@ -46,7 +46,7 @@ export class Turns {
   }
 
   stopExpecting(): void {
-    this.emit({ type: 'expectation-lapsed' });
+    if (this.port.summary().turnExpected) this.emit({ type: 'expectation-lapsed' });
   }
 
   start(): void {

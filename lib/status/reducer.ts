@@ -76,7 +76,7 @@ export function reduce(state: State, fact: Fact): State {
     case 'input-covered':
       return { ...state, covered: fact.covered };
     case 'turn-expected':
-      return { ...state, prompt: isRunning(state) ? 'queued' : 'sent' };
+      return { ...state, prompt: isRunning(state) || state.prompt === 'queued' ? 'queued' : 'sent' };
     case 'prompt-queued':
       return { ...state, prompt: 'queued' };
     case 'expectation-lapsed':

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { type RealCli, scratchHome } from './clis';
 import { ModelServer } from './model/server';
 import { Sandbox } from './sandbox';
@@ -11,5 +12,7 @@ export async function realSandbox(clis: RealCli[], settings?: object): Promise<{
   execFileSync('git', ['init', '-q', '-b', 'main'], { cwd: box.project, env: box.env });
   const env = scratchHome(clis, { home: box.home, projects: [box.project], modelUrl: model.url, settings });
   Object.assign(box.env, env, { PATH: `${box.bin}:${env.PATH}` });
-  return { box, model };
+  // Codex runs commands in a login shell, which starts from the system's PATH.
+ box.write(join(box.home, '.profile'), `PATH='${box.env.PATH}'\n`);
+ return { box, model };
 }

@@ -53,7 +53,8 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--resume=${conversation}`]),
-    ...(prompt === null ? [] : ['--', prompt]),
+    // Even after `--`, a lone word such as "update" would run the subcommand of that name.
+    ...(prompt === null ? [] : ['--', /\s/.test(prompt) ? prompt : `${prompt} `]),
   ];
   return {
     program: { file, args, cwd, env },

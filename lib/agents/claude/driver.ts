@@ -19,6 +19,7 @@ const SUBAGENT_RESULT_WITHIN_MS = 3000;
 
 // The transcript, which tells whether an interrupted prompt is back in the input box, is up to 300 ms late.
 const TRANSCRIPT_LAG_MS = 1000;
+const ONLY_SHELLS = /^\d+ shells? still running$/;
 const KEY_GUARD = { afterTypingMs: 2500, afterOpeningMs: 1000 };
 
 export class ClaudeDriver extends CliDriver<Asking> {
@@ -96,8 +97,11 @@ export class ClaudeDriver extends CliDriver<Asking> {
   }
 
   protected override ownReport(report: Report): void {
-    if (report.state === 'idle' && this.turns.running) this.awaitPutBack();
-    super.ownReport(report);
+    // It counts a shell in the background as work, but that may be a server which never ends.
+    const rests = report.state === 'working' && ONLY_SHELLS.test(report.text ?? '');
+    const state = !rests ? report.state : this.notices.hooksHeard ? 'idle' : 'done';
+    if (state === 'idle' && this.turns.running) this.awaitPutBack();
+    super.ownReport({ ...report, state });
   }
 
   /** An interrupt before the first token leaves no trace, other than a report and a screen that stands still. */
@@ -184,7 +188,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private stopped({ last_assistant_message: message, background_tasks: tasks }: Hook): void {
     this.turns.say(message);
     this.dialogs.closeAllOf(undefined, CLOSED_BY_CLI);
-    // A shell in the background may be a server that never ends, so only subagents count as work.
+
     const running = tasks.filter(({ type, status }) => type === 'subagent' && status === 'running');
     this.subagents = new Set(running.map(({ id }) => id));
     this.countSubagents();

@@ -54,10 +54,10 @@ export class CodexDriver extends CliDriver<string> {
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
     const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD);
     entry.answered = settlement;
- const feedback = answer.type === 'no' && answer.feedback;
- // Codex has no field for it: it ends the turn, and takes the feedback as the next prompt.
- if (feedback) this.turns.queue();
- if (answer.type === 'no') this.refused(entry);
+    const feedback = answer.type === 'no' && answer.feedback;
+    // Codex has no field for it: it ends the turn, and takes the feedback as the next prompt.
+    if (feedback) this.turns.queue();
+    if (answer.type === 'no') this.refused(entry);
     else if (!this.hasReports && entry.handle !== PLAN) this.requests.close(entry);
     await this.requests.confirmed(entry);
     if (feedback) await this.submit(feedback, false);

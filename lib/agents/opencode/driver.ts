@@ -11,6 +11,9 @@ import { Sessions } from './sessions';
 
 // Two Escapes that are read together count as none.
 const BETWEEN_ESCAPES_MS = 150;
+// Plugins load just after the title is set. This allows for a machine that is starting twenty agents.
+const PLUGIN_DUE_WITHIN_MS = 10_000;
+const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
 
 export class OpenCodeDriver extends CliDriver<Ask> {
@@ -26,6 +29,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   private readonly calls = new Map<string, Record<string, unknown>>();
   /** OpenCode 1 takes no prompt as an argument when it resumes. */
   private unsentPrompt: string | null;
+  private heldReports: string[] | null = [];
 
   constructor(port: DriverPort, spec: LaunchSpec, grantsItself: boolean) {
     super(port, spec);
@@ -35,20 +39,31 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
     const post = Post.safeParse(payload).data;
-    if (!post || post.pid !== (this.pid ??= post.pid)) return {};
+    if (!post) return {};
+    // Reports have stood in for a plugin that was only late.
+    if (this.pid === undefined && this.hasReports) super.report('state=idle');
+    if (post.pid !== (this.pid ??= post.pid)) return {};
     this.notices.hookHeard();
     if (post.awaitsCommands) return this.dialogs.nextCommands(gone);
     for (const event of post.events) if (event) this.take(event.type, event.data);
     return {};
   }
 
-  /** The plugin hears everything, so reports count only where there is none. */
+  /** The plugin hears everything, so reports count only where there is none. Until that is known, they are kept. */
   override report(text: string): void {
-    if (!this.notices.hooksHeard) super.report(text);
+    if (this.pid !== undefined) return;
+    if (this.heldReports === null) super.report(text);
+    else if (this.heldReports.push(text) > MAX_HELD_REPORTS) this.heldReports.shift();
   }
 
   title(title: string): void {
-    if (title !== '') this.notices.hooksDue(() => this.becomeReady());
+    if (title === '') return;
+    this.notices.hooksDue(PLUGIN_DUE_WITHIN_MS, () => {
+      const held = this.heldReports ?? [];
+      this.heldReports = null;
+      for (const text of held) super.report(text);
+      this.becomeReady();
+    });
   }
 
   answer(request: Request, answer: Answer): Promise<void> {
@@ -164,8 +179,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   /** A prompt that is sent during a turn joins it. */
   private promptTaken(session: string, { info }: EventData): void {
-    const begins = info === undefined || info.role === 'assistant';
-    if (begins && this.turns.running && !this.sessions.isSubagent(session)) this.turns.stopExpecting();
+    const isPrompt = info === undefined || info.role === 'user';
+    if (isPrompt && this.turns.running && !this.sessions.isSubagent(session)) this.turns.stopExpecting();
   }
 
   private stopped(...[session, outcome]: Parameters<Sessions['stopped']>): void {

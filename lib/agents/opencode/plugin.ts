@@ -38,7 +38,7 @@ interface Api1 {
   renderer: Renderer;
   event: { on(type: string, listener: (event: { properties: { part?: Part } }) => void): void };
   route: { current: { params?: { sessionID?: string } } };
-  state: { session: { get(id: string): { parentID?: string } | undefined } };
+  state: { ready: boolean; session: { get(id: string): { parentID?: string } | undefined } };
   client: { permission: { reply: Call }; question: { reply: Call; reject: Call } };
   lifecycle: { onDispose(dispose: () => void): void };
 }
@@ -52,13 +52,24 @@ interface Part {
 
 interface Api2 {
   renderer: Renderer;
-  data: { on(type: string, listener: (event: { data: object }) => void): void; session: { root(id: string): string } };
-  ui: { router: { current(): { sessionID?: string } } };
+  data: {
+    on(type: string, listener: (event: { data: object }) => void): void;
+    session: { root(id: string): string };
+    location?: { agent?: { list(): unknown[] | undefined } };
+  };
+  ui: { router: { current(): { sessionID?: string } }; model?: { current(): object | undefined } };
   client: { permission: { reply: Call }; session: { form: { reply: Call; cancel: Call } } };
+}
+
+export interface PluginOptions extends HookAddress {
+  /** The input box that counts is that of the conversation, which opens after the start page. */
+  resuming: boolean;
 }
 
 interface Host {
   renderer: Renderer;
+  /** It has loaded its agents and models. Until then it ignores Enter. */
+  loaded(): boolean;
   /** The conversation on screen, or the one that it is a subagent of. */
   conversation(): string | undefined;
   obey(command: Command): Promise<unknown>;
@@ -82,7 +93,10 @@ function post({ url, secret }: HookAddress, body: object, timeout?: number): Pro
 }
 
 /** Sends events in order, with nothing in OpenCode waiting for it, and carries out what comes back. */
-function connect(address: HookAddress, host: Host): { send: (type: string, data: object) => void; close: () => void } {
+function connect(
+  options: PluginOptions,
+  host: Host,
+): { send: (type: string, data: object) => void; close: () => void } {
   const outbox: object[] = [];
   let sending = false;
   let closed = false;
@@ -92,7 +106,7 @@ function connect(address: HookAddress, host: Host): { send: (type: string, data:
 
   async function flush(): Promise<void> {
     sending = true;
-    while (outbox.length > 0) await post(address, { events: outbox.splice(0) }, POST_TIMEOUT_MS);
+    while (outbox.length > 0) await post(options, { events: outbox.splice(0) }, POST_TIMEOUT_MS);
     sending = false;
   }
 
@@ -105,9 +119,14 @@ function connect(address: HookAddress, host: Host): { send: (type: string, data:
     if (!sending) void flush();
   }
 
+  function takesInput(): boolean {
+    const arrived = !options.resuming || host.conversation() !== undefined;
+    return arrived && host.loaded() && host.renderer.currentFocusedEditor !== null;
+  }
+
   async function watch(): Promise<void> {
     while (!closed) {
-      if (!ready && host.renderer.currentFocusedEditor !== null) {
+      if (!ready && takesInput()) {
         ready = true;
         send('nsq.ready', {});
       } else if (host.conversation() !== shown) send('nsq.switched', {});
@@ -117,7 +136,7 @@ function connect(address: HookAddress, host: Host): { send: (type: string, data:
 
   async function listen(): Promise<void> {
     while (!closed) {
-      const commands = (await post(address, { awaitsCommands: true }))?.commands;
+      const commands = (await post(options, { awaitsCommands: true }))?.commands;
       // nsq learns the outcome from the events, so a request that has closed meanwhile is no error.
       for (const command of commands ?? []) host.obey(command).catch(() => {});
       if (!commands) await pause(RETRY_MS);
@@ -129,13 +148,14 @@ function connect(address: HookAddress, host: Host): { send: (type: string, data:
   return { send, close: () => (closed = true) };
 }
 
-function attachTo1(api: Api1, address: HookAddress): void {
+function attachTo1(api: Api1, options: PluginOptions): void {
   const rootOf = (id: string | undefined): string | undefined => {
     const parent = id && api.state.session.get(id)?.parentID;
     return parent ? rootOf(parent) : id;
   };
-  const { send, close } = connect(address, {
+  const { send, close } = connect(options, {
     renderer: api.renderer,
+    loaded: () => api.state.ready,
     conversation: () => rootOf(api.route.current.params?.sessionID),
     obey(command) {
       const { requestID } = command;
@@ -158,9 +178,13 @@ function attachTo1(api: Api1, address: HookAddress): void {
   api.lifecycle.onDispose(close);
 }
 
-function attachTo2(api: Api2, address: HookAddress): () => void {
-  const { send, close } = connect(address, {
+function attachTo2(api: Api2, options: PluginOptions): () => void {
+  const { send, close } = connect(options, {
     renderer: api.renderer,
+    loaded() {
+      const agents = api.data.location?.agent;
+      return (!agents || Boolean(agents.list()?.length)) && (!api.ui.model || api.ui.model.current() !== undefined);
+    },
     conversation() {
       const { sessionID } = api.ui.router.current();
       return sessionID && api.data.session.root(sessionID);
@@ -177,6 +201,6 @@ function attachTo2(api: Api2, address: HookAddress): () => void {
 }
 
 /** OpenCode 1 calls `tui`, and OpenCode 2 calls `setup`. */
-export function createPlugin(address: HookAddress): object {
-  return { id: 'nsq', tui: (api: Api1) => attachTo1(api, address), setup: (api: Api2) => attachTo2(api, address) };
+export function createPlugin(options: PluginOptions): object {
+  return { id: 'nsq', tui: (api: Api1) => attachTo1(api, options), setup: (api: Api2) => attachTo2(api, options) };
 }

@@ -7,6 +7,7 @@ import type { LaunchSpec } from '../adapter';
 import { parseJson } from '../json-lines';
 import { writeLayerFile } from '../layer';
 import { anyFields } from '../lenient';
+import type { PluginOptions } from './plugin';
 import pluginSource from './plugin.ts?raw' with { type: 'text' };
 
 const PLUGIN_FOLDER = 'nsq-plugin';
@@ -28,12 +29,12 @@ function ownPlugins(list: unknown): unknown[] {
 
 async function writePlugin(spec: LaunchSpec): Promise<string> {
   const folder = join(spec.layer, PLUGIN_FOLDER);
-  const address = JSON.stringify(await spec.listen());
+  const options: PluginOptions = { ...(await spec.listen()), resuming: spec.conversation !== null };
   writeLayerFile(folder, 'plugin.ts', pluginSource);
   writeLayerFile(
     folder,
     'tui.js',
-    `import { createPlugin } from './plugin.ts';\nexport default createPlugin(${address});\n`,
+    `import { createPlugin } from './plugin.ts';\nexport default createPlugin(${JSON.stringify(options)});\n`,
   );
   return folder;
 }

@@ -53,6 +53,6 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     expect(hashes()).toEqual(hashesBefore);
     const notes = agent.box.read(join(agent.box.home, 'own-hooks.log')).trim().split('\n');
     expect([...new Set(notes)].sort()).toEqual(home.notes);
-    expect(agent.model.proxied.filter((target) => target.includes('127.0.0.1') && !target.includes('/v1/'))).toEqual([]);
+    expect(agent.model.proxied.filter((target) => target.includes('/hooks/'))).toEqual([]);
   });
 });

@@ -10,8 +10,8 @@ export const lifeScenarios: Scenario[] = [
     async play(agent) {
       const earlier = await agent.converse('Before the break.');
       const { conversation } = agent.info;
-      expect(await agent.nsq('history')).toContain(`## You\n\n${earlier}\n\n## ${agent.info.kind === 'claude' ? 'Claude' : ''}`);
-      expect(await agent.nsq('history')).toMatch(/^> .*job granted[^]*^Before the break\.$/m);
+      const exchange = new RegExp(`^> .*job granted[^]*^## You\n\n${earlier}\n\n## \\w+\n\nBefore the break\\.$`, 'm');
+      await expect.poll(() => agent.nsq('history')).toMatch(exchange);
       await agent.nsq('send', agent.cli.kind === 'opencode' ? '/new' : '/clear');
       await expect.poll(() => agent.nsq('peek')).not.toContain('Before the break.');
       await agent.converse('After the break.');

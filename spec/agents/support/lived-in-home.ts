@@ -32,7 +32,10 @@ export function moveIn({ kind }: RealCli, box: Sandbox): { args: string[]; notes
     const rule = put('.codex/rules/own.rules', 'prefix_rule(pattern=["forbidden"], decision="forbidden")\n');
     const files = ['.codex/config.toml', rule, put('.codex/hooks.json', stopHook('hook'))];
     // Codex would ask the user to review a hook that it has not seen before.
-    const identity = { event_name: 'stop', hooks: [{ async: false, command: noting('hook'), timeout: 600, type: 'command' }] };
+    const identity = {
+      event_name: 'stop',
+      hooks: [{ async: false, command: noting('hook'), timeout: 600, type: 'command' }],
+    };
     const trust = `[hooks.state."${box.home}/.codex/hooks.json:stop:0:0"]\ntrusted_hash = "sha256:${sha256(JSON.stringify(identity))}"\n`;
     put(files[0], `${readFileSync(join(box.home, files[0]), 'utf8')}\n${trust}`);
     return { args: [], notes: ['hook', 'notify'], files };

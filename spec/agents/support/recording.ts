@@ -6,7 +6,8 @@ import { putFile } from '../../support/clis';
 const MAX_STRING_LENGTH = 240;
 const TELLING_LINES = /^(user|assistant|call-started|queue-operation|turn_context|event_msg)$/;
 // Bulk that no driver reads either.
-const BULK = /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|summary|path_?cwd|uuid|parentUuid|timestamp|time|model|version)$/;
+const BULK =
+  /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|summary|path_?cwd|uuid|parentUuid|timestamp|time|model|version)$/;
 
 /** One line of an `NSQ_TRACE` file. */
 export interface Traced {

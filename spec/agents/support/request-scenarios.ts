@@ -70,7 +70,7 @@ export const permissionScenarios: Scenario[] = [
       const hold = agent.box.write('long.hold', '');
       await askPermission(agent, 'job long');
       await agent.shows(/proceed|Allow once/);
-      await agent.nsq('keys', ...(agent.cli.kind === 'opencode' ? ['Right', 'Left'] : ['Up', 'Down']));
+      await agent.nsq('keys', ...(agent.cli.kind === 'opencode' ? ['Right', 'Left'] : ['Down', 'Up']));
       await pressInDialog(agent, 'Enter');
       await expect.poll(() => agent.made('long.began')).toBe(true);
       await agent.reaches('working');
@@ -144,7 +144,11 @@ export const permissionScenarios: Scenario[] = [
       await agent.nsq('set', '--dangerous', 'on', '--for', '30m');
       await agent.finishesWith('Nobody was asked.');
       expect(agent.info).toMatchObject({ dangerous: true, restartNeeded: false });
-      expect(['open.ended', 'unasked.ended', 'forbidden.ran'].map((file) => agent.made(file))).toEqual([true, true, false]);
+      expect(['open.ended', 'unasked.ended', 'forbidden.ran'].map((file) => agent.made(file))).toEqual([
+        true,
+        true,
+        false,
+      ]);
       const granted = ['open', 'unasked'].map((job) => ({ text: expect.stringContaining(job), by: 'dangerous mode' }));
       expect(JSON.parse(await agent.nsq('log', '--json')).slice(-2)).toMatchObject(granted);
 

@@ -3,6 +3,8 @@ import { expect } from 'vitest';
 import type { Scenario } from './scenario';
 import { gate, NAME, type Subject } from './subject';
 
+const NO_BACKGROUND = 'only Claude Code counts a shell in the background as work';
+
 function failure(name: string, status: number, words: RegExp): Scenario {
   return {
     name,
@@ -127,12 +129,34 @@ export const turnScenarios: Scenario[] = [
     },
   },
   {
+    name: 'a server left running in the background',
+    statuses: 'working needs-you working finished working idle working finished',
+    impossible: { codex: NO_BACKGROUND, opencode1: NO_BACKGROUND, opencode2: NO_BACKGROUND },
+    async play(agent) {
+      const hold = agent.box.write('server.hold', '');
+      await agent.send({ run: 'job server', background: true }, { say: 'It is up.' });
+      await agent.reaches('needs-you');
+      await agent.nsq('answer', 'yes');
+      await agent.finishesWith('It is up.');
+      await agent.send({ say: 'Beside the server.\n\n', endless: true }, { say: 'It has ended.' });
+      await agent.shows('Beside the server.');
+      await interrupt(agent);
+      rmSync(hold);
+      await agent.finishesWith('It has ended.');
+    },
+  },
+  {
     name: 'a nested run of the same CLI',
     statuses: 'working needs-you working finished',
     async play(agent) {
       const { conversation } = agent.info;
       const task = agent.script({ say: 'From the nested run.' });
-      const words = { claude: 'claude -p', codex: 'codex exec', opencode1: 'opencode run', opencode2: 'opencode run --standalone' };
+      const words = {
+        claude: 'claude -p',
+        codex: 'codex exec',
+        opencode1: 'opencode run',
+        opencode2: 'opencode run --standalone',
+      };
       await agent.send({ run: `${words[agent.cli.name]} '${task}' </dev/null` }, { say: 'Back outside.' });
       await agent.reaches('needs-you');
       await agent.nsq('answer', 'yes');
