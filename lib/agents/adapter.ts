@@ -49,6 +49,8 @@ export interface DriverPort {
   /** Reduces the fact at once. */
   emit(fact: Fact): void;
   summary(): Summary;
+  /** Null until the process has started. */
+  pid(): number | null;
   /** Bytes to the program. */
   write(data: string): void;
   /** A key by its `keyName`, encoded as the program asked. It does not come back through `Driver.input`. */

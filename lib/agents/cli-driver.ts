@@ -43,6 +43,7 @@ export abstract class CliDriver<Handle> implements Driver {
   protected hasReports = false;
   protected lastTyping = 0;
   protected abstract readonly lastWords: LastWords;
+  protected readonly inputPause: Timer;
   private readonly reportedDialog: Timer;
   /** The request in whose text field the user is typing, where a digit is only a digit. */
   private typingIn: string | null = null;
@@ -54,6 +55,7 @@ export abstract class CliDriver<Handle> implements Driver {
     this.turns = new Turns(port);
     this.requests = new Requests(port);
     this.notices = new Notices(port);
+    this.inputPause = new Timer(port.scope);
     this.reportedDialog = new Timer(port.scope);
     if (spec.withoutLayer) this.notices.flagsRejected();
     if (spec.prompt !== null) this.turns.expect(spec.prompt);
@@ -125,12 +127,30 @@ export abstract class CliDriver<Handle> implements Driver {
   protected type(prompt: string): void {
     this.turns.expect(prompt);
     this.lastTyping = Date.now();
+    this.enter(prompt);
+  }
+
+  protected enter(prompt: string): void {
     // After a last word such as @file, Enter would pick a completion. The space ends the word.
     this.port.write(`${pasted(`${prompt} `)}\r`);
   }
 
   /** Takes a key that was typed in the only open dialog. False if it is not one that answers. */
   protected keyInDialog?(key: string, entry: Pending<Handle>): boolean;
+
+  /** Keeps the next prompt from being typed for that long. */
+  protected pauseInput(ms: number, then?: () => void): void {
+    emit(this.port, { type: 'input-covered', covered: true });
+    this.inputPause.set(ms, () => {
+      this.resumeInput();
+      then?.();
+    });
+  }
+
+  protected resumeInput(): void {
+    this.inputPause.cancel();
+    emit(this.port, { type: 'input-covered', covered: this.board.blocked !== undefined });
+  }
 
   protected edit(input: UserInput): void {
     this.draft.take(input);

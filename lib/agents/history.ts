@@ -19,7 +19,7 @@ export function formatHistory(entries: Entry[], agent: string): string {
     .filter(({ text }) => text.trim() !== '')
     .map(({ from, text }) => {
       const name = from === 'user' ? 'You' : agent;
-      const heading = name === speaker ? '' : `## ${name}\n\n`;
+      const heading = name === speaker && from !== 'user' ? '' : `## ${name}\n\n`;
       speaker = name;
       return heading + (from === 'tool' ? `> ${plainLine(text, MAX_TOOL_LINE_LENGTH)}` : plainText(text).trim());
     });

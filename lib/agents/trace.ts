@@ -47,7 +47,7 @@ function traceDriver(drive: (port: DriverPort) => Driver, port: DriverPort, file
   };
 }
 
-/** With `NSQ_TRACE=FILE` in a launch's environment, all that its driver is told is added to that file, for replay. */
+/** With `--env NSQ_TRACE=FILE`, all that an agent's driver is told is added to that file, for replay. */
 export function traceable(adapter: Adapter): Adapter {
   return {
     ...adapter,

@@ -48,6 +48,7 @@ export class LiveLaunch {
       scope,
       emit: whileLive((fact) => this.take(fact)),
       summary: () => this.summary,
+ pid: () => pane.pid,
       write: whileLive((data) => void pane.write(data)),
       press: whileLive((name) => {
         const key = parseKey(name);

@@ -6,7 +6,7 @@ export type Reported = 'idle' | 'working' | 'done' | 'error';
 export type Occurrence =
   | { type: 'heard' }
   | { type: 'ready' }
-  /** A report says that a dialog is over the input box, or that it no longer is. */
+  /** The input box cannot take a prompt, as when a report says that a dialog is over it. Or it can again. */
   | { type: 'input-covered'; covered: boolean }
   /** A prompt was sent. */
   | { type: 'turn-expected' }

@@ -20,14 +20,20 @@ export interface ProcessTable {
   /** The value that each process with this variable was started with. */
   withVariable(name: string): Promise<Map<number, string>>;
   folderOf(pid: number): Promise<string | null>;
+  /** The process group that has its terminal. */
+  foregroundOf(pid: number): Promise<number | null>;
 }
 
 const nothing = (): null => null;
 let bootId: string | undefined;
 
+/** The name in brackets may hold anything, so fields are counted from its end. */
+function statFields(stat: string | null): string[] | undefined {
+  return stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
 function parseStat(pid: number, stat: string | null): ProcessEntry | null {
-  // The name in brackets may hold anything, so fields are counted from its end.
-  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const fields = statFields(stat);
   if (!fields?.[19] || fields[0] === 'Z' || fields[0] === 'X') return null;
   bootId ??= readOrNull('/proc/sys/kernel/random/boot_id')?.trim() ?? '';
   return { pid, start: `${bootId}/${fields[19]}`, parent: Number(fields[1]), leader: Number(fields[3]) };
@@ -65,6 +71,7 @@ export const procTable: ProcessTable = {
     return found;
   },
   folderOf: (pid) => readlink(`/proc/${pid}/cwd`).catch(nothing),
+  foregroundOf: (pid) => Promise.resolve(Number(statFields(readOrNull(`/proc/${pid}/stat`))?.[5]) || null),
 };
 
 const PS_COLUMNS = ['-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'lstart='];
@@ -98,6 +105,7 @@ export const psTable: ProcessTable = {
     const matches = output.matchAll(new RegExp(`^ *(\\d+) .* ${name}=(\\S*)`, 'gm'));
     return new Map([...matches].map((match) => [Number(match[1]), match[2] ?? '']));
   },
+  foregroundOf: async (pid) => Number(await outputOf('ps', ['-o', 'tpgid=', '-p', `${pid}`])) || null,
   folderOf: async (pid) =>
     /^n(.+)$/m.exec(await outputOf('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', `${pid}`]))?.[1] ?? null,
 };

@@ -83,11 +83,12 @@ function configureCodex({ home, projects, modelUrl, settings }: HomeOptions): En
 
 function configureOpenCode({ home, modelUrl, settings }: HomeOptions): Environment {
   const folder = join(home, '.config/opencode');
+  const model = { name: 'Scripted', tool_call: true, limit: { context: 200_000, output: 8000 } };
   const provider = {
     npm: '@ai-sdk/openai-compatible',
     name: 'Scripted',
     options: { baseURL: `${modelUrl}/v1`, apiKey: MADE_UP_KEY },
-    models: { model: { name: 'Scripted', tool_call: true, limit: { context: 200_000, output: 8000 } } },
+    models: { model, other: model },
   };
   putFile(join(folder, 'opencode.json'), {
     $schema: 'https://opencode.ai/config.json',

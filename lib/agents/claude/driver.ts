@@ -33,7 +33,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   });
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
-  private readonly putBack = new Timer(this.port.scope);
+
   private subagents = new Set<string | undefined>();
   private promptId: string | undefined;
   /** The prompt that Escape would put back in the input box, until the model has begun to answer it. */
@@ -116,18 +116,17 @@ export class ClaudeDriver extends CliDriver<Asking> {
   /** Such an interrupt also puts the prompt back in the input box. Nothing is typed until it is known to be one. */
   private awaitPutBack(): void {
     if (this.unanswered === null) return;
-    emit(this.port, { type: 'input-covered', covered: true });
+
     this.draft.restore(this.unanswered);
-    this.putBack.set(TRANSCRIPT_LAG_MS, () => emit(this.port, { type: 'input-covered', covered: false }));
+    this.pauseInput(TRANSCRIPT_LAG_MS);
   }
 
   private answerBegun(): void {
     const prompt = this.unanswered;
     this.unanswered = null;
-    if (!this.putBack.pending) return;
-    this.putBack.cancel();
+    if (!this.inputPause.pending) return;
     this.draft.withdraw(prompt ?? '');
-    emit(this.port, { type: 'input-covered', covered: false });
+    this.resumeInput();
   }
 
   private followSession({

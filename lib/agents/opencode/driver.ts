@@ -13,6 +13,8 @@ import { Sessions } from './sessions';
 const BETWEEN_ESCAPES_MS = 150;
 // Plugins load just after the title is set. This allows for a machine that is starting twenty agents.
 const PLUGIN_DUE_WITHIN_MS = 10_000;
+// For the list of commands to open, and again for the command to take effect.
+const COMMAND_STEP_MS = 300;
 const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
 
@@ -84,6 +86,16 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     await delay(BETWEEN_ESCAPES_MS);
     this.port.press('Escape');
     return true;
+  }
+
+  /** A command of OpenCode's own runs only from the list that opens while it is typed. */
+  protected override enter(prompt: string): void {
+    if (!/^\/[\w:-]+$/.test(prompt)) return super.enter(prompt);
+    this.port.write(prompt);
+    this.pauseInput(COMMAND_STEP_MS, () => {
+      this.port.press('Enter');
+      this.pauseInput(COMMAND_STEP_MS);
+    });
   }
 
   private becomeReady(): void {

@@ -35,9 +35,9 @@ async function* words({ say, endless, pauseMs = endless ? ENDLESS_PAUSE_MS : 0 }
   } while (endless);
 }
 
-function refuse(response: ServerResponse, status: number, message: string): void {
-  // OpenCode's retries cannot be switched off, but it waits only as long as it is told to.
-  response.writeHead(status, { 'content-type': 'application/json', 'retry-after-ms': '1' });
+function refuse(response: ServerResponse, status: number, message: string, retryAfterMs = 1): void {
+  // OpenCode's retries cannot be switched off, but version 1 waits only as long as it is told to.
+  response.writeHead(status, { 'content-type': 'application/json', 'retry-after-ms': retryAfterMs });
   response.end(JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } }));
 }
 
@@ -109,7 +109,7 @@ export class ModelServer {
     else {
       const step = this.nextStep(dialect, body);
       await step.after;
-      if ('fail' in step) return refuse(response, step.fail, `Scripted error ${step.fail}`);
+      if ('fail' in step) return refuse(response, step.fail, `Scripted error ${step.fail}`, step.retryAfterMs);
       parts = ('all' in step ? step.all : [step]).map((action) => dialect.translate(action, body));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });

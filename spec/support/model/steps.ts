@@ -14,7 +14,7 @@ export type Action =
   /** Any other tool, by the CLI's own name for it. */
   | { tool: string; input: object }
   /** An HTTP error, for this request and for each retry of it. */
-  | { fail: number };
+  | { fail: number; retryAfterMs?: number };
 
 /** Several actions go in one message. `after` holds the whole response back, first token included. */
 export type Step = (Action | { all: Action[] }) & { after?: Promise<unknown> };
