@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { manyFiles } from '../support/repository';
 import { fill, REST, times } from './against-peers';
 import { Run } from './run';
 import { BenchTerminal } from './terminal';
-import { echoes, rareLetters } from './typing';
+import { ECHO, echoes, rareLetters } from './typing';
 import { percentile, type Row, type Work } from './work';
 
 const REPEATS = 7;
@@ -45,16 +46,20 @@ const startUp: Work = {
   },
 };
 
+function installStandIn(run: Run, node: string): void {
+  run.write(
+    'claude',
+    `#!/bin/sh\nexec '${node}' '${join(import.meta.dirname, '../support/stand-in-claude.mjs')}' "$@"\n`,
+  );
+}
+
 const permission: Work = {
   name: 'permission',
   nsqOnly: true,
   rows: { paint: { label: 'Permission hook to sidebar painted: p99', unit: 'ms', percentile: 99, limit: FRAME_MS } },
   async measure(run) {
     const [node, nsq] = run.multiplexer.attach(run);
-    run.write(
-      'claude',
-      `#!/bin/sh\nexec '${node}' '${join(import.meta.dirname, '../support/stand-in-claude.mjs')}' "$@"\n`,
-    );
+    installStandIn(run, node);
     await run.start([REST]);
     const { id } = JSON.parse(await run.exec(node, nsq, 'run', 'claude', 'HOLD never', '--json'));
     await run.exec(node, nsq, 'wait', id, '--for', 'working');
@@ -103,9 +108,56 @@ function scaling(name: string, what: string, small: [number, number], large: [nu
   };
 }
 
+const squad: Work = {
+  name: 'squad',
+  nsqOnly: true,
+  once: true,
+  rows: {
+    echo: {
+      label: '30 agents in a repository of 50,000 files against none: median echo, with git at work',
+      unit: 'times',
+      limit: 1.25,
+    },
+  },
+  async measure(run) {
+    const [node, nsq] = run.multiplexer.attach(run);
+    installStandIn(run, node);
+    for (const [name, text] of Object.entries(manyFiles(50_000))) run.write(`repository/${name}`, text);
+    await run.exec(
+      'sh',
+      '-c',
+      'cd repository && git init -q && git add -A && git -c user.name=bench -c user.email=bench@example.invalid commit -qm Start',
+    );
+    await run.start([ECHO]);
+    await run.settle();
+    const alone = await echoes(run);
+    const names = times(30, (index) => `agent-${index}`);
+    for (const [index, name] of names.entries()) {
+      await run.exec(
+        node,
+        nsq,
+        'run',
+        'claude',
+        '--name',
+        name,
+        '--cwd',
+        'repository',
+        '--tab',
+        name,
+        ...(index % 5 ? [] : ['--worktree']),
+      );
+    }
+    await run.settle();
+    await run.exec(node, nsq, 'send', names.join(), 'WRITE new.txt');
+    await run.exec(node, nsq, 'wait', names.join());
+    return { echo: [percentile(await echoes(run, alone.length, alone.length), 50) / percentile(alone, 50)] };
+  },
+};
+
 export const ALONE = [
   startUp,
   permission,
+  squad,
   scaling('panes', '100 panes against 10', [10, 10_000], [100, 10_000]),
   scaling('history', '100,000 lines against 10,000', [4, 10_000], [4, 100_000]),
 ];

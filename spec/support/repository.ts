@@ -28,3 +28,9 @@ export function commitAll(box: Sandbox, folder: string, message: string): void {
   git(box, folder, 'add', '--all');
   git(box, folder, 'commit', '--quiet', '-m', message);
 }
+
+export function manyFiles(count: number): Record<string, string> {
+  return Object.fromEntries(
+    Array.from({ length: count }, (_, index) => [`src/${index % 250}/${index}.txt`, `${index}\n`]),
+  );
+}

@@ -1,6 +1,7 @@
 // Speaks Claude Code's side of hooks and reports, for the specs of everything around the adapter. It starts in a tenth
 // of the time, and needs no install. The adapter itself is held to the real program in spec/agents/real.
 // Prompts: SAY text | RUN command (asks first) | SH command (does not) | WRITE file | ASK | HOLD file | FAIL
+// STAND_IN_MEANINGS is JSON that maps the start of any other prompt to one of those.
 import { execSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -49,7 +50,9 @@ async function hook(event, fields, signal) {
 }
 
 async function useTool(tool_name, tool_input, signal, effect) {
-  const permission_suggestions = [{ type: 'addRules', rules: [{ toolName: tool_name }], destination: 'session' }];
+  const permission_suggestions = [
+    { type: 'addRules', behavior: 'allow', rules: [{ toolName: tool_name }], destination: 'session' },
+  ];
   let decision = { behavior: 'allow' };
   if (signal) {
     print(`May I? ${tool_name}`);
@@ -65,7 +68,10 @@ async function useTool(tool_name, tool_input, signal, effect) {
 }
 
 async function respond(prompt, signal) {
-  const [, word, rest] = /^(\S*) ?(.*)$/s.exec(prompt);
+  const meant = Object.entries(JSON.parse(process.env.STAND_IN_MEANINGS ?? '{}')).find(([start]) =>
+    prompt.startsWith(start),
+  );
+  const [, word, rest] = /^(\S*) ?(.*)$/s.exec(meant?.[1] ?? prompt);
   const shell = () => execSync(`(${rest}) 2>&1; echo "exit $?"`, { encoding: 'utf8', maxBuffer: Infinity }).trim();
   const question = (text, ...labels) => ({ question: text, header: text, options: labels.map((label) => ({ label })) });
   if (word === 'SAY') return rest;

@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { commands, open } from '../../lib/cli/commands';
+import { DEFAULTS } from '../../lib/config/defaults';
+import { parseConfig } from '../../lib/config/parse';
+import { LIMITS } from '../../lib/protocol/limits';
+import { newAgent } from '../../lib/session/new-agent';
+import { savedInfo } from '../../lib/store/saved-info';
+import { sandbox } from '../support/sandbox';
+
+const page = (name: string) => readFileSync(`docs/${name}.md`, 'utf8');
+
+describe('the manual', () => {
+  const rows = [...page('commands').matchAll(/^\| `nsq ?([a-z]*).*$/gm)];
+
+  it('has a row for each command, with each of its flags, and none for any other', () => {
+    const all = [open, ...commands];
+    const flagsIn = (text: string) => [...new Set(text.match(/(?<![\w-])--[a-z-]+/g))].sort();
+    const documented = rows.map(([row, name]) => [name, flagsIn(row.split(' | ')[0])]);
+    const real = all.map(({ name, flags = {} }) => [
+      name,
+      Object.keys(flags)
+        .flatMap((flag) => (flags[flag].hidden ? [] : `--${flag}`))
+        .sort(),
+    ]);
+    expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(real));
+  });
+
+  it('names every field of an agent', () => {
+    const info = savedInfo(newAgent({ kind: 'shell' }, { env: {}, cwd: '/' }, []));
+    expect(Object.keys(info).filter((field) => !page('scripting').includes(`\`${field}\``))).toEqual([]);
+  });
+
+  it('shows the real defaults of the config, and names every key', () => {
+    const [, sample] = /```toml\n([^]*?)```/.exec(page('config'));
+    expect(parseConfig(Buffer.from(sample), 'sample')).toEqual(DEFAULTS);
+    const names = Object.values(DEFAULTS).flatMap((value) => (typeof value === 'object' ? Object.keys(value) : []));
+    expect([...Object.keys(DEFAULTS), ...names].filter((name) => !sample.includes(name))).toEqual([]);
+  });
+
+  it('states every limit', () => {
+    const spelled = ([name, limit]: [string, number]) => {
+      if (name.endsWith('Ms')) return `${limit / 86_400_000} days`;
+      return limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MB` : limit.toLocaleString('en');
+    };
+    expect(
+      Object.entries(LIMITS)
+        .map(spelled)
+        .filter((limit) => !page('security').includes(`| ${limit}`)),
+    ).toEqual([]);
+  });
+});
+
+it('gives each command a help with an example', async () => {
+  const box = sandbox();
+  for (const { name } of [open, ...commands]) {
+    expect(await box.nsq(...[name, '--help'].filter(Boolean)), name).toMatch(
+      new RegExp(`^nsq ?${name}[^]*--session[^]*Examples:\\n.*nsq`),
+    );
+  }
+});
