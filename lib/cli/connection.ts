@@ -10,7 +10,7 @@ import { warn } from './output';
 
 // Counted in ticks, not by the clock, so that a client that was suspended does not blame the host.
 const TICK_MS = 1000;
-const PING_AFTER_TICKS = 2;
+const PING_AFTER_TICKS = 4;
 const GIVE_UP_AFTER_TICKS = 8;
 
 export function hung(paths: SessionPaths): Refusal {

@@ -4,19 +4,23 @@ import { Refusal } from '../errors/refusal';
 import type { Attachment, FromLauncher, HostOptions, ToLauncher } from '../protocol/launcher';
 import type { Released } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
+import { HOST_MARK, TREE_VARIABLE } from '../system/tree-mark';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
+import { hung } from './connection';
+
+// Seldom, since an idle session should cost nothing. The user's keys go to the host, so only this can free them from it.
+const PING_MS = 5000;
+const GIVE_UP_AFTER_PINGS = 3;
 
 type Ending = Released | { type: 'listening' | 'taken' | 'lost' };
 
 function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildProcess {
   const { env, cwd } = currentCaller();
-  // A host that was started from a pane must not be ended with that pane.
-  delete env.NSQ_TREE;
   const options: HostOptions = { home: paths.home, session: paths.name, cwd, attachment };
   return spawn(process.execPath, [join(__dirname, 'start-host.js'), JSON.stringify(options)], {
     cwd: '/',
-    env,
+    env: { ...env, [TREE_VARIABLE]: HOST_MARK },
     detached: true,
     // The fourth is TERMINAL_FD.
     stdio: ['ignore', 'ignore', 'ignore', attachment ? 0 : 'ignore', 'ipc'],
@@ -26,13 +30,21 @@ function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildPro
 /** Starts a host. With an attachment it draws on this terminal, and this waits until it gives that back. */
 export function launchHost(paths: SessionPaths, attachment: Attachment | null = null): Promise<Ending> {
   const host = spawnHost(paths, attachment);
-  const forwardSize = (): void =>
-    void host.send({ type: 'resize', size: windowSize() } satisfies FromLauncher, () => undefined);
+  const tell = (message: FromLauncher): void => void host.send(message, () => undefined);
+  const forwardSize = (): void => tell({ type: 'resize', size: windowSize() });
   let listening = false;
+  let unanswered = 0;
+  let watchdog: NodeJS.Timeout;
   return new Promise<Ending>((resolve, reject) => {
     if (attachment) process.stdout.on('resize', forwardSize);
+    watchdog = setInterval(
+      () => (++unanswered < GIVE_UP_AFTER_PINGS ? tell({ type: 'ping' }) : reject(hung(paths))),
+      PING_MS,
+    );
     host.on('error', reject);
     host.on('message', (message: ToLauncher) => {
+      unanswered = 0;
+      if (message.type === 'pong') return;
       listening ||= message.type === 'listening';
       if (message.type === 'refused') reject(new Refusal(message.message, message.exitCode));
       else if (message.type !== 'listening' || !attachment) resolve(message);
@@ -44,6 +56,7 @@ export function launchHost(paths: SessionPaths, attachment: Attachment | null = 
       else reject(new Refusal('The host ended as it started. `nsq doctor` checks what it needs.'));
     });
   }).finally(() => {
+    clearInterval(watchdog);
     if (attachment) process.stdout.off('resize', forwardSize);
     if (host.connected) host.disconnect();
     host.unref();

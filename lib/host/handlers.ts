@@ -75,7 +75,7 @@ export function sessionHandlers(session: Session): Omit<Handlers, keyof HostHand
       await sendKeys(find(agent), keys, gone);
       return said('');
     },
-    wait: (args, { gone }) => wait(findAll(args.agents), args, gone),
+    wait: (args, { gone }) => saved(wait(findAll(args.agents), args, gone)),
     answer: async ({ agent, request, answer }) => said(await answerRequest(find(agent), request, answer)),
     async interrupt({ agent }) {
       const { name, launch } = find(agent);

@@ -35,7 +35,9 @@ async function drawForLauncher(
   onReleased: (message: string) => void,
 ): Promise<void> {
   const terminal = new TtyTerminal(TERMINAL_FD, attachment.size, onReleased);
-  process.on('message', (message: FromLauncher) => terminal.resize(message.size));
+  process.on('message', (message: FromLauncher) =>
+    message.type === 'resize' ? terminal.resize(message.size) : void tell({ type: 'pong' }),
+  );
   process.on('disconnect', () => terminal.release(''));
   if (!process.connected) return terminal.release('');
   try {
@@ -78,6 +80,7 @@ export async function serveInForeground({ home, session }: HostOptions, caller: 
     const terminal = new TtyTerminal(0, windowSize(), (message) => (farewell = message));
     process.stdout.on('resize', () => terminal.resize(windowSize()));
     terminal.closed.listen(() => void host.shutDown({ bySignal: true }));
+    process.on('SIGHUP', () => terminal.release(''));
     await host.attach(terminal, { readOnly: false, focus: null }, caller, false);
     await host.resume();
     await end;

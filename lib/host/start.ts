@@ -55,8 +55,9 @@ export async function startHost(paths: SessionPaths, starter: Caller, onEnded: (
 
   process.on('uncaughtException', log);
   process.on('unhandledRejection', log);
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const)
-    process.on(signal, () => void host.shutDown({ bySignal: true }));
+  // A hang-up is the business of the terminal that had it.
+  process.on('SIGHUP', () => undefined);
+  for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => void host.shutDown({ bySignal: true }));
   host.ended.listen(() => void socket.close().catch(log).finally(onEnded));
   return host;
 }

@@ -20,5 +20,5 @@ export interface HostOptions {
 }
 
 /** Over the IPC channel. `taken` means that another host has the session. */
-export type ToLauncher = { type: 'listening' } | { type: 'taken' } | Released | Refused;
-export type FromLauncher = { type: 'resize'; size: Size };
+export type ToLauncher = { type: 'listening' } | { type: 'taken' } | { type: 'pong' } | Released | Refused;
+export type FromLauncher = { type: 'resize'; size: Size } | { type: 'ping' };

@@ -5,7 +5,7 @@ import type { SessionPaths } from '../protocol/paths';
 import type { Environment } from '../protocol/program';
 import type { SavedAgent } from '../store/state';
 import { treeMark } from '../store/survivors';
-import { TREE_VARIABLE } from '../system/process-tree';
+import { TREE_VARIABLE } from '../system/tree-mark';
 
 // What an outer pane of nsq was given.
 const OUTER_PANE = /^NSQ_/;

@@ -1,4 +1,5 @@
 import type { Driver, DriverPort, Launch, Relaunch } from '../agents/adapter';
+import { Refusal } from '../errors/refusal';
 import type { Scope } from '../lifetime/scope';
 import type { Pane } from '../panes/pane';
 import { parseKey } from '../protocol/keys';
@@ -48,8 +49,11 @@ export class LiveLaunch {
       scope,
       emit: whileLive((fact) => this.take(fact)),
       summary: () => this.summary,
- pid: () => pane.pid,
-      write: whileLive((data) => void pane.write(data)),
+      pid: () => pane.pid,
+      write: whileLive((data) => {
+        if (!pane.write(data))
+          throw new Refusal('Its program does not read its input, so nothing was sent. Look at it with `nsq peek`.');
+      }),
       press: whileLive((name) => {
         const key = parseKey(name);
         if (!key) throw new Error(`A driver pressed "${name}", which is no key.`);

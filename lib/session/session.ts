@@ -141,7 +141,13 @@ export class Session {
     this.files.set(agent, files);
     this.events.emit({ type: 'added', agent: agent.info });
     this.keeper.follow(files.screenSaver, agent.scope);
-    agent.scope.defer(agent.changed.listen(() => this.events.emit({ type: 'changed', agent: agent.info })));
+    agent.scope.defer(
+      agent.changed.listen(({ conversation }) => {
+        this.events.emit({ type: 'changed', agent: agent.info });
+        // The one thing that a crash must not cost.
+        if (conversation !== agent.info.conversation) void this.keeper.save();
+      }),
+    );
     agent.scope.defer(agent.updated.listen(() => this.keeper.saveSoon()));
     agent.scope.defer(agent.exited.listen((code) => void this.closeIfLeft(agent, code)));
     watchDeadline(agent);

@@ -1,8 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isAlive, type ProcessEntry, processes, type ProcessId } from './process-table';
-
-/** Set in a launch's environment, so that a child is still found after it has lost its parent. */
-export const TREE_VARIABLE = 'NSQ_TREE';
+import { HOST_MARK, TREE_VARIABLE } from './tree-mark';
 
 // A hang-up is what a closed terminal sends. The CLIs take up to two seconds to save and leave.
 const ESCALATION = [
@@ -33,7 +31,7 @@ function census(): Promise<Census> {
 
 async function members(tree: Tree): Promise<ProcessEntry[]> {
   const [table, marks] = await census();
-  const others = table.filter(({ pid }) => pid !== process.pid);
+  const others = table.filter(({ pid }) => pid !== process.pid && marks.get(pid) !== HOST_MARK);
   const found = new Set(
     others.filter(({ pid, start }) => {
       const mark = marks.get(pid);

@@ -79,6 +79,13 @@ describe.each([
     await box.until('shell', { pid: expect.any(Number), cwd: join(box.project, 'sub') });
   });
 
+  it('is freed from a host that hangs, and told the way out', async () => {
+    const { box, terminal } = await opened();
+    process.kill(box.host().pid, 'SIGSTOP');
+    await terminal.until(/does not answer.*nsq down --force[^]*nsq gave 124/);
+    await expectSane(box, terminal);
+  });
+
   it('gets its prompt back when the last shell is left', async () => {
     const { box, terminal } = await opened();
     terminal.type('exit\r');
@@ -99,6 +106,16 @@ describe('opening', () => {
     terminal.type('typed\r');
     await box.untilPaneShows('beta', 'typed');
     expect((await box.agents()).map(({ name }) => name)).toEqual(['alpha', 'beta', 'gamma']);
+  });
+
+  it("another session from a pane does not make its host that pane's child", async () => {
+    const box = sandbox();
+    await box.run('--name', 'outer', '--', 'nsq', '-s', 'inner');
+    await box.untilPaneShows('outer', 'PANE');
+    const inner = box.host('inner');
+    await box.nsq('rm', 'outer');
+    expect(JSON.parse(await box.nsq('ls', '--json', '-s', 'inner'))).toMatchObject([{ status: 'idle' }]);
+    expect(box.host('inner')).toEqual(inner);
   });
 
   it('refuses a config with a mistake, and leaves the terminal sane', async () => {

@@ -36,6 +36,17 @@ describe('a plain command', () => {
     expect((await box.nsq('peek', 'args')).split('\n')).toEqual(words.map((word) => `[${word}]`));
   });
 
+  it('that never reads its input gets no more than a bound, and send says so', async () => {
+    const box = sandbox();
+    await box.run('--name', 'deaf', '--', 'sh', '-c', 'stty raw -echo; echo raw; exec sleep 600');
+    await box.untilPaneShows('deaf', 'raw');
+    const sent = [];
+    for (let count = 0; count < 5; count++)
+      sent.push(await box.try(['send', 'deaf', '-'], { input: 'x'.repeat(2_000_000) }));
+    expect(sent.map(({ code }) => code)).toEqual([0, 0, 0, 0, 1]);
+    expect(sent[4].stderr).toMatch(/does not read its input, so nothing was sent/);
+  });
+
   it('gets Ctrl+C from interrupt, and never needs you', async () => {
     const box = sandbox();
     const report = String.raw`printf '\033]7501;state=blocked:kind=permission\007ready\n'`;
