@@ -8,6 +8,7 @@ import { plainText } from '../text/plain';
 import { type Appearance, DEFAULT_APPEARANCE, isLight } from './colours';
 import { Emulator } from './emulator/emulator';
 import { colourSchemeReport } from './emulator/queries';
+import { safeSnapshot, snapshotOf } from './history/snapshot';
 import { rowsText, usedRows } from './history/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
@@ -18,8 +19,6 @@ const RELEASE_SYNCHRONIZED_AFTER_MS = 1000;
 // These describe the terminal that nsq was started from, and a program that saw them would use what a pane lacks.
 const OUTER_TERMINAL =
   /^(TMUX(_PANE)?|STY|WINDOW(ID)?|TERMCAP|COLUMNS|LINES|TERM_(SESSION_ID|FEATURES)|LC_TERMINAL(_VERSION)?|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)|TERMINAL_EMULATOR|ZELLIJ(_PANE_ID|_SESSION_NAME)?|KITTY_(WINDOW_ID|PID)|WEZTERM_(PANE|EXECUTABLE)|ITERM_(SESSION_ID|PROFILE)|GHOSTTY_(RESOURCES|BIN)_DIR|ALACRITTY_(WINDOW_ID|SOCKET|LOG)|KONSOLE_VERSION)$/;
-// Text, SGR and links: all that a snapshot is made of.
-const NOT_OF_A_SNAPSHOT = /(\x1b\[[\d;:]*m|\x1b\]8;;[ -~]*\x1b\\|\r\n)|[\x00-\x1f\x7f-\x9f]/g;
 
 function paneEnvironment({ env, cwd }: Program): Environment {
   return {
@@ -168,7 +167,7 @@ export class Pane {
   resize(wanted: Size): void {
     const size = usable(wanted);
     if (size.cols === this.screen.cols && size.rows === this.screen.rows) return;
-    this.screen.resize(size);
+    this.screen.resize(size, this.pty !== null);
     this.pty?.resize(size);
     this.touch();
   }
@@ -186,12 +185,13 @@ export class Pane {
     this.touch();
   }
 
-  snapshot(maxLines = Infinity): string {
-    return this.screen.replay(maxLines);
+  /** The screen and scrollback as they are now, as text with SGR. It is made in slices, between other work. */
+  snapshot(maxLines = Infinity): Promise<string> {
+    return snapshotOf(this.screen.freeze('any width'), maxLines);
   }
 
   restore(snapshot: string): void {
-    if (snapshot) this.screen.append(`${snapshot.replace(NOT_OF_A_SNAPSHOT, '$1')}\x1b[m`);
+    if (snapshot) this.screen.append(`${safeSnapshot(snapshot)}\x1b[m`);
     this.touch();
   }
 

@@ -4,7 +4,7 @@ export type Tiling = (typeof TILINGS)[number];
 export const SIDES = ['left', 'right', 'up', 'down'] as const;
 export type Side = (typeof SIDES)[number];
 
-export const GROUPS = ['Move', 'Requests', 'Agents', 'Review', 'Layout', 'Session'] as const;
+export const GROUPS = ['Move', 'Requests', 'Session', 'Agents', 'Review', 'Layout'] as const;
 
 export interface Action {
   /** Spelled by `keyName`. */
@@ -21,14 +21,14 @@ export interface Action {
 export const actions = {
   'select-next': { keys: ['j', 'Down'], help: 'Select the next agent', group: 'Move', move: true, looks: true },
   'select-previous': { keys: ['k', 'Up'], help: 'Select the previous agent', group: 'Move', move: true, looks: true },
-  'next-waiting': { keys: ['Tab'], help: 'Select the next that needs you', group: 'Move', move: true, looks: true },
-  'pane-left': { keys: ['h', 'Left'], help: 'Select the pane on the left', group: 'Move', move: true, looks: true },
-  'pane-right': { keys: ['l', 'Right'], help: 'Select the pane on the right', group: 'Move', move: true, looks: true },
+  'next-waiting': { keys: ['Tab'], help: 'Next that needs you', group: 'Move', move: true, looks: true },
+  'pane-left': { keys: ['h', 'Left'], help: 'The pane on the left', group: 'Move', move: true, looks: true },
+  'pane-right': { keys: ['l', 'Right'], help: 'The pane on the right', group: 'Move', move: true, looks: true },
   'go-to': { keys: [...'123456789'], help: 'Go to that agent', group: 'Move', looks: true },
   'last-agent': { keys: [';'], help: 'Go to the last agent', group: 'Move', looks: true },
   'enter-pane': { keys: ['Enter', 'Escape'], help: 'Back to the pane', group: 'Move', looks: true },
 
-  inbox: { keys: ['e'], help: 'Inbox: all that waits on you', group: 'Requests', looks: true },
+  inbox: { keys: ['e'], help: 'Inbox: what waits on you', group: 'Requests', looks: true },
   yes: { keys: ['y'], help: 'Answer yes', group: 'Requests' },
   always: { keys: ['a'], help: 'Answer yes, always', group: 'Requests' },
   no: { keys: ['n'], help: 'Answer no', group: 'Requests' },
@@ -54,15 +54,15 @@ export const actions = {
   diff: { keys: ['g'], help: 'Read all that it changed', group: 'Review' },
   merge: { keys: ['G'], help: 'Merge its worktree', group: 'Review' },
 
-  'split-right': { keys: ['|'], help: 'Split right, on a new shell', group: 'Layout' },
-  'split-down': { keys: ['-'], help: 'Split down, on a new shell', group: 'Layout' },
+  'split-right': { keys: ['|'], help: 'Split right: a new shell', group: 'Layout' },
+  'split-down': { keys: ['-'], help: 'Split down: a new shell', group: 'Layout' },
   zoom: { keys: ['z'], help: 'Zoom the pane', group: 'Layout' },
   'next-tiling': { keys: ['Space'], help: 'Next tiling', group: 'Layout' },
   'resize-left': { keys: ['H'], help: 'Move its border left', group: 'Layout', move: true },
   'resize-down': { keys: ['J'], help: 'Move its border down', group: 'Layout', move: true },
   'resize-up': { keys: ['K'], help: 'Move its border up', group: 'Layout', move: true },
   'resize-right': { keys: ['L'], help: 'Move its border right', group: 'Layout', move: true },
-  'swap-previous': { keys: ['{'], help: 'Swap with the previous pane', group: 'Layout' },
+  'swap-previous': { keys: ['{'], help: 'Swap with the pane before', group: 'Layout' },
   'swap-next': { keys: ['}'], help: 'Swap with the next pane', group: 'Layout' },
   'new-tab': { keys: ['t'], help: 'New tab', group: 'Layout' },
   'previous-tab': { keys: ['<'], help: 'Previous tab', group: 'Layout', looks: true },

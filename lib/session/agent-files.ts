@@ -80,7 +80,7 @@ export class AgentFiles {
   private async saveScreen(): Promise<void> {
     const { revision } = this.agent.pane;
     if (!this.keepsScreen || revision === this.savedRevision) return;
-    await replaceFile(this.screen, this.agent.pane.snapshot());
+    await replaceFile(this.screen, await this.agent.pane.snapshot());
     this.savedRevision = revision;
   }
 }

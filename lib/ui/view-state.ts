@@ -55,6 +55,7 @@ export class ViewState {
   lastCopied: string | null = null;
   private readonly messageTimer: Timer;
   private entered: string | null = null;
+  private entrance: string | null = null;
   /** While the host has not yet shown what this view asked for, the layout is no guide to the focus. */
   private pendingShows = 0;
 
@@ -95,13 +96,18 @@ export class ViewState {
     const { desk } = this.workspace;
     this.agents = inSidebarOrder(this.workspace.agents());
     for (const id of this.copyModes.keys()) if (!desk.pane(id)) this.copyModes.delete(id);
-    const inSight = this.options.readOnly || this.pendingShows > 0 || desk.visible().includes(this.focus!);
-    if (this.pane && inSight) return;
-    const had = this.focus;
     const { active } = desk.layout;
-    this.focus = active ? this.entranceOf(active) : null;
-    if (this.mode === 'pane') this.entered = this.focus;
-    if (had !== null && had !== this.focus) this.guard.trip('The focus has moved to another pane');
+    const entrance = active ? this.entranceOf(active) : null;
+    // A read-only terminal may look around, and goes along when the others move.
+    const staysPut = this.options.readOnly
+      ? entrance === this.entrance
+      : this.pendingShows > 0 || desk.visible().includes(this.focus!);
+    this.entrance = entrance;
+    if (this.pane && staysPut) return;
+    const typedTo = this.dialogs.length === 0 && !this.popup ? this.focus : null;
+    this.focus = entrance;
+    if (this.mode === 'pane') this.entered = entrance;
+    if (typedTo !== null && typedTo !== entrance) this.guard.trip('The focus has moved to another pane');
   }
 
   /** The pane that a tab opens on. */

@@ -1,13 +1,12 @@
 import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/program';
-import * as cell from '../cells';
+import { currentEra } from '../cells';
 import type { Appearance } from '../colours';
 import { History, type Rows } from '../history/history';
-import { type ExtraSource, usedCells } from '../history/packing';
-import { rowsAsOutput, usedRows } from '../history/text';
+import { usedRows } from '../history/text';
 import { WIDTHS } from '../width';
 import { type Core, coreOf, type Line } from './internals';
-import { Links } from './links';
+import { Lines } from './lines';
 import { Modes } from './modes';
 import { speedUpPrinting } from './printing';
 import { answerQueries } from './queries';
@@ -42,15 +41,10 @@ export class Emulator {
   readonly modes: Modes;
   private readonly terminal: Terminal;
   private readonly core: Core;
-  private readonly links: Links;
+  private readonly lines: Lines;
   private history: History;
   /** History is wrapped again only when it is read, so that a resize costs the same however long it is. */
   private historyNeedsWrapping = false;
-  private packedLine!: Line;
-  private readonly packedExtras: ExtraSource = {
-    cluster: (column) => this.packedLine._combined[column]!,
-    decoration: (column, background) => this.links.decoration(this.packedLine, column, background),
-  };
 
   constructor({ cols, rows }: Size, scrollback: number, listener: EmulatorListener) {
     this.history = new History(scrollback);
@@ -66,7 +60,7 @@ export class Emulator {
     this.terminal.unicode.register(WIDTHS);
     this.terminal.unicode.activeVersion = WIDTHS.version;
     this.core = coreOf(this.terminal);
-    this.links = new Links(this.core);
+    this.lines = new Lines(this.core);
     this.modes = new Modes(this.terminal, (data) => listener.reply(data));
     speedUpPrinting(this.core);
     takeOverScrolling(this.core, (line) => this.pack(line, this.history));
@@ -110,39 +104,41 @@ export class Emulator {
 
   /** Copies a row of the screen into `cells`, which is as wide as the screen. */
   readRow(row: number, cells: Uint32Array): void {
-    const line = this.core._inputHandler._activeBuffer.lines.get(row);
-    cells.set(line._data.length > cells.length ? line._data.subarray(0, cells.length) : line._data);
-    for (let at = 0; at < cells.length; at += cell.WORDS) {
-      const content = cells[at]!;
-      const background = cells[at + 2]!;
-      if (content & cell.CLUSTER) {
-        cells[at] = cell.clusterContent(line._combined[at / cell.WORDS]!, content >> cell.WIDTH_SHIFT);
-      }
-      if (background & cell.DECORATED) {
-        cells[at + 2] = cell.decoratedBackground(background, this.links.decoration(line, at / cell.WORDS, background));
-      }
-    }
+    this.lines.read(this.core._inputHandler._activeBuffer.lines.get(row), cells);
   }
 
-  /** The history and then the screen, as they are now. */
-  freeze(): Rows {
-    cell.currentEra();
-    if (this.historyNeedsWrapping) this.history = this.history.rewrapped(this.cols);
-    this.historyNeedsWrapping = false;
+  /** The history and then the screen, as they are now. A reader that joins wrapped rows takes `any width`. */
+  freeze(wrapping: 'this width' | 'any width' = 'this width'): Rows {
+    currentEra();
+    if (this.historyNeedsWrapping && wrapping === 'this width') {
+      this.history = this.history.rewrapped(this.cols);
+      this.historyNeedsWrapping = false;
+    }
     return this.withScreen(this.history.fork());
   }
 
   freezeScreen(): Rows {
-    cell.currentEra();
+    currentEra();
     return this.withScreen(new History(Infinity));
   }
 
-  resize({ cols, rows }: Size): void {
+  /** The cursor's line is left to the program to draw again, if there is one. */
+  resize({ cols, rows }: Size, hasProgram: boolean): void {
+    currentEra();
     const { normal, alt } = this.core._bufferService.buffers;
     const options = this.core.optionsService.rawOptions;
-    this.historyNeedsWrapping ||= cols !== this.cols && this.history.length > 0;
-    // For the moment of the resize xterm gets room for all that it pushes off the screen.
-    options.scrollback = this.rows * Math.ceil(this.cols / cols + 1) * 2;
+    // For the moment of the resize xterm has scrollback: the rows that may come back, and room for all it pushes off.
+    const lent = this.history.takeLast(rows * Math.ceil(cols / this.cols), this.cols);
+    options.scrollback = (this.rows + lent.length) * Math.ceil(this.cols / cols + 1) * 2;
+    normal.lines.maxLength = this.rows + options.scrollback;
+    const lines = Array.from({ length: lent.length }, (_, row) =>
+      this.lines.unpack(lent.cells(row), lent.continues(row)),
+    );
+    normal.lines.splice(0, 0, ...lines);
+    normal.ybase = normal.ydisp = lines.length;
+    normal.savedY += lines.length;
+    this.historyNeedsWrapping ||= cols !== this.cols;
+    options.reflowCursorLine = !hasProgram;
     this.terminal.resize(cols, rows);
     options.scrollback = 0;
     const pushedOff = normal.ybase;
@@ -155,12 +151,12 @@ export class Emulator {
 
   /** Moves the screen into history, and resets every mode. */
   startAfresh(): void {
-    if (this.modes.alternateScreen) {
-      this.keepScreen();
-      this.core._inputHandler._parser.reset();
-      this.write('\x1b[?1049l');
+    const { normal, alt } = this.core._bufferService.buffers;
+    for (const { lines } of this.modes.alternateScreen ? [normal, alt] : [normal]) {
+      let used = this.rows;
+      while (used > 0 && lines.get(used - 1).getTrimmedLength() === 0) used--;
+      for (let row = 0; row < used; row++) this.pack(lines.get(row), this.history);
     }
-    this.keepScreen();
     this.core._inputHandler._utf8Decoder.clear();
     this.core._inputHandler._parser.reset();
     this.write('\x1bc');
@@ -173,22 +169,9 @@ export class Emulator {
     this.write(`\x1b[!p\x1b[${used}H${used > 0 ? '\r\n' : ''}${output}\r\n`);
   }
 
-  /** Text and SGR that print the last rows again. */
-  replay(maxRows: number): string {
-    const rows = this.freeze();
-    const end = usedRows(rows);
-    return rowsAsOutput(rows, Math.max(0, end - maxRows), end);
-  }
-
   dispose(): void {
     this.terminal.dispose();
     this.history.clear();
-  }
-
-  private keepScreen(): void {
-    const { lines } = this.core._inputHandler._activeBuffer;
-    const used = usedRows(this.freezeScreen());
-    for (let row = 0; row < used; row++) this.pack(lines.get(row), this.history);
   }
 
   private withScreen(history: History): History {
@@ -198,13 +181,7 @@ export class Emulator {
   }
 
   private pack(line: Line, history: History): void {
-    this.packedLine = line;
-    history.push(
-      line._data,
-      usedCells(line._data, Math.min(line.length, this.cols)),
-      line._isWrapped,
-      this.packedExtras,
-    );
+    this.lines.pack(line, this.cols, history);
   }
 
   private forwardTo(listener: EmulatorListener): void {

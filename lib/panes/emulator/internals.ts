@@ -5,6 +5,7 @@ import type { IFunctionIdentifier, Terminal } from '@xterm/headless';
 export interface ExtendedAttributes {
   _ext: number;
   _urlId: number;
+  clone(): ExtendedAttributes;
 }
 
 export interface Attributes {
@@ -24,6 +25,7 @@ export interface Line {
   _cacheValid: boolean;
   /** Ours: see `Emulator.rowStamp`. */
   _cache: string | number;
+  getTrimmedLength(): number;
 }
 
 export interface ScreenBuffer {
@@ -41,7 +43,9 @@ export interface ScreenBuffer {
     get(index: number): Line;
     set(index: number, line: Line): void;
     trimStart(count: number): void;
+    splice(start: number, removed: number, ...added: Line[]): void;
   };
+  getBlankLine(attributes: undefined, isWrapped: boolean): Line;
 }
 
 export interface Params {
@@ -63,12 +67,11 @@ export interface Core {
     _curAttrData: Attributes;
     _activeBuffer: ScreenBuffer;
     _parser: {
-      currentState: number;
       precedingJoinState: number;
       reset(): void;
       registerCsiHandler(id: IFunctionIdentifier, handler: (params: Params) => boolean): void;
     };
-    _utf8Decoder: { interim: Uint8Array; clear(): void };
+    _utf8Decoder: { clear(): void };
     _eraseAttrData(): Attributes;
     parse(data: string | Uint8Array): void;
     print(codes: Uint32Array, start: number, end: number): void;
@@ -94,7 +97,7 @@ export interface Core {
     };
   };
   mouseStateService: { activeProtocol: MouseTracking; activeEncoding: MouseEncoding };
-  optionsService: { rawOptions: { scrollback: number; convertEol: boolean } };
+  optionsService: { rawOptions: { scrollback: number; convertEol: boolean; reflowCursorLine: boolean } };
 }
 
 export function coreOf(terminal: Terminal): Core {

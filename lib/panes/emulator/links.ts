@@ -1,5 +1,5 @@
 import { COLOUR, COLOUR_MODE, type Decoration } from '../cells';
-import type { Core, Line } from './internals';
+import type { Core, ExtendedAttributes, Line } from './internals';
 
 // Only links on the screen need one: history keeps its own.
 const MAX_LINKS = 4096;
@@ -13,7 +13,7 @@ export class Links {
   private readonly targets = new Map<number, string>();
   private lastId = 0;
 
-  constructor(core: Core) {
+  constructor(private readonly core: Core) {
     core._oscLinkService.registerLink = ({ uri }) => this.register(uri);
     core._oscLinkService.addLineToLink = () => {};
   }
@@ -29,6 +29,14 @@ export class Links {
       underlineColour: coloured ? bits & COLOUR : 0,
       link: this.targets.get(id) ?? null,
     };
+  }
+
+  /** The other way round. */
+  attributes({ underline, underlineColour, link }: Decoration): ExtendedAttributes {
+    const attributes = this.core._inputHandler._curAttrData.extended.clone();
+    attributes._ext = (underline << UNDERLINE_STYLE_SHIFT) | underlineColour;
+    attributes._urlId = link === null ? 0 : this.register(link);
+    return attributes;
   }
 
   private register(uri: string): number {

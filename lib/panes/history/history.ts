@@ -3,6 +3,8 @@ import * as packing from './packing';
 import type { Block, ExtraSource } from './packing';
 
 const ROWS_PER_BLOCK = 256;
+// A longer line is taken in part, so that a megabyte on one line does not make each resize slow.
+const MAX_WHOLE_LINE_ROWS = 500;
 const NO_BYTES = Buffer.alloc(0);
 
 /** Rows of cells, oldest first. All scrollback is read through this. */
@@ -15,6 +17,11 @@ export interface Rows {
 }
 
 let scratch = new Uint32Array(0);
+
+/** The gap that a wide character leaves when it wraps is no part of the line. */
+function withoutGap(words: number): number {
+  return words > 0 && scratch[words - WORDS] === EMPTY ? words - WORDS : words;
+}
 
 function emptyBlock(): Block {
   return { bytes: NO_BYTES, ends: [], extras: [] };
@@ -48,12 +55,22 @@ export class History implements Rows {
     }
   }
 
-  /** Takes the newest rows away, until `length` are left. */
-  truncate(length: number): void {
-    const end = length + this.dropped;
-    const block = this.blockOf(length);
-    this.full.length = Math.floor(end / ROWS_PER_BLOCK);
-    this.open = copyOf(block, end % ROWS_PER_BLOCK);
+  /** Takes away the newest lines, whole, until they make `count` rows at that width or there are no more. */
+  takeLast(count: number, cols: number): Rows {
+    let first = this.length;
+    for (let lines = 0; first > 0 && lines < count;) if (!this.continues(--first)) lines++;
+    const tail = this.rewrapped(cols, first, Infinity);
+    const block = this.blockOf(first);
+    this.full.length = Math.floor((first + this.dropped) / ROWS_PER_BLOCK);
+    this.open = copyOf(block, (first + this.dropped) % ROWS_PER_BLOCK);
+    let kept = Math.max(0, tail.length - count);
+    while (kept > 0 && tail.continues(kept) && tail.length - kept < count + MAX_WHOLE_LINE_ROWS) kept--;
+    const taken = new History(Infinity);
+    for (let row = 0; row < tail.length; row++) {
+      const cells = tail.cells(row);
+      (row < kept ? this : taken).push(cells, cells.length / WORDS, tail.continues(row));
+    }
+    return taken;
   }
 
   clear(): void {
@@ -72,17 +89,19 @@ export class History implements Rows {
   }
 
   cells(row: number): Uint32Array {
-    return this.joined(row, row + 1);
+    const cells = this.joined(row, row + 1);
+    const wraps = row + 1 < this.length && this.continues(row + 1);
+    return wraps ? cells.subarray(0, withoutGap(cells.length)) : cells;
   }
 
   continues(row: number): boolean {
     return packing.continuesAbove(this.blockOf(row), (row + this.dropped) % ROWS_PER_BLOCK);
   }
 
-  /** The same lines, wrapped at another width. */
-  rewrapped(cols: number): History {
-    const history = new History(this.limit);
-    for (let first = 0, end; first < this.length; first = end) {
+  /** The same lines from a row on, wrapped at another width. */
+  rewrapped(cols: number, from = 0, limit = this.limit): History {
+    const history = new History(limit);
+    for (let first = from, end; first < this.length; first = end) {
       for (end = first + 1; end < this.length && this.continues(end);) end++;
       const line = this.joined(first, end);
       let at = 0;
@@ -107,9 +126,7 @@ export class History implements Rows {
         larger.set(scratch);
         scratch = larger;
       }
-      // The gap that a wide character left when it wrapped is no part of the line.
-      while (words > 0 && scratch[words - WORDS] === EMPTY) words -= WORDS;
-      words = packing.unpackRow(block, index, scratch, words);
+      words = packing.unpackRow(block, index, scratch, withoutGap(words));
     }
     return scratch.subarray(0, words);
   }

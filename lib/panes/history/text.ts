@@ -1,5 +1,4 @@
-import { EMPTY, textOf, WORDS } from '../cells';
-import { Pen } from '../pen';
+import { textOf, WORDS } from '../cells';
 import type { Rows } from './history';
 
 /** The text of the cells from one column up to another. */
@@ -21,28 +20,4 @@ export function rowsText(rows: Rows, first: number, end: number): string {
   const lines: string[] = [];
   for (let row = first; row < end; row++) lines.push(cellsText(rows.cells(row)).trimEnd());
   return lines.join('\n');
-}
-
-/** What prints these rows again, at any width: text and SGR, with wrapped rows joined. */
-export function rowsAsOutput(rows: Rows, first: number, end: number): string {
-  const pen = new Pen({ colours: 'true', decorations: true });
-  const parts: string[] = [];
-  for (let row = first; row < end; row++) {
-    if (row > first && !rows.continues(row)) parts.push(pen.change(0, 0), '\r\n');
-    const cells = rows.cells(row);
-    let codes: number[] = [];
-    const flush = (next: string): void => {
-      parts.push(String.fromCharCode.apply(null, codes), next);
-      codes = [];
-    };
-    for (let at = 0; at < cells.length; at += WORDS) {
-      const style = pen.change(cells[at + 1]!, cells[at + 2]!);
-      if (style) flush(style);
-      const code = cells[at]! - EMPTY;
-      if (code >= 0 && code <= 0xffff) codes.push(code || 0x20);
-      else flush(textOf(cells[at]!));
-    }
-    flush('');
-  }
-  return parts.join('') + pen.change(0, 0);
 }

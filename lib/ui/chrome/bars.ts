@@ -44,9 +44,9 @@ export function tabBar(tabs: Tab[], current: Tab | undefined, agents: readonly A
   let first = Math.max(0, tabs.indexOf(current!));
   let end = first + 1;
   const shown = (from: number, to: number): Span[] => [
-    [from > 0 ? `‹${from} ` : '', 'muted'],
+    [from > 0 ? ` ‹ +${from} ` : '', 'muted'],
     ...labels.slice(from, to),
-    [to < tabs.length ? ` ${tabs.length - to}›` : '', 'muted'],
+    [to < tabs.length ? ` +${tabs.length - to} ›` : '', 'muted'],
   ];
   for (let grew = true; grew;) {
     const before = end - first;
@@ -75,12 +75,12 @@ export interface TitleInput {
 export function paneTitle({ agent, title, focused, note }: TitleInput, width: number): Line {
   const { glyph, word, role } = statusLook(agent);
   const rule: Span = [focused ? '━' : '─', needsYou(agent) ? 'attention' : focused ? 'accent' : 'border'];
-  const nameRole: Role = needsYou(agent) ? 'alarm' : focused ? 'key' : 'plain';
+  const nameRole: Role = needsYou(agent) ? 'urgent' : focused ? 'key' : 'plain';
   const left: Span[] = [rule, [` ${agent.name} `, nameRole]];
   const extras: Span[] = [
     [note ? ` ${note} ` : '', 'badge'],
     [agent.dangerous ? ' dangerous ' : '', 'danger'],
-    [` ${glyph} ${word} `, needsYou(agent) ? 'alarm' : role],
+    [` ${glyph} ${word} `, role],
   ];
   while (extras.length > 0 && spansWidth([...left, ...extras]) >= width) extras.pop();
   const right = [...extras, rule];

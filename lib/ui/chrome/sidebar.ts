@@ -6,15 +6,15 @@ import { age, dangerText, needsYou, needsYouText, repositoryName, statusLook } f
 import { type Line, line, type Span, spread, wrap } from './spans';
 import type { Role } from './theme';
 
-const INDENT = '   ';
 // More than the widest sidebar shows of one text.
 const MAX_DETAIL_LENGTH = 2000;
 
-/** How much each agent shows. The sidebar takes the first that fits. */
+/** How much each agent but the selected one shows. The sidebar takes the first that fits. */
 const DENSITIES = [
-  { gap: true, oneLine: false, detailRows: 4 },
-  { gap: false, oneLine: false, detailRows: 3 },
-  { gap: false, oneLine: true, detailRows: 2 },
+  { gap: true, shows: 'all', detailRows: 4 },
+  { gap: false, shows: 'all', detailRows: 3 },
+  { gap: false, shows: 'status', detailRows: 2 },
+  { gap: false, shows: 'one line', detailRows: 2 },
 ] as const;
 const SELECTED_DETAIL_ROWS = 8;
 
@@ -37,16 +37,9 @@ export interface SidebarInput {
 function cut(text: string, width: number, maxRows: number): { rows: string[]; whole: boolean } {
   const rows = wrap(plainLine(text, MAX_DETAIL_LENGTH), width).map((row) => row.trimEnd());
   if (rows.length <= maxRows) return { rows, whole: true };
-  return {
-    rows: [
-      ...rows.slice(0, maxRows - 1),
-      rows
-        .slice(maxRows - 1, maxRows + 1)
-        .join(' ')
-        .padEnd(width + 1),
-    ],
-    whole: false,
-  };
+  // Too wide by itself, so that it is drawn with an ellipsis.
+  const rest = rows.slice(maxRows - 1, maxRows + 1).join(' ');
+  return { rows: [...rows.slice(0, maxRows - 1), rest.padEnd(width + 1)], whole: false };
 }
 
 /** What else there is to know, a sentence each. */
@@ -90,7 +83,8 @@ function agentRows(
   const { glyph, word, role } = statusLook(agent);
   const selected = agent.id === input.selected;
   const width = input.size.cols - 2;
-  const inner = width - INDENT.length;
+  const indent: Span = [' '.repeat(number.length + 1)];
+  const inner = width - number.length - 1;
   const row = (spans: Span[], endsWholeRequest = false): SidebarRow => {
     const marker: Span = selected ? ['▌', input.active ? 'key' : 'muted'] : [' '];
     return { line: { spans: [marker, ...spans], selected }, agent, endsWholeRequest };
@@ -102,29 +96,49 @@ function agentRows(
     [agent.unread ? ' •' : '', 'key'],
   ];
   const time = age(agent.since, input.now);
-  const short = density.oneLine && !selected;
+  const shows = selected ? 'all' : density.shows;
   const status: Span = needsYou(agent) ? [` ${word} `, 'alarm'] : [word, role];
-  const mark: Span = [agent.dangerous || agent.dangerousUntil || agent.collisions.length > 0 ? '! ' : '', 'danger'];
-  const rows = short
-    ? [row(spread(name, [mark, status], width))]
-    : [
-        row(spread(name, [[agent.kind, 'muted']], width)),
-        row([[INDENT], ...spread([status], [[time, 'muted']], inner)]),
-      ];
+  const dangerous = agent.dangerous || agent.dangerousUntil !== null;
+  // Stands for the notes that there is no room for.
+  const mark =
+    shows === 'all'
+      ? ''
+      : dangerous && shows === 'status'
+        ? 'danger '
+        : dangerous || agent.collisions.length > 0
+          ? '! '
+          : '';
+  const rows =
+    shows === 'one line'
+      ? [row(spread(name, [[mark, 'danger'], status], width))]
+      : [
+          row(spread(name, [[agent.kind, 'muted']], width)),
+          row([
+            indent,
+            ...spread(
+              [status],
+              [
+                [mark, 'danger'],
+                [time, 'muted'],
+              ],
+              inner,
+            ),
+          ]),
+        ];
 
   const detail = agent.requests[0]?.text ?? agent.detail;
-  if (detail && (!short || needsYou(agent))) {
+  if (detail && (shows === 'all' || needsYou(agent))) {
     const text = cut(detail, inner, selected ? SELECTED_DETAIL_ROWS : density.detailRows);
     const look = needsYou(agent) ? 'attention' : agent.status === 'failed' ? 'bad' : 'muted';
     rows.push(
-      ...text.rows.map((each, index) => row([[INDENT], [each, look]], text.whole && index === text.rows.length - 1)),
+      ...text.rows.map((each, index) => row([indent, [each, look]], text.whole && index === text.rows.length - 1)),
     );
   }
-  if (short) return rows;
+  if (shows !== 'all') return rows;
   for (const [text, look] of notes(agent, input.now)) {
-    rows.push(...cut(text, inner, density.detailRows).rows.map((each) => row([[INDENT], [each, look]])));
+    rows.push(...cut(text, inner, density.detailRows).rows.map((each) => row([indent, [each, look]])));
   }
-  return [...rows, ...branchSpans(agent, inner).map((spans) => row([[INDENT], ...spans]))];
+  return [...rows, ...branchSpans(agent, inner).map((spans) => row([indent, ...spans]))];
 }
 
 function allRows(density: (typeof DENSITIES)[number], input: SidebarInput): SidebarRow[] {
@@ -157,7 +171,7 @@ export class Sidebar {
     const height = input.size.rows;
     let rows: SidebarRow[] = [];
     for (const density of DENSITIES) {
-      if (!density.oneLine && input.agents.length * 2 > height) continue;
+      if (density.shows !== 'one line' && input.agents.length * 2 > height) continue;
       rows = allRows(density, input);
       if (rows.length <= height) return rows;
     }

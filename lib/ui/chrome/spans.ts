@@ -47,7 +47,7 @@ export function spread(left: Span[], right: Span[], width: number, [filler, role
   const end = clip(right, width);
   const room = width - spansWidth(end);
   const start = clip(left, end.length > 0 && filler === ' ' ? room - 1 : room);
-  return [...start, [filler.repeat(room - spansWidth(start)), role], ...end];
+  return [...start, [filler.repeat(Math.max(0, room - spansWidth(start))), role], ...end];
 }
 
 function wrapLine(text: string, width: number): string[] {

@@ -88,7 +88,7 @@ function placeAndHints(state: ViewState): [place: string, hints: Hint[]] {
       ],
     ];
   const after = [...pressingActions(state), ...always].map(hint);
-  return [state.options.readOnly ? 'read-only' : 'pane', [[leader, 'sidebar, then:'], ...after]];
+  return [state.options.readOnly ? 'read-only' : 'pane', [[leader, 'sidebar:'], ...after]];
 }
 
 /** The bottom line: where the focus is and the keys that work there. A long message comes in a box above it. */

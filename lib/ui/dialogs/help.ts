@@ -7,7 +7,7 @@ import type { ViewState } from '../view-state';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 
 const COLUMN_COLS = 38;
-const KEY_COLS = 7;
+const KEY_COLS = 10;
 
 export class Help implements Dialog {
   readonly name = 'help';

@@ -6,6 +6,7 @@ import { type Line, line, paragraph, spread } from '../chrome/spans';
 import type { Role } from '../chrome/theme';
 
 const MAX_SUMMARY_LENGTH = 300;
+const NAME_COLS = 10;
 
 /** A request, or with none an agent whose turn ended unseen. */
 export interface InboxItem {
@@ -37,7 +38,7 @@ export function itemLine({ agent, request, since }: InboxItem, selected: boolean
     [
       [selected ? '▌' : ' ', 'key'],
       [`${glyph} `, role],
-      [`${agent.name}  `, 'strong'],
+      [`${agent.name.padEnd(NAME_COLS)}  `, 'strong'],
       [summary, request ? 'attention' : 'muted'],
     ],
     [[age(since, now), 'muted']],

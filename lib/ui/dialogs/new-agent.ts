@@ -16,7 +16,7 @@ const BOX_HELP = { Worktree: 'its own branch and folder', Dangerous: 'grant ever
 
 export class NewAgent implements Dialog {
   readonly name = 'new agent';
-  readonly maxCols = 70;
+  readonly maxCols = 60;
   private readonly kinds: { kind: Kind; title: string; installed: boolean }[];
   private readonly fields: Partial<Record<Row, TextField>>;
   private readonly boxes = { Worktree: false, Dangerous: false };

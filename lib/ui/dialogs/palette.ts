@@ -106,7 +106,7 @@ export class Palette implements Dialog {
     ];
     const typed = this.field.text.toLowerCase().trim();
     const rank = ({ name, label }: Entry): number =>
-      name === typed ? 0 : name.startsWith(typed) || label.toLowerCase().startsWith(typed) ? 1 : 2;
+      name === typed ? 0 : name.startsWith(typed) ? 1 : ` ${label.toLowerCase()}`.includes(` ${typed}`) ? 2 : 3;
     return entries
       .filter(({ name, label }) => typed.split(/\s+/).every((word) => `${name} ${label.toLowerCase()}`.includes(word)))
       .sort((one, other) => rank(one) - rank(other));

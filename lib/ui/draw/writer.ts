@@ -1,3 +1,4 @@
+import { ByteBuilder } from '../../panes/byte-builder';
 import * as cell from '../../panes/cells';
 import { Pen, type PenAbilities } from '../../panes/pen';
 import { cellWidth, charProperties, hasAgreedWidth } from '../../panes/width';
@@ -21,36 +22,17 @@ function drawable(text: string): string {
 }
 
 /** Builds the bytes for a terminal, and knows where they leave its cursor and its pen. */
-export class Writer {
+export class Writer extends ByteBuilder {
   readonly pen: Pen;
   x = UNKNOWN;
   y = UNKNOWN;
-  private bytes = Buffer.allocUnsafeSlow(16 << 10);
-  private length = 0;
 
   constructor(
     private readonly cols: number,
     private readonly abilities: Abilities,
   ) {
+    super();
     this.pen = new Pen(abilities);
-  }
-
-  take(): Buffer {
-    const taken = Buffer.allocUnsafe(this.length);
-    this.bytes.copy(taken, 0, 0, this.length);
-    this.length = 0;
-    return taken;
-  }
-
-  /** For ASCII only. */
-  sequence(text: string): void {
-    this.reserve(text.length);
-    for (let at = 0; at < text.length; at++) this.bytes[this.length++] = text.charCodeAt(at);
-  }
-
-  text(text: string): void {
-    this.reserve(text.length * 3);
-    this.length += this.bytes.write(text, this.length);
   }
 
   style(foreground: number, background: number): void {
@@ -78,10 +60,9 @@ export class Writer {
   glyph(content: number): number {
     const width = content >> cell.WIDTH_SHIFT;
     const code = content & (cell.CODE_POINT | cell.CLUSTER);
-    this.reserve(4);
-    if (code < 0x7f) this.bytes[this.length++] = code < 0x20 ? 0x20 : code;
+    if (code < 0x7f) this.codePoint(code < 0x20 ? 0x20 : code);
     else if (!this.abilities.unicode) this.sequence(asciiStandIn(cell.textOf(content), width));
-    else if (hasAgreedWidth(code)) this.basicCodePoint(code);
+    else if (hasAgreedWidth(code)) this.codePoint(code);
     else return this.disputed(drawable(cell.textOf(content)), width);
     this.x = this.x + width < this.cols ? this.x + width : UNKNOWN;
     return width;
@@ -94,23 +75,5 @@ export class Writer {
     this.x = UNKNOWN;
     const codePoints = [...text].length;
     return codePoints > 1 ? codePoints * 2 : width;
-  }
-
-  private basicCodePoint(code: number): void {
-    const { bytes } = this;
-    if (code < 0x800) {
-      bytes[this.length++] = 0xc0 | (code >> 6);
-    } else {
-      bytes[this.length++] = 0xe0 | (code >> 12);
-      bytes[this.length++] = 0x80 | ((code >> 6) & 0x3f);
-    }
-    bytes[this.length++] = 0x80 | (code & 0x3f);
-  }
-
-  private reserve(count: number): void {
-    if (this.length + count <= this.bytes.length) return;
-    const larger = Buffer.allocUnsafeSlow((this.length + count) * 2);
-    this.bytes.copy(larger, 0, 0, this.length);
-    this.bytes = larger;
   }
 }

@@ -21,15 +21,14 @@ export class Keyboard {
 
   /** Call when the agents or the focus have changed. */
   follow(): void {
-    const { agent, focus, guard, mode, dialogs, popup } = this.state;
+    const { agent, focus, guard, dialogs, popup } = this.state;
     const id = agent?.requests[0]?.id ?? null;
     const before = this.request;
     if (before.agent === focus && (id === null || id === before.id)) return;
     this.request = { agent: focus, id };
     if (before.agent !== focus || dialogs.length > 0 || popup) return;
     const reason = `${agent!.name} has a new request`;
-    const replaced = this.scene().requests.has(focus!);
-    if (replaced && mode !== 'pane') guard.tripForNextKey(reason, performance.now());
+    if (this.scene().requests.has(focus!)) guard.tripForNextKey(reason, performance.now());
     else if (guard.midSentence) guard.trip(reason);
   }
 
@@ -93,7 +92,7 @@ export class Keyboard {
     if (state.popup) return state.view.closePopup();
     if (state.mode === 'pane') {
       state.mode = 'leader';
-      return state.guard.rest();
+      return state.guard.leader();
     }
     if (state.mode === 'leader' && !state.options.readOnly) state.pane?.type(key);
     state.enter();

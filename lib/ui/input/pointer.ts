@@ -13,6 +13,7 @@ const MULTI_CLICK_MS = 400;
 
 /** What the button that is down has taken hold of. It gets every event until the release. */
 interface Grab {
+  slot?: PaneSlot;
   move(mouse: Mouse): void;
   release(mouse: Mouse): void;
 }
@@ -36,6 +37,7 @@ export class Pointer {
   }
 
   handle(mouse: Mouse): void {
+    if (this.grab?.slot && this.isGone(this.grab.slot)) this.grab = null;
     const { grab } = this;
     if (grab && mouse.action === 'move' && mouse.button !== BUTTON.none) return grab.move(mouse);
     // Any other event but the wheel means that the button is up, even if its release was lost.
@@ -45,11 +47,15 @@ export class Pointer {
     }
     if (mouse.action === 'release') return;
     const scene = this.scene();
-    const slot = scene.slots.find(({ rect }) => contains(rect, mouse.x, mouse.y));
+    const slot = scene.slots.find((each) => contains(each.rect, mouse.x, mouse.y) && !this.isGone(each));
     const inSidebar = scene.sidebar && contains(scene.sidebar.rect, mouse.x, mouse.y);
     if (this.state.dialogs.length > 0) this.inDialog(mouse, scene);
     else if (slot && !inSidebar) this.inPane(mouse, slot);
     else if (mouse.action === 'press' && this.state.config.mouse) this.inChrome(mouse, scene);
+  }
+
+  private isGone({ id, pane }: PaneSlot): boolean {
+    return pane !== (id === null ? this.state.popup?.pane : this.state.workspace.desk.pane(id));
   }
 
   private inDialog(mouse: Mouse, { dialog: panel }: Scene): void {
@@ -122,6 +128,7 @@ export class Pointer {
       if (!wasFocused && state.agent?.requests.length) return;
       this.forward(mouse, slot);
       this.grab = {
+        slot,
         move: (next) => this.forward(next, slot),
         release: (next) => this.forward({ ...next, action: 'release', button: mouse.button }, slot),
       };
@@ -156,7 +163,8 @@ export class Pointer {
     state.redraw();
   }
 
-  private select(press: Mouse, id: string, { pane, rect }: PaneSlot): void {
+  private select(press: Mouse, id: string, slot: PaneSlot): void {
+    const { pane, rect } = slot;
     const { state, lastClick } = this;
     const now = performance.now();
     const again = lastClick.x === press.x && lastClick.y === press.y && now - lastClick.at < MULTI_CLICK_MS;
@@ -180,6 +188,7 @@ export class Pointer {
     else if (count > 2) begin().select('line');
     else if (state.copyModes.has(id)) begin();
     this.grab = {
+      slot,
       move: (mouse) => {
         if (!copy?.selection) begin().select('cell');
         point(copy!, mouse);

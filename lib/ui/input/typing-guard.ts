@@ -5,23 +5,31 @@ export const TYPING_PAUSE_MS = 500;
 export class TypingGuard {
   private lastKeyAt = -Infinity;
   private reason: string | null = null;
+  private evenAfterLeader = false;
   /** False after the Enter that submits a prompt: a request that follows it surprises nobody. */
   midSentence = false;
 
   /** What the keys go to has changed. If the user is not typing, that comes to nothing. */
   trip(reason: string): void {
     this.reason = reason;
+    this.evenAfterLeader = false;
   }
 
   /** As `trip`, where a single key decides, and a finger may be on its way to it. */
   tripForNextKey(reason: string, now: number): void {
-    this.trip(reason);
+    this.reason = reason;
+    this.evenAfterLeader = true;
     this.lastKeyAt = now;
   }
 
   /** The user has chosen where keys go. */
   rest(): void {
     this.lastKeyAt = -Infinity;
+  }
+
+  /** The leader shows that the user has stopped typing, but not that they have read what has changed. */
+  leader(): void {
+    if (this.reason === null || !this.evenAfterLeader) this.rest();
   }
 
   /** Counts a key, and gives the reason if it must be dropped. */
