@@ -1,7 +1,6 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { DEFAULTS } from '../../lib/config/defaults';
 import { Refusal } from '../../lib/errors/refusal';
 import { actions } from '../../lib/protocol/actions';
@@ -10,6 +9,7 @@ import { COPY_KEYS } from '../../lib/ui/copy/copy-keys';
 import { completeFolder } from '../../lib/ui/dialogs/folders';
 import { TextField } from '../../lib/ui/dialogs/text-field';
 import { Keymap, keyLabel } from '../../lib/ui/input/keymap';
+import { scratchFolder } from '../support/scratch';
 import { Glass, LEADER, stage } from './support/stage';
 
 describe('a text field edits as readline does', () => {
@@ -34,8 +34,7 @@ describe('a text field edits as readline does', () => {
 });
 
 it('completes folders, and only folders', async () => {
-  const home = mkdtempSync(join(tmpdir(), 'nsq-spec-'));
-  onTestFinished(() => rmSync(home, { recursive: true }));
+  const home = scratchFolder();
   for (const folder of ['shop front', 'shop-api', 'notes', '.hidden']) mkdirSync(join(home, folder));
   writeFileSync(join(home, 'notes.txt'), '');
   const complete = (typed: string) => completeFolder(typed, { cwd: home, env: { HOME: home } });
