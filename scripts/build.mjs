@@ -1,7 +1,7 @@
 // Bundles lib/ into dist/, unless dist/ is of this source already. Node starts several times faster on a few files.
 import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { noticesFor } from './notices.mjs';
 
@@ -54,10 +54,14 @@ const offScreenBlessed = {
   },
 };
 
+/** esbuild leaves regular expressions as they are, and one wide character makes V8 hold a whole source at double size. */
+const asAscii = (text) =>
+  text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 const id = hashOfSource();
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
   rmSync('dist', { recursive: true, force: true });
-  const { metafile } = await build({
+  const { metafile, outputFiles } = await build({
     entryPoints: BUNDLES,
     outdir: 'dist',
     bundle: true,
@@ -69,10 +73,16 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
     define: { NSQ_BUILD: JSON.stringify(id), 'import.meta.url': 'moduleUrl', 'import.meta.dirname': '__dirname' },
     inject: ['scripts/module-url.mjs'],
     plugins: [betweenBundles, offScreenBlessed],
+    // Names stay, for the stack traces in the log.
+    minifyWhitespace: true,
+    lineLimit: 200,
     legalComments: 'none',
+    write: false,
     metafile: true,
     logLevel: 'warning',
   });
+  mkdirSync('dist');
+  for (const { path, text } of outputFiles) writeFileSync(path, asAscii(text));
   for (const platform of PLATFORMS)
     cpSync(`node_modules/node-pty/prebuilds/${platform}`, `dist/prebuilds/${platform}`, { recursive: true });
   writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(Object.keys(metafile.inputs)));

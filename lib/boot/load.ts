@@ -42,15 +42,18 @@ function saveCacheLater(script: Script, cache: string): void {
   setTimeout(save, SAVE_CACHE_AFTER_MS).unref();
 }
 
-/** `require` for the bundles beside this file, with V8's compiled code kept between runs. Node does that only from 22. */
-export function load(id: string): unknown {
+/**
+ * `require` for the bundles beside this file, with V8's compiled code kept between runs. Node does that only from 22.
+ * A cache holds what its first run compiled, so a `use` that runs other code has its own.
+ */
+export function load(id: string, use = 'any'): unknown {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- a bundle's own imports come through here
   if (!/^\.\/.*\.js$/.test(id)) return require(id);
   if (loaded.has(id)) return loaded.get(id);
   const file = join(__dirname, id);
-  const cache = `${file}.${BUILD}-${process.version}-${process.arch}.cache`;
+  const cache = `${file}.${use}-${BUILD}-${process.version}-${process.arch}.cache`;
   const cachedData = readCache(cache);
-  const source = `(function (module, exports, require, __dirname, __filename) {${readFileSync(file, 'utf8')}\n})`;
+  const source = `(function (module, exports, require, __dirname, __filename) {${readFileSync(file, 'latin1')}\n})`;
   const script = new Script(source, { filename: file, cachedData });
   if (!cachedData || script.cachedDataRejected) saveCacheLater(script, cache);
   const module = { exports: {} };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { EXIT, Refusal } from '../errors/refusal';
 import type { Attachment } from '../protocol/launcher';
 import type { Released } from '../protocol/messages';
@@ -28,9 +29,15 @@ export function checkCanOpen(paths: SessionPaths): void {
   }
 }
 
-async function showWorkspace(paths: SessionPaths, attachment: Attachment, takeTerminal: () => void): Promise<Released> {
-  for (;;) {
-    let ending: { type: string } | null = await relay(paths, attachment, takeTerminal);
+async function showWorkspace(
+  paths: SessionPaths,
+  attach: Omit<Attachment, 'size'>,
+  takeTerminal: () => void,
+): Promise<Released> {
+  // With no socket there is most likely no host, and starting one is the quickest way to be sure.
+  for (let mayBeUp = existsSync(paths.socket); ; mayBeUp = true) {
+    const attachment = { ...attach, size: windowSize() };
+    let ending: { type: string } | null = mayBeUp ? await relay(paths, attachment, takeTerminal) : null;
     if (!ending) {
       const launched = (await import('./launcher')).launchHost(paths, attachment);
       takeTerminal();
@@ -61,7 +68,7 @@ export async function openWorkspace(
   }
   let message: string;
   try {
-    ({ message } = await showWorkspace(paths, { size: windowSize(), focus, readOnly }, takeTerminal));
+    ({ message } = await showWorkspace(paths, { focus, readOnly }, takeTerminal));
   } catch (error) {
     if (taken) write(TERMINAL_RESET);
     throw error;

@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { version } from '../../package.json';
 import { NSQ, type Sandbox, sandbox } from '../support/sandbox';
 import { isRunning, standInSandbox } from '../support/stand-in';
 import type { UserTerminal } from '../support/user-terminal';
@@ -156,12 +157,7 @@ describe('after an upgrade', () => {
         filter: (file) => !file.includes('.cache'),
       });
     const [host, build] = [join(box.root, 'older/dist/host.js'), box.read(join(box.root, 'older/dist/build.txt'))];
-    writeFileSync(
-      host,
-      readFileSync(host, 'utf8')
-        .replaceAll(build, 'older')
-        .replace(/(var version\d* = )"[\d.]+"/, '$1"0.0.9"'),
-    );
+    writeFileSync(host, readFileSync(host, 'utf8').replaceAll(build, 'older').replaceAll(`"${version}"`, '"0.0.9"'));
     await box.terminal([process.execPath, join(box.root, 'older/bin/nsq.js'), 'run', '--', 'cat']).exited;
     expect(await box.try(['ls'])).toEqual({
       code: 0,
