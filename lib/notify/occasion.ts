@@ -20,7 +20,8 @@ export function occasionOf(before: AgentInfo, agent: AgentInfo): Occasion | null
   if (opened && !replacesReport) return { type: 'needs-you', agent, text: opened.text };
   if (agent.status === before.status) return null;
   if (agent.status === 'failed') return { type: 'failed', agent, text: agent.detail ?? '' };
-  if (agent.status === 'exited' && (agent.exitCode !== 0 || agent.kind === 'command')) {
+  // A CLI that ends well, or a shell that ends at all, was left by the user.
+  if (agent.status === 'exited' && (agent.kind === 'command' || (agent.kind !== 'shell' && agent.exitCode !== 0))) {
     return { type: 'exited', agent, text: `exit code ${agent.exitCode}` };
   }
   if (agent.status !== 'finished' || (agent.queued > 0 && !agent.queueHeld)) return null;

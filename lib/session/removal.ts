@@ -19,6 +19,17 @@ function wayBack({ saved, adapter }: Agent, folderIsGone: boolean): string[] {
   ];
 }
 
+function refuseIfShared(agent: Agent, session: Session): void {
+  const inside = `${agent.saved.worktree?.path}/`;
+  const lodger = session.agents.find(
+    (other) => other !== agent && other.adapter.cli && `${other.saved.cwd}/`.startsWith(inside),
+  );
+  if (lodger)
+    throw new Refusal(
+      `${lodger.name} works in the worktree of ${agent.name} too. Remove that agent first, or use --force.`,
+    );
+}
+
 /** Removes an agent if nothing is lost by it, or if forced. Returns what to tell the user. */
 export async function removeAgent(session: Session, args: Args<'remove'>, caller: Caller): Promise<string> {
   const agent = session.find(args.agent);
@@ -31,6 +42,7 @@ export async function removeAgent(session: Session, args: Args<'remove'>, caller
       );
     }
     if (args.worktree) {
+      refuseIfShared(agent, session);
       await checkNothingIsLost(agent, caller);
       // Again once it can write no more.
       await agent.stop();

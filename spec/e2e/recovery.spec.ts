@@ -247,6 +247,18 @@ describe('the host', () => {
     for (const { name } of agents) await box.untilPaneShows(name, String(box.host().pid));
   });
 
+  it('logs an exception, with no secret in it, and goes on', async () => {
+    const box = sandbox();
+    const fault = `process.on('SIGWINCH', () => { Promise.reject(new Error('later')); throw new Error('Bearer ${'ab'.repeat(32)}'); });`;
+    await box.try(['run', '--', 'cat'], { env: { NODE_OPTIONS: `--require ${box.write('fault.cjs', fault)}` } });
+    const { pid } = await box.agent('cat');
+    process.kill(box.host().pid, 'SIGWINCH');
+    await expect.poll(() => box.read(box.paths().log)).toMatch(/Error: Bearer \[secret\][^]*Error: later/);
+    await box.nsq('send', 'cat', 'still here');
+    await box.untilPaneShows('cat', 'still here');
+    expect(await box.agent('cat')).toMatchObject({ pid });
+  });
+
   it('makes its socket again when that has been deleted', async () => {
     const box = sandbox();
     const { pid } = await box.run('--', 'cat');

@@ -127,6 +127,13 @@ describe('a worktree', () => {
     expect([existsSync(worktree), git(box, home, 'branch', '--list', 'nsq/*')]).toEqual([false, '']);
   });
 
+  it('is not removed from under another agent', async () => {
+    const { box, worktree } = await withWorktree();
+    await box.run('claude', '--name', 'reviewer', '--cwd', join(worktree, 'src'));
+    expect((await box.try(['rm', 'api', '--worktree'])).stderr).toMatch(/reviewer works in the worktree of api too/);
+    expect(existsSync(worktree)).toBe(true);
+  });
+
   it('stays when its agent is removed, and can be removed after its folder was deleted', async () => {
     const { box, home, worktree } = await withWorktree();
     expect(await box.nsq('rm', 'api')).toContain(`stays in ${worktree}`);
