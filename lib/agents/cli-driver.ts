@@ -11,7 +11,7 @@ import { type Pending, Requests } from './requests';
 import { Turns } from './turns';
 
 // The hook for the same dialog is on its way, or the dialog is about to be granted unseen.
-const REPORTED_DIALOG_HOLD_MS = 1000;
+const REPORTED_DIALOG_HOLD_MS = 2000;
 // Back to the start of the line, the break before it, on to the end of the line, the break after it.
 const ERASE_LINE = ['C-u', 'BSpace', 'C-k', 'Delete'];
 
@@ -107,7 +107,8 @@ export abstract class CliDriver<Handle> implements Driver {
     this.type(prompt);
   }
 
-  interrupt(): Promise<boolean> | boolean {
+  async interrupt(): Promise<boolean> {
+    await this.turns.begun();
     if (!this.port.summary().turnRunning && !this.requests.dialogOpen) return false;
     this.port.press('Escape');
     this.input({ type: 'key', key: 'Escape', text: null });
@@ -190,6 +191,13 @@ export abstract class CliDriver<Handle> implements Driver {
     this.turns.reported(state, text);
     this.turns.ready();
     if (state !== 'idle') this.notices.hooksDue();
+  }
+
+  /** Settings, or a resumed conversation, can bypass permissions with no flag to show for it. */
+  protected noteMode(mode: string | undefined): void {
+    const bypassing = mode === 'bypassPermissions';
+    if (mode !== undefined && bypassing !== this.port.summary().bypassing)
+      emit(this.port, { type: 'bypass-changed', bypassing });
   }
 
   protected follow(conversation: string, transcript: string | null): void {

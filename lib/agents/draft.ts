@@ -16,6 +16,11 @@ export class Draft {
     return this.uncertain || this.text !== '';
   }
 
+  /** Its last word may be one that the CLI offers to complete: a command, a file or a skill. */
+  get completes(): boolean {
+    return this.uncertain || /(?:^|\s)[/@$]\S*$/.test(this.text);
+  }
+
   /** No fewer than the box holds. */
   get lines(): number {
     return this.text.split('\n').length + (this.uncertain ? UNSEEN_LINES : 0);

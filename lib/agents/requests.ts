@@ -9,7 +9,7 @@ import { reportedRequest, type RequestContent } from './request-text';
 
 const CONFIRM_KEY_WITHIN_MS = 1000;
 // A refusal mostly ends the turn. Its request stays until then, so that `working` does not flash in between.
-const REFUSAL_ENDS_TURN_WITHIN_MS = 1000;
+const REFUSAL_ENDS_TURN_WITHIN_MS = 3000;
 const CONFIRM_ANSWER_WITHIN_MS = 10_000;
 
 export const CLOSED_BY_CLI: Settlement = { outcome: 'closed', by: 'cli' };

@@ -1,4 +1,6 @@
+import { Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
+import { until } from '../lifetime/until';
 import type { Occurrence, Reported } from '../status/facts';
 import type { DriverPort } from './adapter';
 import { emit } from './emit';
@@ -14,17 +16,24 @@ const END_HOLD_MS = 250;
 export class Turns {
   private readonly lapse: Timer;
   private readonly ending: Timer;
+  private readonly changed = new Signal();
   private isReady = false;
   private patienceMs = TURN_BEGINS_WITHIN_MS;
 
   constructor(private readonly port: DriverPort) {
     this.lapse = new Timer(port.scope);
     this.ending = new Timer(port.scope);
+    port.scope.defer(() => this.changed.emit());
   }
 
   /** False from the hook that ends a turn, though the status may not show that yet. */
   get running(): boolean {
     return this.port.summary().turnRunning && !this.ending.pending;
+  }
+
+  /** Resolves once a prompt that has just been sent has begun its turn, or is known to begin none. */
+  async begun(): Promise<void> {
+    await until(this.changed, () => (this.lapse.pending && !this.port.scope.closed ? undefined : true));
   }
 
   ready(): void {
@@ -95,5 +104,6 @@ export class Turns {
     const { turnExpected, turnRunning } = this.port.summary();
     if (turnExpected && this.isReady && !turnRunning) this.lapse.setIfIdle(this.patienceMs, () => this.stopExpecting());
     else this.lapse.cancel();
+    this.changed.emit();
   }
 }

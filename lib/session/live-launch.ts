@@ -18,7 +18,7 @@ export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'set
 export class LiveLaunch {
   readonly driver: Driver;
   readonly pid: number;
-  readonly bypassesPermissions: boolean;
+  private readonly bypassesByFlag: boolean;
   private state = initialState();
   summary: Summary = summarize(this.state);
 
@@ -28,7 +28,7 @@ export class LiveLaunch {
     private readonly scope: Scope,
     private readonly owner: LaunchOwner,
   ) {
-    this.bypassesPermissions = launch.bypassesPermissions;
+    this.bypassesByFlag = launch.bypassesPermissions;
     const driver = (this.driver = launch.drive(this.port()));
     if (driver.output) scope.defer(pane.output.listen(() => driver.output?.()));
     scope.defer(pane.reported.listen((text) => driver.report?.(text)));
@@ -36,6 +36,10 @@ export class LiveLaunch {
     scope.defer(pane.typed.listen((input) => driver.input?.(input)));
     scope.defer(pane.exited.listen((code) => this.exit(code)));
     this.pid = pane.spawn(launch.program);
+  }
+
+  get bypassesPermissions(): boolean {
+    return this.bypassesByFlag || this.summary.bypassing;
   }
 
   private port(): DriverPort {

@@ -26,6 +26,7 @@ export function noteSummary({ saved, adapter }: Agent, summary: Summary): void {
     saved.conversation = summary.conversation;
   }
   saved.transcript = summary.transcript ?? saved.transcript;
+  saved.bypassed ||= summary.bypassing;
   // An exit leaves it as it was, since a shutdown ends the agents before it ends nsq.
   if (summary.status === 'exited') return;
   // A trust dialog before the first prompt is no turn.

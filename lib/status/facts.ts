@@ -30,6 +30,7 @@ export type Occurrence =
   /** How many subagents are at work. */
   | { type: 'background-changed'; tasks: number }
   | { type: 'conversation-changed'; conversation: string; transcript: string | null }
+  | { type: 'bypass-changed'; bypassing: boolean }
   | { type: 'notice'; text: string | null }
   /** A program in a shell pane has begun to send reports, or has left. */
   | { type: 'guest-changed'; guest: string | null }

@@ -4,7 +4,8 @@ import type { Request, Summary } from './types';
 // A duplicate follows its original closely, so only the latest ids can come again.
 const REMEMBERED_CLOSED_REQUESTS = 256;
 
-type Kept = 'heard' | 'ready' | 'notice' | 'guest' | 'conversation' | 'transcript' | 'lastMessage' | 'exitCode';
+type Kept =
+  'heard' | 'ready' | 'bypassing' | 'notice' | 'guest' | 'conversation' | 'transcript' | 'lastMessage' | 'exitCode';
 
 export interface State extends Readonly<Pick<Summary, Kept>> {
   readonly turn: 'idle' | 'working' | 'finished' | 'failed';
@@ -31,6 +32,7 @@ export function initialState(): State {
     presumed: [],
     closed: [],
     heard: false,
+    bypassing: false,
     ready: false,
     notice: null,
     guest: null,
@@ -113,6 +115,8 @@ export function reduce(state: State, fact: Fact): State {
       return { ...state, backgroundTasks: fact.tasks };
     case 'conversation-changed':
       return { ...state, conversation: fact.conversation, transcript: fact.transcript };
+    case 'bypass-changed':
+      return { ...state, bypassing: fact.bypassing };
     case 'notice':
       return { ...state, notice: fact.text };
     case 'guest-changed':
@@ -132,7 +136,7 @@ function statusOf(state: State, requests: Request[]): Pick<Summary, 'status' | '
 }
 
 export function summarize(state: State): Summary {
-  const { heard, notice, guest, conversation, transcript, lastMessage, exitCode } = state;
+  const { heard, bypassing, notice, guest, conversation, transcript, lastMessage, exitCode } = state;
   const requests = state.open.filter(({ id }) => !state.presumed.includes(id));
   return {
     ...statusOf(state, requests),
@@ -141,6 +145,7 @@ export function summarize(state: State): Summary {
     turnExpected: state.prompt !== 'none',
     turnRunning: isRunning(state),
     heard,
+    bypassing,
     notice,
     guest,
     conversation,

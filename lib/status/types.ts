@@ -53,6 +53,8 @@ export interface Summary {
   turnExpected: boolean;
   /** The agent's own turn is under way, as against work in the background or a prompt in its queue. */
   turnRunning: boolean;
+  /** The CLI has said that it skips permissions, whatever flags it was given. */
+  bypassing: boolean;
   /** A standing limit of this launch, such as "hooks are off". */
   notice: string | null;
   /** The program that sends reports from a shell pane. */

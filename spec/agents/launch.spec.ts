@@ -9,7 +9,8 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { hookCommands } from '../../lib/agents/layer';
 import { adapters } from '../../lib/agents/registry';
 import { putFile } from '../support/clis';
-import { launchSpec, rig, scratchFolder } from './support/rig';
+import { scratchFolder } from '../support/scratch';
+import { launchSpec, rig } from './support/rig';
 
 const prepare = async (kind, overrides) => adapters[kind].prepare(launchSpec(overrides));
 const argsOf = async (kind, overrides) => (await prepare(kind, { withoutLayer: true, ...overrides })).program.args;

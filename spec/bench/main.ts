@@ -7,12 +7,13 @@ import { parseArgs } from 'node:util';
 import { findExecutable } from '../../lib/system/executables';
 import { AGAINST_PEERS } from './against-peers';
 import { ALONE } from './alone';
+import { hooks } from './hooks';
 import { type Multiplexer, nsq, tmux, zellij } from './multiplexers';
 import { HEADING, rowsOf } from './report';
 import { Run } from './run';
 import type { Samples, Work } from './work';
 
-const WORK = [...AGAINST_PEERS, ...ALONE];
+const WORK = [...AGAINST_PEERS, ...ALONE, hooks];
 const text = { type: 'string' } as const;
 const { values: flags } = parseArgs({
   options: { only: text, runs: text, tmux: text, zellij: text, alone: { type: 'boolean' } },

@@ -50,6 +50,8 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   });
   const args = [
     ...own,
+    // The user's settings may be what bypassed permissions.
+    ...(spec.dangerousRevoked && !hasFlag(own, { '--permission-mode': 'value' }) ? ['--permission-mode=default'] : []),
     ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--resume=${conversation}`]),

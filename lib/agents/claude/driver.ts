@@ -45,6 +45,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (!hook) return {};
     this.notices.hookHeard();
     this.stillness.cancel();
+    // Claude Code does not wait for this hook, so it may come in the next turn. Its report has come in time.
+    if (hook.hook_event_name === 'StopFailure' && this.hasReports) return {};
     if (hook.agent_id === undefined) this.followSession(hook);
     if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun();
     if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
@@ -71,7 +73,9 @@ export class ClaudeDriver extends CliDriver<Asking> {
   override input(input: UserInput): void {
     const interrupts = input.type === 'key' && (input.key === 'Escape' || input.key === 'C-c');
     if (interrupts && !this.hasReports && this.turns.running) this.awaitStillness();
-    super.input(input);
+    // A draft hides any dialog.
+    if (this.draft.present) this.edit(input);
+    else super.input(input);
   }
 
   output(): void {
@@ -100,6 +104,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     // It counts a shell in the background as work, but that may be a server which never ends.
     const rests = report.state === 'working' && ONLY_SHELLS.test(report.text ?? '');
     const state = !rests ? report.state : this.notices.hooksHeard ? 'idle' : 'done';
+    if (state === 'error') this.unanswered = null;
     if (state === 'idle' && this.turns.running) this.awaitPutBack();
     super.ownReport({ ...report, state });
   }
@@ -135,7 +140,9 @@ export class ClaudeDriver extends CliDriver<Asking> {
     session_id: id,
     transcript_path: path,
     prompt_id,
+    permission_mode,
   }: Hook): void {
+    this.noteMode(permission_mode);
     // A conversation can be resumed only once it has a prompt.
     if (!id || (event === 'SessionStart' && source === 'startup')) return;
     // On a resume from another folder, the path in SessionStart is wrong.

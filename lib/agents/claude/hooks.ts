@@ -22,6 +22,7 @@ export const Hook = z.object({
   /** Set on the hooks of a subagent. */
   agent_id: anyText,
   source: anyText,
+  permission_mode: anyText,
   prompt: anyText,
   tool_name: anyText,
   tool_use_id: anyText,

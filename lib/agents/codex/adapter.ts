@@ -25,7 +25,7 @@ async function withPermissions(spec: LaunchSpec, args: string[]): Promise<string
   if (spec.dangerous) return [...withoutFlags(args, { ...BYPASS, ...APPROVAL, ...SANDBOX }), BYPASS_FLAG];
   if (!spec.dangerousRevoked) return args;
   // A conversation remembers that it bypassed approvals, until it is told something else.
-  const own = withoutFlags(args, BYPASS);
+  const own = withoutFlags(args, { ...BYPASS, '-a': /^never$/, '--ask-for-approval': /^never$/ });
   const { approval, sandbox } = await guardedSettings(spec);
   return [
     ...own,

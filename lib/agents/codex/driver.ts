@@ -8,7 +8,7 @@ import { planRequest } from '../request-text';
 import { CLOSED_BY_CLI, GRANTED_BY_NSQ, isRefused, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
 import { Hook, QUESTION_TOOL } from './hooks';
 import { callKey, describe, filesWritten, GRANT, keysFor, meaningOf } from './permission';
-import { type Trace, traceOf } from './rollout';
+import { isSideChat, type Trace, traceOf } from './rollout';
 
 // Codex holds a dialog back until a second after the last typing, and a key before that lands in the input box.
 const HELD_BACK_MS = 1000;
@@ -37,6 +37,7 @@ export class CodexDriver extends CliDriver<string> {
     if (!hook) return {};
     this.notices.hookHeard();
     this.followSession(hook);
+    this.noteMode(hook.permission_mode);
     if (hook.hook_event_name === 'PermissionRequest' && this.port.grantsPermissions()) {
       this.requests.passed(describe(hook), GRANTED_BY_NSQ);
       return GRANT;
@@ -45,9 +46,12 @@ export class CodexDriver extends CliDriver<string> {
     return {};
   }
 
+  /** Tab sends or queues the draft, unless it completes a word of it. */
   override input(input: UserInput): void {
     const types = input.type === 'paste' || (input.type === 'key' && input.text !== null);
     if (types && this.draft.present && Date.now() - this.lastTyping < HELD_BACK_MS) this.edit(input);
+    else if (input.type === 'key' && input.key === 'Tab' && !this.requests.dialogOpen && !this.draft.completes)
+      this.draft.clear();
     else super.input(input);
   }
 
@@ -114,8 +118,7 @@ export class CodexDriver extends CliDriver<string> {
     transcript_path: path,
     agent_id,
   }: Hook): void {
-    // `/side` forks the conversation, and keeps no record of the fork.
-    if (event === 'SessionStart' && source === 'fork' && !path) this.sideConversations.add(id);
+    if (event === 'SessionStart' && source === 'fork' && isSideChat(path ?? '')) this.sideConversations.add(id);
     if (!id || agent_id !== undefined || this.sideConversations.has(id)) return;
     this.follow(id, path ?? null);
     if (path) this.rollout.follow(path);

@@ -1,9 +1,13 @@
+import { closeSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Installation } from '../adapter';
 import { type Entry, readHistory } from '../history';
 import { anyText, lenient, listOf } from '../lenient';
 import { homeOf } from './settings';
+
+// The kind of conversation comes before the instructions, which are most of the first line.
+const HEAD_BYTES = 8192;
 
 const Line = z.object({
   type: z.string(),
@@ -37,6 +41,23 @@ export function traceOf(json: unknown): Trace | null {
   if (line.type === 'turn_context') return { type: 'reviewer', automatic: reviewer !== 'user' };
   if (type === 'task_complete' && error) return { type: 'failed', turn, error: error.message ?? null };
   return type === 'item_completed' && item?.type === 'Plan' ? { type: 'plan', text: item.text ?? '' } : null;
+}
+
+/** `/side` and `/fork` look alike in a hook. Only the head of the rollout tells which it was. */
+export function isSideChat(path: string): boolean {
+  const head = Buffer.alloc(HEAD_BYTES);
+  try {
+    const file = openSync(path, 'r');
+    try {
+      readSync(file, head);
+    } finally {
+      closeSync(file);
+    }
+  } catch {
+    // A conversation with no record could not be resumed either.
+    return true;
+  }
+  return head.includes('"thread_source":"tui_side_chat"');
 }
 
 function entriesOf(json: unknown): Entry[] {

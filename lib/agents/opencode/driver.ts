@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, LaunchSpec } from '../adapter';
 import { CliDriver } from '../cli-driver';
@@ -31,6 +32,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   private readonly calls = new Map<string, Record<string, unknown>>();
   /** OpenCode 1 takes no prompt as an argument when it resumes. */
   private unsentPrompt: string | null;
+  private afterLeader = false;
   private heldReports: string[] | null = [];
 
   constructor(port: DriverPort, spec: LaunchSpec, grantsItself: boolean) {
@@ -68,6 +70,12 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     });
   }
 
+  /** The key after OpenCode's leader is a command, and types nothing. */
+  override input(input: UserInput): void {
+    if (!this.afterLeader) super.input(input);
+    this.afterLeader = input.type === 'key' && input.key === 'C-x';
+  }
+
   answer(request: Request, answer: Answer): Promise<void> {
     return this.dialogs.answer(request, answer);
   }
@@ -77,11 +85,11 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   }
 
   override async interrupt(): Promise<boolean> {
+    await this.turns.begun();
     const open = this.requests.all;
     // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
     await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
-    const { turnRunning, heard } = this.port.summary();
-    if (!turnRunning && heard) return open.length > 0;
+    if (!this.turns.running && this.port.summary().heard) return open.length > 0;
     this.port.press('Escape');
     await delay(BETWEEN_ESCAPES_MS);
     this.port.press('Escape');
@@ -121,7 +129,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
       case 'session.error':
         return this.errorOccurred(session, data);
       case 'session.execution.started':
-        return this.sessions.working(session);
+      case 'session.step.started':
+        return this.statusChanged(session, 'busy');
       case 'session.execution.succeeded':
         return this.stopped(session, 'finished');
       case 'session.execution.interrupted':

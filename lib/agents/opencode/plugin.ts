@@ -16,7 +16,13 @@ const EVENTS_OF_1 = [
 ];
 const EVENTS_OF_2 = [
   ...['started', 'succeeded', 'failed', 'interrupted'].map((outcome) => `session.execution.${outcome}`),
-  ...['session.inbox.delivered', 'session.text.ended', 'session.tool.called', 'session.tool.success'],
+  ...[
+    'session.inbox.delivered',
+    'session.step.started',
+    'session.text.ended',
+    'session.tool.called',
+    'session.tool.success',
+  ],
   ...['form.created', 'form.replied', 'form.cancelled'],
 ];
 

@@ -40,11 +40,14 @@ export class Sessions {
     if (this.busy.has(id)) this.busy.set(id, prospect);
   }
 
-  stopped(id: string, outcome = this.busy.get(id)): void {
+  /** OpenCode 2 tells the outcome. OpenCode 1 does not, and its error may follow its stop. */
+  stopped(id: string, told?: Prospect): void {
+    const outcome = told ?? this.busy.get(id);
     this.busy.delete(id);
     if (this.isSubagent(id)) return this.countSubagents();
     if (outcome === undefined || [...this.busy.keys()].some((other) => !this.isSubagent(other))) return;
-    if (outcome === 'finished') this.turns.endSoon();
+    if (told === 'finished') this.turns.end();
+    else if (outcome === 'finished') this.turns.endSoon();
     else if (outcome === 'interrupted') this.turns.interrupt();
     else this.turns.fail(outcome.error);
   }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFailed } from 'vitest';
 import { CLIS } from '../../support/clis';
 import { moveIn, OWN_SETTINGS, sha256 } from '../support/lived-in-home';
-import { Recorder } from '../support/recording';
+import { catchUp, Recorder } from '../support/recording';
 import { statusesOf } from '../support/scenario';
 import { SCENARIOS } from '../support/scenarios';
 import { Subject } from '../support/subject';
@@ -28,14 +28,15 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     home = moveIn(cli, box);
     hashesBefore = hashes();
     delete box.env.NO_PROXY;
-    Object.assign(box.env, { HTTP_PROXY: model.url, http_proxy: model.url, NSQ_TRACE: join(box.root, 'trace') });
-    recorder = new Recorder(box.env.NSQ_TRACE, box.root);
-    await agent.launch('--', ...home.args);
+    Object.assign(box.env, { HTTP_PROXY: model.url, http_proxy: model.url });
+    const trace = join(box.root, 'trace');
+    recorder = new Recorder(trace, box.root);
+    await agent.launch('--env', `NSQ_TRACE=${trace}`, '--', ...home.args);
     await agent.has({ status: 'idle', heard: true, conversation: null });
   });
 
   for (const scenario of SCENARIOS.filter(({ impossible }) => !impossible?.[cli.name])) {
-    it(scenario.name, { timeout: 180_000 }, async ({ skip }) => {
+    it(scenario.name, async ({ skip }) => {
       skip(failed !== undefined, `It goes on from "${failed}", which failed.`);
       onTestFailed(() => {
         failed = scenario.name;
@@ -45,6 +46,7 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
       await scenario.play(agent);
       await agent.reaches(expected.at(-1));
       expect(agent.takeStatuses()).toEqual(expected);
+      await catchUp();
       recorder.cut(scenario.relaunches ? null : scenario.name);
     });
   }

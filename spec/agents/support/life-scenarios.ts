@@ -26,6 +26,7 @@ export const lifeScenarios: Scenario[] = [
     async play(agent) {
       const { conversation, pid } = agent.info;
       await agent.modelHears(await agent.send({ say: 'Cut short. ', endless: true }));
+      await agent.reaches('working');
       process.kill(pid, 'SIGKILL');
       expect((await agent.reaches('exited')).exitCode).toBe(137);
       await agent.nsq('start');

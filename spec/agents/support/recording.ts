@@ -1,13 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { putFile } from '../../support/clis';
 
 // Longer strings are the CLIs' own prompts, which no driver reads.
 const MAX_STRING_LENGTH = 240;
+const TRANSCRIPT_LAG_MS = 1000;
 const TELLING_LINES = /^(user|assistant|call-started|queue-operation|turn_context|event_msg)$/;
 // Bulk that no driver reads either.
 const BULK =
-  /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|summary|path_?cwd|uuid|parentUuid|timestamp|time|model|version)$/;
+  /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|tool_response|summary|thread_settings|\w+_token_usage|\w+_at(_ms)?|agent_path|uuid|parentUuid|timestamp|time|model|version)$/;
 
 /** One line of an `NSQ_TRACE` file. */
 export interface Traced {
@@ -23,6 +25,11 @@ const pathOf = (cli: string) => join(import.meta.dirname, '../recordings', `${cl
 
 export function readRecording(cli: string): Recording {
   return JSON.parse(readFileSync(pathOf(cli), 'utf8'));
+}
+
+/** While recording, lets a transcript catch up, so that each turn's lines come before the next prompt. */
+export async function catchUp(): Promise<void> {
+  if (process.env.NSQ_RECORD) await delay(TRANSCRIPT_LAG_MS);
 }
 
 /** Cuts a growing trace into scenarios. `root` is the scratch folder, whose name is left out. */

@@ -1,24 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import type { DriverPort, LaunchSpec } from '../../../lib/agents/adapter';
 import { adapters } from '../../../lib/agents/registry';
-import { Scope } from '../../../lib/lifetime/scope';
+
 import type { Kind } from '../../../lib/protocol/agent-info';
 import { initialState, reduce, summarize } from '../../../lib/status/reducer';
-
-export function scratchFolder(prefix = 'nsq-spec-'): string {
-  const folder = mkdtempSync(join(tmpdir(), prefix));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export function testScope(): Scope {
-  const scope = new Scope();
-  onTestFinished(() => scope.close());
-  return scope;
-}
+import { scratchFolder, testScope } from '../../support/scratch';
 
 /** A launch of a stand-in that only tells its version. */
 export function launchSpec({
@@ -53,8 +40,12 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
   const port: DriverPort = {
     scope: testScope(),
     emit(fact) {
-      const { status } = summarize((state = reduce(state, fact)));
-      if (status !== seen.statuses.at(-1)) seen.statuses.push(status);
+      state = reduce(state, fact);
+      // As in the session, facts that are emitted together show as one change.
+      queueMicrotask(() => {
+        const { status } = summarize(state);
+        if (status !== seen.statuses.at(-1)) seen.statuses.push(status);
+      });
     },
     summary: () => summarize(state),
     write: (data) => seen.typed.push(data),

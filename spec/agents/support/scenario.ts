@@ -22,9 +22,10 @@ export function statusesOf(scenario: Scenario, cli: CliName): Status[] {
   return (scenario.except?.[cli] ?? scenario.statuses).split(' ') as Status[];
 }
 
-/** Claude Code and Codex drop a key that comes too soon after their dialog, and give no sign of when that ends. */
+/** Claude Code and Codex drop a key that comes too soon for their dialog, and give no sign of when that ends. */
+export const DIALOG_GUARD_MS = { afterTyping: 2500, afterOpening: 1500 };
+
 export async function pressInDialog(agent: Subject, key: string): Promise<void> {
-  const [{ id }] = agent.info.requests;
-  await delay(agent.cli.kind === 'opencode' ? 0 : 1500);
-  if (agent.info.requests[0]?.id === id) await agent.nsq('keys', key);
+  if (agent.cli.kind !== 'opencode') await delay(DIALOG_GUARD_MS.afterOpening);
+  await agent.nsq('keys', key);
 }

@@ -8,6 +8,7 @@ import type { ModelServer } from '../../support/model/server';
 import type { Step } from '../../support/model/steps';
 import { realSandbox } from '../../support/real-sandbox';
 import type { Sandbox } from '../../support/sandbox';
+import { catchUp } from './recording';
 
 export const NAME = 'agent';
 
@@ -53,8 +54,13 @@ export class Subject {
   /** The arguments are those of `nsq run KIND`. */
   async launch(...args: string[]): Promise<void> {
     await this.box.run(this.cli.kind, '--name', NAME, ...args);
+    await this.follow();
+  }
+
+  /** Takes up `nsq events`, from the status that it has now. */
+  async follow(): Promise<void> {
     this.events = await this.box.events();
-    this.takeStatuses();
+    this.seen = 1;
   }
 
   /** The agent as `nsq events` last had it. */
@@ -102,6 +108,7 @@ export class Subject {
 
   async send(...steps: Step[]): Promise<string> {
     const prompt = this.script(...steps);
+    if (this.info.status === 'idle' || this.info.status === 'finished') await catchUp();
     await this.nsq('send', prompt);
     return prompt;
   }

@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import type { Scenario } from './scenario';
 import { gate, NAME, type Subject } from './subject';
 
+const NO_RETRIES = 'its retries are switched off, and an interrupt during one is that before the first token';
 const NO_BACKGROUND = 'only Claude Code counts a shell in the background as work';
 
 function failure(name: string, status: number, words: RegExp): Scenario {
@@ -59,7 +60,17 @@ export const turnScenarios: Scenario[] = [
       await agent.nsq('keys', 'C-u');
     },
   },
-  failure('a rate limit', 429, /429/),
+  { ...failure('a rate limit', 429, /429/), impossible: { opencode2: 'it goes on retrying for minutes' } },
+  {
+    name: 'an interrupt between two attempts',
+    statuses: 'working idle',
+    impossible: { claude: NO_RETRIES, codex: NO_RETRIES },
+    async play(agent) {
+      await agent.send({ fail: 429, retryAfterMs: 600_000 });
+      await agent.shows(/retrying/i);
+      await interrupt(agent);
+    },
+  },
   {
     name: 'an interrupt while a tool runs',
     statuses: 'working needs-you working idle',

@@ -1,0 +1,28 @@
+// npm run demo
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { NSQ, Sandbox } from '../../spec/support/sandbox';
+import { setStage } from './stage';
+
+if (!process.stdin.isTTY || !process.stdout.isTTY) {
+  console.error('The demo opens the workspace, so it needs a terminal. Run `npm run demo` in one.');
+  process.exit(2);
+}
+
+// Only what describes the terminal: the CLIs get none of your variables, logins or keys.
+const terminal = Object.entries(process.env).filter(([name]) =>
+  /^(TERM|COLORTERM|TERM_PROGRAM|TMUX|NO_COLOR)$/.test(name),
+);
+const box = new Sandbox({ COLORTERM: '', ...Object.fromEntries(terminal) });
+// However the terminal goes, the agents are still stopped and the folder is removed.
+for (const signal of ['SIGINT', 'SIGHUP', 'SIGTERM']) process.on(signal, () => void box.try(['detach']));
+
+console.log('A scripted demo: real Claude Code, Codex and OpenCode, with a script in place of the model.');
+console.log('It needs no login and costs nothing. Ctrl+] then ? lists the keys, and Ctrl+] then q ends it.');
+try {
+  const cwd = await setStage(box);
+  await once(spawn(process.execPath, [NSQ], { cwd, env: box.env, stdio: 'inherit' }), 'exit');
+} finally {
+  await box.close();
+}
+console.log('The demo has ended, and its scratch folder is gone. `npm start` opens a real workspace.');

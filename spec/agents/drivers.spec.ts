@@ -1,0 +1,203 @@
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import type { Kind } from '../../lib/protocol/agent-info';
+import { rig } from './support/rig';
+
+// The races and accidents that a real CLI cannot be made to produce at will.
+afterEach(() => void vi.useRealTimers());
+
+const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
+const bash = (command: string) => ({ tool_name: 'Bash', tool_input: { command } });
+
+async function started(kind: Kind, overrides = {}) {
+  const agent = await rig(kind, overrides);
+  vi.useFakeTimers();
+  const on = (event: string, fields = {}) => agent.hook({ hook_event_name: event, session_id: 'main', ...fields });
+  const report = (text: string) => agent.driver.report(`state=${text}`);
+  return { ...agent, on, report, status: () => agent.summary().status };
+}
+
+describe.each(['claude', 'codex'] as const)('%s', (kind) => {
+  async function asking(...commands: string[]) {
+    const agent = await started(kind);
+    agent.report('working');
+    agent.on('UserPromptSubmit');
+    for (const command of commands) agent.on('PermissionRequest', bash(command));
+    agent.report('blocked:kind=permission');
+    await pass(0);
+    return agent;
+  }
+
+  it('is idle and not heard from before any hook or report, and takes no prompt then', async () => {
+    const { summary } = await started(kind, { prompt: 'Go' });
+    await pass(600_000);
+    expect(summary()).toMatchObject({ status: 'idle', heard: false, ready: false, turnExpected: true });
+  });
+
+  it('still needs you after arrows, a click or a paste', async () => {
+    const agent = await asking('make');
+    for (const key of ['Down', 'Up', 'Left', 'PageUp', 'x']) agent.key(key);
+    agent.driver.input({ type: 'click' });
+    agent.driver.input({ type: 'paste', text: '1\n' });
+    expect(agent.status()).toBe('needs-you');
+  });
+
+  it('is working at an answering key, and needs you again if the CLI has not taken it within a second', async () => {
+    const agent = await asking('make');
+    agent.key('Enter');
+    expect(agent.summary()).toMatchObject({ status: 'working', ready: false });
+    await pass(1000);
+    expect(agent.status()).toBe('needs-you');
+  });
+
+  it('keeps the other of two requests when the tool of one has run', async () => {
+    const agent = await asking('make', 'deploy');
+    agent.on('PostToolUse', { ...bash('deploy'), tool_use_id: 'second' });
+    expect(agent.summary().requests).toMatchObject([{ body: 'make' }]);
+  });
+
+  it("stays finished when a subagent's hooks come after the turn, and keeps its own conversation", async () => {
+    const agent = await started(kind);
+    agent.on('UserPromptSubmit');
+    agent.on('Stop');
+    await pass(1000);
+    agent.on('PostToolUse', { ...bash('ls'), agent_id: 'late', session_id: 'other' });
+    agent.on('SubagentStop', { agent_id: 'late', session_id: 'other' });
+    await pass(5000);
+    expect(agent.statuses).toEqual(['idle', 'working', 'finished']);
+    expect(agent.summary().conversation).toBe('main');
+  });
+
+  it('shows nothing for a dialog that is granted by dangerous mode as it opens', async () => {
+    const agent = await started(kind);
+    agent.world.grants = true;
+    agent.report('working');
+    agent.on('UserPromptSubmit');
+    agent.report('blocked:kind=permission');
+    expect(await agent.on('PermissionRequest', bash('make'))).toMatchObject({
+      hookSpecificOutput: { decision: { behavior: 'allow' } },
+    });
+    await pass(300);
+    agent.report('working');
+    await pass(5000);
+    expect(agent.statuses).toEqual(['idle', 'working']);
+    expect(agent.settled).toMatchObject([{ outcome: 'granted', by: 'dangerous mode' }]);
+  });
+
+  it('gives up expecting a turn from a slash command that starts none', async () => {
+    const agent = await started(kind);
+    agent.report('idle');
+    await agent.driver.submit('/status', false);
+    expect(agent.summary().turnExpected).toBe(true);
+    await pass(2000);
+    expect(agent.summary().turnExpected).toBe(false);
+  });
+
+  it('interrupts nothing at its prompt, but waits for the turn of a prompt that was just sent', async () => {
+    const agent = await started(kind);
+    agent.report('idle');
+    expect(await agent.driver.interrupt()).toBe(false);
+    await agent.driver.submit('Go', false);
+    const interrupted = agent.driver.interrupt();
+    await pass(500);
+    expect(agent.typed).not.toContain('Escape');
+    agent.report('working');
+    expect(await interrupted).toBe(true);
+    expect(agent.typed.at(-1)).toBe('Escape');
+  });
+
+  it('says when a request is too long to show whole', async () => {
+    const { summary } = await asking('x'.repeat(300_000));
+    expect(summary().requests).toMatchObject([{ truncated: true, text: expect.stringMatching(/^.{299}…$/) }]);
+  });
+
+  it('tells which files its tools wrote', async () => {
+    const agent = await started(kind);
+    const edit = {
+      claude: { tool_name: 'Edit', tool_input: { file_path: 'a.js' } },
+      codex: { tool_name: 'apply_patch', tool_input: { command: '*** Begin Patch\n*** Update File: a.js\n' } },
+    }[kind];
+    for (const call of [edit, bash('make'), { tool_name: 'Read' }]) agent.on('PostToolUse', { ...call, cwd: '/shop' });
+    expect(agent.wrote).toEqual([['/shop/a.js'], []]);
+  });
+
+  if (kind !== 'codex') return;
+
+  it('presses no key when the request has given way to another while its dialog was held back', async () => {
+    const agent = await asking('make');
+    const refused = expect(agent.driver.answer(agent.summary().requests[0], { type: 'yes' })).rejects.toThrow(
+      'nothing was sent',
+    );
+    agent.report('working');
+    agent.on('PermissionRequest', bash('deploy'));
+    agent.report('blocked:kind=permission');
+    await pass(5000);
+    await refused;
+    expect(agent.typed).toEqual([]);
+  });
+
+  it('presses no key while two requests are open', async () => {
+    const agent = await asking('make', 'deploy');
+    await pass(5000);
+    await expect(agent.driver.answer(agent.summary().requests[0], { type: 'yes' })).rejects.toThrow('in its pane');
+    expect(agent.typed).toEqual([]);
+  });
+});
+
+describe('opencode', () => {
+  async function busy(overrides = {}) {
+    const agent = await started('opencode', { version: '2.2.5', ...overrides });
+    const tell = (type: string, data = {}, pid = 1) =>
+      agent.hook({ pid, events: [{ type, data: { sessionID: 'main', ...data } }] });
+    tell('session.execution.started');
+    return { ...agent, tell };
+  }
+
+  it('does not hear an OpenCode that was started from its pane', async () => {
+    const agent = await busy();
+    agent.tell('nsq.shown', { sessionID: 'nested' }, 2);
+    agent.tell('session.execution.succeeded', {}, 2);
+    expect(agent.summary()).toMatchObject({ status: 'working', conversation: null });
+  });
+
+  it('shows a permission after all if its automatic grant does not come', async () => {
+    const agent = await busy({ dangerous: true });
+    agent.tell('permission.asked', { id: 'a', action: 'shell', resources: ['make'] });
+    expect(agent.status()).toBe('working');
+    await pass(3000);
+    expect(agent.summary().detail).toBe('OpenCode wants to run: make');
+  });
+
+  it('works on while a subagent outlives the turn', async () => {
+    const agent = await busy();
+    agent.tell('session.created', { sessionID: 'child', parentID: 'main' });
+    agent.tell('session.execution.started', { sessionID: 'child' });
+    agent.tell('session.execution.succeeded');
+    expect(agent.status()).toBe('working');
+    agent.tell('session.execution.succeeded', { sessionID: 'child' });
+    expect(agent.status()).toBe('finished');
+  });
+
+  it('goes by reports, and says so, when its plugin does not load', async () => {
+    const agent = await started('opencode', { version: '2.2.5' });
+    agent.driver.title('OpenCode');
+    agent.report('working');
+    await pass(10_000);
+    expect(agent.summary()).toMatchObject({
+      status: 'working',
+      ready: true,
+      notice: expect.stringContaining('hooks are off'),
+    });
+  });
+});
+
+describe('a plain command', () => {
+  it('works while it prints, finishes in silence, and never needs you', async () => {
+    const { driver, statuses } = await started('command');
+    for (const silenceMs of [2400, 2400, 2500]) {
+      driver.output();
+      driver.report?.('state=blocked:kind=permission');
+      await pass(silenceMs);
+    }
+    expect(statuses).toEqual(['idle', 'working', 'finished']);
+  });
+});

@@ -1,0 +1,64 @@
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { CLIS } from '../support/clis';
+import { readRecording, type Traced } from './support/recording';
+import { rig } from './support/rig';
+import { statusesOf } from './support/scenario';
+import { SCENARIOS } from './support/scenarios';
+
+// Longer than any hold.
+const AFTERMATH_MS = 5000;
+// With no reports a status comes later, and whoever sends the next prompt has waited for it.
+const BEFORE_PROMPT_MS = 1500;
+
+const transcript = vi.hoisted(() => ({ add: (line: unknown): unknown => line }));
+vi.mock('../../lib/agents/json-lines', async (original) => ({
+  ...(await original()),
+  JsonTail: class {
+    constructor(_scope, onLine) {
+      transcript.add = onLine;
+    }
+    follow() {}
+    read() {}
+  },
+}));
+
+afterEach(() => void vi.useRealTimers());
+
+async function replay(kind, events: Traced[]) {
+  const { driver, summary, statuses, world } = await rig(kind);
+  const senders = new Map<unknown, AbortController>();
+  // Whether a prompt or an answer is taken shows in the statuses.
+  const start = (call) => void (async () => call())().catch(() => {});
+  vi.useFakeTimers();
+  let now = 0;
+  for (const { at, type, args } of events) {
+    await vi.advanceTimersByTimeAsync(at - now + (type === 'submit' ? BEFORE_PROMPT_MS : 0));
+    now = at;
+    if (type === 'hook') {
+      world.grants = args[2] as boolean;
+      start(() => driver.hook(args[0], senders.set(args[1], new AbortController()).get(args[1]).signal));
+    } else if (type === 'gone') senders.get(args[0])?.abort();
+    else if (type === 'transcript') transcript.add(args[0]);
+    else if (type === 'answer') start(() => driver.answer(summary().requests[0], args[1] as never));
+    else start(() => driver[type]?.(...args));
+  }
+  await vi.advanceTimersByTimeAsync(AFTERMATH_MS);
+  return statuses.slice(1);
+}
+
+// `NSQ_RECORD=1 npm run test:agents` records these anew.
+describe.each(Object.values(CLIS))('what $name really sent', ({ name, kind }) => {
+  const recording = readRecording(name);
+  const scenarios = SCENARIOS.filter(({ impossible, relaunches }) => !impossible?.[name] && !relaunches);
+
+  it.each(scenarios)('gives the statuses of $name', async (scenario) => {
+    expect(await replay(kind, recording[scenario.name])).toEqual(statusesOf(scenario, name));
+  });
+
+  describe.runIf(kind !== 'opencode')('with its reports left out', () => {
+    it.each(scenarios)('gives the statuses of $name', async (scenario) => {
+      const events = recording[scenario.name].filter(({ type }) => type !== 'report');
+      expect(await replay(kind, events)).toEqual(statusesOf(scenario, name));
+    });
+  });
+});
