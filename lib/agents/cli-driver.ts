@@ -1,13 +1,13 @@
 import { Refusal } from '../errors/refusal';
 import { Timer } from '../lifetime/timer';
 import type { UserInput } from '../protocol/keys';
-import type { Request } from '../status/types';
-import type { Diagnosis, Driver, DriverPort, LaunchSpec, Relaunch } from './adapter';
+import type { Answer, Request } from '../status/types';
+import type { Diagnosis, Driver, DriverPort, LaunchSpec, Relaunch, Settlement } from './adapter';
 import { Draft } from './draft';
 import { emit } from './emit';
 import { Notices } from './notices';
 import { parseReport, type Report, ReportBoard } from './reports';
-import { type Pending, Requests } from './requests';
+import { GRANTED_BY_NSQ, type Pending, Requests } from './requests';
 import { Turns } from './turns';
 
 // The hook for the same dialog is on its way, or the dialog is about to be granted unseen.
@@ -43,7 +43,7 @@ export abstract class CliDriver<Handle> implements Driver {
   protected hasReports = false;
   protected lastTyping = 0;
   protected abstract readonly lastWords: LastWords;
-  protected readonly inputPause: Timer;
+  private readonly inputPause: Timer;
   private readonly reportedDialog: Timer;
   /** The request in whose text field the user is typing, where a digit is only a digit. */
   private typingIn: string | null = null;
@@ -60,6 +60,8 @@ export abstract class CliDriver<Handle> implements Driver {
     if (spec.withoutLayer) this.notices.flagsRejected();
     if (spec.prompt !== null) this.turns.expect(spec.prompt);
   }
+
+  abstract answer(request: Request, answer: Answer, settlement?: Settlement): Promise<void>;
 
   /** The launch does not wait for the diagnosis. */
   diagnosedBy(diagnosis: Promise<Diagnosis>): this {
@@ -105,6 +107,13 @@ export abstract class CliDriver<Handle> implements Driver {
       this.draft.clear();
     }
     this.type(prompt);
+  }
+
+  async grantOpen(): Promise<void> {
+    // One that cannot be granted stays open, and is shown as any other.
+    await Promise.allSettled(
+      this.requests.grantable.map((request) => this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ)),
+    );
   }
 
   async interrupt(): Promise<boolean> {
@@ -159,20 +168,22 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   /** Presses the keys once the dialog takes them, and only if it is certain to be the dialog of this request. */
-  protected async answerByKeys(request: Request, keys: DialogKey[], guard: KeyGuard): Promise<Pending<Handle>> {
+  protected async answerByKeys(
+    request: Request,
+    keys: DialogKey[],
+    guard: KeyGuard,
+    settlement: Settlement,
+  ): Promise<Pending<Handle>> {
     const opened = Date.parse(request.since);
     const remainingMs = (): number =>
       Math.max(this.lastTyping + guard.afterTypingMs, opened + guard.afterOpeningMs) - Date.now();
     while (remainingMs() > 0) await new Promise((resolve) => setTimeout(resolve, remainingMs()));
-    const entry = this.requests.byId(request.id);
-    if (!entry || !this.port.summary().requests.includes(entry.request)) {
-      throw new Refusal('That request has closed, so nothing was sent.');
-    }
     if (this.requests.all.length > 1 || this.typingIn === request.id) {
       throw new Refusal(
         'It takes keys to answer this, and nsq cannot tell what they would hit. Answer it in its pane.',
       );
     }
+    const entry = this.requests.claim(request, settlement);
     for (const key of keys) {
       if (typeof key === 'string') this.port.press(key);
       else this.port.write(pasted(key.paste));

@@ -62,6 +62,12 @@ export class Requests<Handle> {
     return this.pending;
   }
 
+  /** Those that dangerous mode would grant. */
+  get grantable(): Request[] {
+    const unanswered = this.pending.filter(({ answered }) => !answered).map(({ request }) => request);
+    return unanswered.filter(({ kind, answerable }) => kind === 'permission' && answerable);
+  }
+
   get dialogOpen(): boolean {
     return this.pending.length > 0 || this.reported !== null;
   }
@@ -70,8 +76,14 @@ export class Requests<Handle> {
     return this.pending.find(({ handle }) => matches(handle));
   }
 
-  byId(id: string): Pending<Handle> | undefined {
-    return this.pending.find(({ request }) => request.id === id);
+  /** Takes the right to answer. Of two answers to one request, only the first is sent. */
+  claim({ id }: Request, settlement: Settlement): Pending<Handle> {
+    const entry = this.pending.find(({ request }) => request.id === id);
+    if (!entry || entry === this.presumed || (entry.answered && entry.answered.by !== 'pane')) {
+      throw new Refusal('That request has been answered meanwhile, so nothing was sent.');
+    }
+    entry.answered = settlement;
+    return entry;
   }
 
   open(content: RequestContent, handle: Handle): Pending<Handle> {
@@ -103,6 +115,7 @@ export class Requests<Handle> {
       if (!this.pending.includes(entry)) return resolve();
       const timeout = setTimeout(() => {
         stopListening();
+        delete entry.answered;
         reject(new Refusal('The answer was sent, but the CLI has not taken it. Look at its pane.'));
       }, CONFIRM_ANSWER_WITHIN_MS).unref();
       const stopListening = this.closed.listen((closed) => {
@@ -130,6 +143,7 @@ export class Requests<Handle> {
   presume(entry: Pending<Handle>): void {
     if (this.presumed !== entry) this.doubt();
     this.presumed = entry;
+    delete entry.answered;
     emit(this.port, { type: 'answer-presumed', id: entry.request.id });
     this.confirmation.set(CONFIRM_KEY_WITHIN_MS, () => this.doubt());
   }

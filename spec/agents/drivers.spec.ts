@@ -105,6 +105,18 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.typed.at(-1)).toBe('Escape');
   });
 
+  it('sends only the first of two answers to one request', async () => {
+    const agent = await asking('make');
+    const [request] = agent.summary().requests;
+    const first = agent.driver.answer(request, { type: 'no' });
+    const second = expect(agent.driver.answer(request, { type: 'yes' })).rejects.toThrow('nothing was sent');
+    await pass(1000);
+    agent.report('idle');
+    await Promise.all([first, second]);
+    expect(agent.typed).toEqual(kind === 'codex' ? ['Escape'] : []);
+    expect(agent.settled).toMatchObject([{ outcome: 'refused', by: 'nsq answer' }]);
+  });
+
   it('says when a request is too long to show whole', async () => {
     const { summary } = await asking('x'.repeat(300_000));
     expect(summary().requests).toMatchObject([{ truncated: true, text: expect.stringMatching(/^.{299}…$/) }]);

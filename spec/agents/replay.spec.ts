@@ -10,12 +10,13 @@ const AFTERMATH_MS = 5000;
 // With no reports a status comes later, and whoever sends the next prompt has waited for it.
 const BEFORE_PROMPT_MS = 1500;
 
-const transcript = vi.hoisted(() => ({ add: (line: unknown): unknown => line }));
+const transcript = vi.hoisted(() => ({ add: null }));
 vi.mock('../../lib/agents/json-lines', async (original) => ({
   ...(await original()),
   JsonTail: class {
     constructor(_scope, onLine) {
-      transcript.add = onLine;
+      // The first is that of the conversation.
+      transcript.add ??= onLine;
     }
     follow() {}
     read() {}
@@ -25,6 +26,7 @@ vi.mock('../../lib/agents/json-lines', async (original) => ({
 afterEach(() => void vi.useRealTimers());
 
 async function replay(kind, events: Traced[]) {
+  transcript.add = null;
   const { driver, summary, statuses, world } = await rig(kind);
   const senders = new Map<unknown, AbortController>();
   // Whether a prompt or an answer is taken shows in the statuses.
@@ -38,7 +40,7 @@ async function replay(kind, events: Traced[]) {
       world.grants = args[2] as boolean;
       start(() => driver.hook(args[0], senders.set(args[1], new AbortController()).get(args[1]).signal));
     } else if (type === 'gone') senders.get(args[0])?.abort();
-    else if (type === 'transcript') transcript.add(args[0]);
+    else if (type === 'transcript') transcript.add?.(args[0]);
     else if (type === 'answer') start(() => driver.answer(summary().requests[0], args[1] as never));
     else start(() => driver[type]?.(...args));
   }
@@ -49,7 +51,7 @@ async function replay(kind, events: Traced[]) {
 // `NSQ_RECORD=1 npm run test:agents` records these anew.
 describe.each(Object.values(CLIS))('what $name really sent', ({ name, kind }) => {
   const recording = readRecording(name);
-  const scenarios = SCENARIOS.filter(({ impossible, relaunches }) => !impossible?.[name] && !relaunches);
+  const scenarios = SCENARIOS.filter(({ impossible, unrecorded }) => !impossible?.[name] && !unrecorded);
 
   it.each(scenarios)('gives the statuses of $name', async (scenario) => {
     expect(await replay(kind, recording[scenario.name])).toEqual(statusesOf(scenario, name));

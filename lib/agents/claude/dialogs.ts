@@ -47,8 +47,7 @@ export class Dialogs {
   }
 
   /** Answers through the held hook. */
-  async reply(entry: Pending<Asking>, answer: Answer, settlement: Settlement): Promise<void> {
-    entry.answered = settlement;
+  async reply(entry: Pending<Asking>, answer: Answer): Promise<void> {
     entry.handle.reply?.(replyFor(answer, entry.handle.hook, entry.request));
     if (answer.type === 'no' && !answer.feedback) this.requests.refused(entry);
     else this.requests.close(entry);

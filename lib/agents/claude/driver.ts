@@ -6,7 +6,7 @@ import { CliDriver } from '../cli-driver';
 import { emit } from '../emit';
 import { JsonTail } from '../json-lines';
 import type { Report } from '../reports';
-import { CLOSED_BY_CLI, GRANTED_BY_NSQ, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
+import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
 import { type Asking, Dialogs } from './dialogs';
 import { Hook } from './hooks';
 import { callKey, filesWritten } from './permission';
@@ -19,6 +19,8 @@ const SUBAGENT_RESULT_WITHIN_MS = 3000;
 
 // The transcript, which tells whether an interrupted prompt is back in the input box, is up to 300 ms late.
 const TRANSCRIPT_LAG_MS = 1000;
+// Its first hook comes before it has drawn its input box or a dialog. A report tells which, if it sends any.
+const FIRST_REPORT_WITHIN_MS = 1500;
 const ONLY_SHELLS = /^\d+ shells? still running$/;
 const KEY_GUARD = { afterTypingMs: 2500, afterOpeningMs: 1000 };
 
@@ -34,11 +36,14 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
 
+  private readonly firstReport = new Timer(this.port.scope);
   private subagents = new Set<string | undefined>();
   private promptId: string | undefined;
   /** The prompt that Escape would put back in the input box, until the model has begun to answer it. */
   private unanswered: string | null = null;
+  private putBack: { prompt: string; id: string | undefined } | null = null;
   private queuedPrompts = 0;
+  private stopsSinceQueued = 0;
 
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
@@ -46,28 +51,21 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.notices.hookHeard();
     this.stillness.cancel();
     // Claude Code does not wait for this hook, so it may come in the next turn. Its report has come in time.
-    if (hook.hook_event_name === 'StopFailure' && this.hasReports) return {};
+    if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.hasReports) return {};
     if (hook.agent_id === undefined) this.followSession(hook);
-    if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun();
+    if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun(hook.prompt_id);
     if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
     this.take(hook);
     return {};
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
-    const entry = this.requests.byId(request.id);
-    if (!entry) return;
-    if (entry.handle.reply) return this.dialogs.reply(entry, answer, settlement);
+    const held = this.requests.all.some((entry) => entry.request.id === request.id && entry.handle.reply);
+    if (held) return this.dialogs.reply(this.requests.claim(request, settlement), answer);
     if (this.draft.present) throw new Refusal('A draft in its input box hides the dialog. Answer it in its pane.');
-    await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_GUARD);
-    entry.answered = settlement;
+    const entry = await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_GUARD, settlement);
     if (!this.hasReports) this.requests.close(entry);
     await this.requests.confirmed(entry);
-  }
-
-  async grantOpen(): Promise<void> {
-    const permissions = this.requests.all.filter(({ request }) => request.kind === 'permission');
-    await Promise.all(permissions.map(({ request }) => this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ)));
   }
 
   override input(input: UserInput): void {
@@ -89,7 +87,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     const chooses = key === 'Enter' || (Number(key) >= 1 && Number(key) <= choices);
     if (key === 'Escape') entry.answered = REFUSED_IN_PANE;
     if (!chooses || question?.multiple || more.length > 0) return false;
-    delete entry.answered;
+
     // What a subagent's call does next is not in the transcript, so only a report could confirm its answer.
     if (entry.handle.reply || this.hasReports) this.requests.presume(entry);
     else this.requests.close(entry);
@@ -121,16 +119,18 @@ export class ClaudeDriver extends CliDriver<Asking> {
   /** Such an interrupt also puts the prompt back in the input box. Nothing is typed until it is known to be one. */
   private awaitPutBack(): void {
     if (this.unanswered === null) return;
-
+    this.putBack = { prompt: this.unanswered, id: this.promptId };
     this.draft.restore(this.unanswered);
+    this.unanswered = null;
     this.pauseInput(TRANSCRIPT_LAG_MS);
   }
 
-  private answerBegun(): void {
-    const prompt = this.unanswered;
-    this.unanswered = null;
-    if (!this.inputPause.pending) return;
-    this.draft.withdraw(prompt ?? '');
+  /** The model had begun on this prompt, so it is not put back. */
+  private answerBegun(id: string | undefined): void {
+    if (id === this.promptId) this.unanswered = null;
+    if (!this.putBack || this.putBack.id !== id) return;
+    this.draft.withdraw(this.putBack.prompt);
+    this.putBack = null;
     this.resumeInput();
   }
 
@@ -155,7 +155,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private take(hook: Hook): void {
     switch (hook.hook_event_name) {
       case 'SessionStart':
-        return this.turns.ready();
+        return this.firstReport.set(FIRST_REPORT_WITHIN_MS, () => this.turns.ready());
       case 'UserPromptSubmit':
         return this.prompted(hook);
       case 'PostToolUse':
@@ -166,6 +166,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       case 'Stop':
         return this.stopped(hook);
       case 'StopFailure':
+        if (hook.agent_id !== undefined) return this.subagentEnded(hook.agent_id);
         return this.turns.fail(hook.last_assistant_message ?? hook.error ?? null);
       default:
     }
@@ -174,13 +175,23 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private prompted({ prompt_id: id, prompt }: Hook): void {
     if (id !== undefined && id === this.promptId && this.turns.running) {
       this.queuedPrompts++;
+      this.stopsSinceQueued = 0;
       return this.turns.queue();
     }
     this.promptId = id;
-    this.unanswered = prompt ?? null;
+    this.unanswered = prompt === undefined || prompt.startsWith('<task-notification>') ? null : prompt;
     this.queuedPrompts = 0;
     this.turns.start();
     this.turns.ready();
+  }
+
+  /** A queued prompt begins its turn with no hook. The transcript may tell of that when the turn is already over. */
+  private dequeued(): void {
+    if (this.queuedPrompts === 0) return;
+    this.queuedPrompts = 0;
+    const over = this.hasReports ? !this.port.summary().turnRunning : this.stopsSinceQueued > 1;
+    if (over) this.turns.stopExpecting();
+    else this.turns.start();
   }
 
   private toolEnded(hook: Hook): void {
@@ -192,6 +203,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   }
 
   private stopped({ last_assistant_message: message, background_tasks: tasks }: Hook): void {
+    this.stopsSinceQueued++;
     this.turns.say(message);
     this.dialogs.closeAllOf(undefined, CLOSED_BY_CLI);
 
@@ -222,16 +234,13 @@ export class ClaudeDriver extends CliDriver<Asking> {
         return entry && this.requests.refused(entry);
       }
       case 'interrupted':
-        if (trace.promptId !== this.promptId) return;
-        this.answerBegun();
+        this.answerBegun(trace.promptId);
         // Reports are sooner, and know of the queued prompt that may follow.
-        if (this.hasReports) return;
+        if (this.hasReports || trace.promptId !== this.promptId) return;
         this.turns.interrupt();
         return this.dialogs.closeAllOf(undefined, REFUSED_IN_PANE);
       case 'queued-prompt-started':
-        if (this.queuedPrompts > 0) this.turns.start();
-        this.queuedPrompts = 0;
-        return;
+        return this.dequeued();
       case 'queued-prompt-left':
         if (this.queuedPrompts > 0 && --this.queuedPrompts === 0) this.turns.stopExpecting();
     }

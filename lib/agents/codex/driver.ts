@@ -1,7 +1,7 @@
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import { CliDriver } from '../cli-driver';
-import { emit } from '../emit';
+
 import { JsonTail } from '../json-lines';
 import type { Report } from '../reports';
 import { planRequest } from '../request-text';
@@ -9,6 +9,7 @@ import { CLOSED_BY_CLI, GRANTED_BY_NSQ, isRefused, type Pending, REFUSED_IN_PANE
 import { Hook, QUESTION_TOOL } from './hooks';
 import { callKey, describe, filesWritten, GRANT, keysFor, meaningOf } from './permission';
 import { isSideChat, type Trace, traceOf } from './rollout';
+import { Subagents } from './subagents';
 
 // Codex holds a dialog back until a second after the last typing, and a key before that lands in the input box.
 const HELD_BACK_MS = 1000;
@@ -24,7 +25,7 @@ export class CodexDriver extends CliDriver<string> {
     rejectedFlags: /unknown configuration field\W+hooks|unexpected argument '(?:-c|--no-daemon)'/,
   };
   private readonly rollout = new JsonTail(this.port.scope, (line) => this.trace(traceOf(line)));
-  private readonly subagents = new Set<string | undefined>();
+  private readonly subagents = new Subagents(this.port);
   private readonly sideConversations = new Set<string | undefined>();
   /** Hooks of dialogs that may never open: another hook may answer first, and a question needs plan mode. */
   private announced: Hook[] = [];
@@ -56,8 +57,7 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
-    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD);
-    entry.answered = settlement;
+    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD, settlement);
     const feedback = answer.type === 'no' && answer.feedback;
     // Codex has no field for it: it ends the turn, and takes the feedback as the next prompt.
     if (feedback) this.turns.queue();
@@ -65,12 +65,6 @@ export class CodexDriver extends CliDriver<string> {
     else if (!this.hasReports && entry.handle !== PLAN) this.requests.close(entry);
     await this.requests.confirmed(entry);
     if (feedback) await this.submit(feedback, false);
-  }
-
-  async grantOpen(): Promise<void> {
-    const request = this.requests.all[0]?.request;
-    if (request?.kind === 'permission' && request.answerable)
-      await this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ);
   }
 
   protected override keyInDialog(key: string, entry: Pending<string>): boolean {
@@ -135,10 +129,9 @@ export class CodexDriver extends CliDriver<string> {
       case 'PostToolUse':
         return this.toolEnded(hook);
       case 'SubagentStart':
+        return this.subagents.started(hook.agent_id ?? '', hook.transcript_path);
       case 'SubagentStop':
-        if (hook.hook_event_name === 'SubagentStart') this.subagents.add(hook.agent_id);
-        else this.subagents.delete(hook.agent_id);
-        return emit(this.port, { type: 'background-changed', tasks: this.subagents.size });
+        return this.subagents.stopped(hook.agent_id ?? '');
       case 'Stop':
         return this.stopped(hook);
       case 'Interrupt':
@@ -179,7 +172,7 @@ export class CodexDriver extends CliDriver<string> {
     this.rollout.read();
     this.announced = this.announced.filter(({ agent_id }) => agent_id !== undefined);
     this.turns.say(message ?? this.plan);
-    if (this.subagents.size === 0) this.requests.closeAll(isNoPlan, CLOSED_BY_CLI);
+    if (!this.subagents.atWork) this.requests.closeAll(isNoPlan, CLOSED_BY_CLI);
     if (this.plan !== null) this.requests.open(planRequest(this.plan, 'leave plan mode and implement it'), PLAN);
     this.turns.endSoon();
   }
@@ -187,6 +180,6 @@ export class CodexDriver extends CliDriver<string> {
   private trace(trace: Trace | null): void {
     if (trace?.type === 'reviewer') this.reviewsItself = trace.automatic;
     else if (trace?.type === 'plan') this.plan = trace.text;
-    else if (trace?.type === 'failed' && trace.turn === this.turn) this.turns.fail(trace.error);
+    else if (trace?.type === 'ended' && trace.error !== null && trace.turn === this.turn) this.turns.fail(trace.error);
   }
 }

@@ -32,14 +32,17 @@ const Line = z.object({
 export type Trace =
   | { type: 'reviewer'; automatic: boolean }
   | { type: 'plan'; text: string }
-  | { type: 'failed'; turn: string | undefined; error: string | null };
+  | { type: 'started' }
+  | { type: 'ended'; turn: string | undefined; error: string | null };
 
 export function traceOf(json: unknown): Trace | null {
   const line = Line.safeParse(json).data;
   if (!line) return null;
   const { type, turn_id: turn, error, item, approvals_reviewer: reviewer = 'user' } = line.payload;
   if (line.type === 'turn_context') return { type: 'reviewer', automatic: reviewer !== 'user' };
-  if (type === 'task_complete' && error) return { type: 'failed', turn, error: error.message ?? null };
+  if (type === 'task_started') return { type: 'started' };
+  if (type === 'task_complete' || type === 'turn_aborted')
+    return { type: 'ended', turn, error: error ? (error.message ?? 'It gave no reason.') : null };
   return type === 'item_completed' && item?.type === 'Plan' ? { type: 'plan', text: item.text ?? '' } : null;
 }
 

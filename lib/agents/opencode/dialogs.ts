@@ -1,7 +1,7 @@
 import { Timer } from '../../lifetime/timer';
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, Settlement } from '../adapter';
-import { GRANTED_BY_NSQ, type Requests, settlementOf } from '../requests';
+import type { Requests } from '../requests';
 import { type Ask, commandFor } from './asks';
 import type { Command } from './plugin';
 
@@ -57,17 +57,10 @@ export class Dialogs {
     else this.requests.close(entry, { outcome, by: 'pane' });
   }
 
-  async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
-    const entry = this.requests.byId(request.id);
-    if (!entry) return;
-    entry.answered = settlement;
+  async answer(request: Request, answer: Answer, settlement: Settlement): Promise<void> {
+    const entry = this.requests.claim(request, settlement);
     this.order(entry.handle, answer);
     await this.requests.confirmed(entry);
-  }
-
-  async grantOpen(): Promise<void> {
-    const permissions = this.requests.all.filter(({ request }) => request.kind === 'permission');
-    await Promise.all(permissions.map(({ request }) => this.answer(request, { type: 'yes' }, GRANTED_BY_NSQ)));
   }
 
   private order(ask: Ask, answer: Answer): void {

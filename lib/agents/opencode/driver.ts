@@ -4,7 +4,7 @@ import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, LaunchSpec } from '../adapter';
 import { CliDriver } from '../cli-driver';
-import { CLOSED_BY_CLI, isRefused } from '../requests';
+import { CLOSED_BY_CLI, isRefused, settlementOf } from '../requests';
 import { type Ask, formAsk, permissionAsk, questionAsk } from './asks';
 import { Dialogs } from './dialogs';
 import { type EventData, Post } from './events';
@@ -76,12 +76,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     this.afterLeader = input.type === 'key' && input.key === 'C-x';
   }
 
-  answer(request: Request, answer: Answer): Promise<void> {
-    return this.dialogs.answer(request, answer);
-  }
-
-  grantOpen(): Promise<void> {
-    return this.dialogs.grantOpen();
+  answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
+    return this.dialogs.answer(request, answer, settlement);
   }
 
   override async interrupt(): Promise<boolean> {
@@ -117,12 +113,15 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     const { sessionID: session = '', id = '' } = data;
     switch (type) {
       case 'nsq.ready':
+        // For a conversation that it does not have, OpenCode 2 shows its start page.
+        if (this.spec.conversation !== null && this.port.summary().conversation === null)
+          this.notices.conversationLost();
         return this.becomeReady();
       case 'nsq.shown':
         return this.follow(session, null);
       case 'session.created':
         if (data.parentID ?? data.info?.parentID) this.sessions.addSubagent(session);
-        else if (session === this.spec.conversation) this.notices.conversationLost();
+
         return;
       case 'session.status':
         return this.statusChanged(session, data.status?.type);

@@ -68,7 +68,7 @@ interface Api2 {
 }
 
 export interface PluginOptions extends HookAddress {
-  /** The input box that counts is that of the conversation, which opens after the start page. */
+  /** OpenCode 1 then shows its start page first, whose input box would begin another conversation. */
   resuming: boolean;
 }
 
@@ -126,8 +126,7 @@ function connect(
   }
 
   function takesInput(): boolean {
-    const arrived = !options.resuming || host.conversation() !== undefined;
-    return arrived && host.loaded() && host.renderer.currentFocusedEditor !== null;
+    return host.loaded() && host.renderer.currentFocusedEditor !== null;
   }
 
   async function watch(): Promise<void> {
@@ -159,10 +158,11 @@ function attachTo1(api: Api1, options: PluginOptions): void {
     const parent = id && api.state.session.get(id)?.parentID;
     return parent ? rootOf(parent) : id;
   };
+  const conversation = (): string | undefined => rootOf(api.route.current.params?.sessionID);
   const { send, close } = connect(options, {
     renderer: api.renderer,
-    loaded: () => api.state.ready,
-    conversation: () => rootOf(api.route.current.params?.sessionID),
+    loaded: () => api.state.ready && (!options.resuming || conversation() !== undefined),
+    conversation,
     obey(command) {
       const { requestID } = command;
       if (command.type === 'dismiss') return api.client.question.reject({ requestID });

@@ -47,7 +47,7 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
       await agent.reaches(expected.at(-1));
       expect(agent.takeStatuses()).toEqual(expected);
       await catchUp();
-      recorder.cut(scenario.relaunches ? null : scenario.name);
+      recorder.cut(scenario.unrecorded ? null : scenario.name);
     });
   }
 

@@ -22,7 +22,7 @@ export const lifeScenarios: Scenario[] = [
   {
     name: 'a crash, and a start that resumes',
     statuses: 'working exited idle working finished',
-    relaunches: true,
+    unrecorded: true,
     async play(agent) {
       const { conversation, pid } = agent.info;
       await agent.modelHears(await agent.send({ say: 'Cut short. ', endless: true }));
@@ -38,7 +38,7 @@ export const lifeScenarios: Scenario[] = [
   {
     name: 'dangerous mode on, and off again',
     statuses: 'idle working finished idle working needs-you idle',
-    relaunches: true,
+    unrecorded: true,
     async play(agent) {
       const live = agent.cli.kind === 'claude';
       for (const dangerous of [true, false]) {
@@ -58,7 +58,7 @@ export const lifeScenarios: Scenario[] = [
   {
     name: 'a resume of a conversation that the CLI has lost',
     statuses: 'stopped idle working finished',
-    relaunches: true,
+    unrecorded: true,
     async play(agent) {
       await agent.nsq('stop');
       const { home } = agent.box;

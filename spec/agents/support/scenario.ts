@@ -13,8 +13,8 @@ export interface Scenario {
   except?: Partial<Record<CliName, string>>;
   /** The CLIs that have no such thing, each with the reason. */
   impossible?: Partial<Record<CliName, string>>;
-  /** It spans several launches, so it is not recorded for replay. */
-  relaunches?: boolean;
+  /** It cannot be replayed, as when it spans several launches. */
+  unrecorded?: boolean;
   play(agent: Subject): Promise<void>;
 }
 

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect } from 'vitest';
+import { catchUp } from './recording';
 import type { Scenario } from './scenario';
 import { gate, NAME, type Subject } from './subject';
 
@@ -140,6 +141,20 @@ export const turnScenarios: Scenario[] = [
     },
   },
   {
+    name: 'a subagent that dies of an API error',
+    statuses: 'working finished',
+    // Codex tells of this in the subagent's own rollout, which is not traced.
+    unrecorded: true,
+    async play(agent) {
+      const { after, open } = gate();
+      const task = agent.script({ fail: 400, after });
+      const prompt = await agent.send({ delegate: task });
+      await agent.modelHears(task);
+      if (agent.cli.kind !== 'opencode') await agent.modelHears(prompt, 2);
+      open();
+    },
+  },
+  {
     name: 'a server left running in the background',
     statuses: 'working needs-you working finished working idle working finished',
     impossible: { codex: NO_BACKGROUND, opencode1: NO_BACKGROUND, opencode2: NO_BACKGROUND },
@@ -152,6 +167,7 @@ export const turnScenarios: Scenario[] = [
       await agent.send({ say: 'Beside the server.\n\n', endless: true }, { say: 'It has ended.' });
       await agent.shows('Beside the server.');
       await interrupt(agent);
+      await catchUp();
       rmSync(hold);
       await agent.finishesWith('It has ended.');
     },
