@@ -57,7 +57,10 @@ describe.each(Object.values(CLIS))('what $name really sent', ({ name, kind }) =>
     expect(await replay(kind, recording[scenario.name])).toEqual(statusesOf(scenario, name));
   });
 
-  describe.runIf(kind !== 'opencode')('with its reports left out', () => {
+  // OpenCode's reports are not heeded while its plugin is heard.
+  if (kind === 'opencode') return;
+
+  describe('with its reports left out', () => {
     it.each(scenarios)('gives the statuses of $name', async (scenario) => {
       const events = recording[scenario.name].filter(({ type }) => type !== 'report');
       expect(await replay(kind, events)).toEqual(statusesOf(scenario, name));
