@@ -16,13 +16,18 @@ export default defineConfig({
       project('agents', ['spec/agents/real/**/*.spec.ts'], {
         ...patient,
         // OpenCode alone can take half a minute to start on a loaded machine.
- testTimeout: 300_000,
- expect: { poll: { timeout: 90_000, interval: 25 } },
- exclude: ['**/node_modules/**'],
- fileParallelism: false,
+        testTimeout: 300_000,
+        expect: { poll: { timeout: 90_000, interval: 25 } },
+        exclude: ['**/node_modules/**'],
+        fileParallelism: false,
       }),
       project('install', ['spec/install/*.spec.ts'], { ...patient, testTimeout: 600_000 }),
-      project('soak', ['spec/soak/*.spec.ts'], { ...patient, testTimeout: 3_600_000, fileParallelism: false }),
+      project('soak', ['spec/soak/*.spec.ts'], {
+        ...patient,
+        testTimeout: 3_600_000,
+        hookTimeout: 600_000,
+        fileParallelism: false,
+      }),
     ],
   },
 });
