@@ -1,7 +1,7 @@
 import type { Config } from '../config/types';
 import type { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
-import { Turns } from '../lifetime/turns';
+import { Serial } from '../lifetime/serial';
 import type { AgentEvent, AgentInfo } from '../protocol/agent-info';
 import type { Environment } from '../protocol/program';
 import { mergeOccasions, type Occasion, occasionOf } from './occasion';
@@ -29,7 +29,7 @@ export interface NotifierPorts {
 export class Notifier {
   private readonly known = new Map<string, AgentInfo>();
   private readonly timer: Timer;
-  private readonly programs = new Turns();
+  private readonly programs = new Serial();
   private waitingPrograms = 0;
   private burst: Occasion[] = [];
   private env: Environment;
@@ -80,7 +80,7 @@ export class Notifier {
       return this.ports.log(new Error('A notification was dropped: the notifier is too slow.'));
     this.waitingPrograms++;
     void this.programs
-      .take(() => runNotifier(command, this.env, input))
+      .run(() => runNotifier(command, this.env, input))
       .catch(this.ports.log)
       .finally(() => this.waitingPrograms--);
   }

@@ -4,15 +4,15 @@ import { adapters } from '../agents/registry';
 import { messageOf, Refusal } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
-import { Turns } from '../lifetime/turns';
+import { Serial } from '../lifetime/serial';
 import type { Pane } from '../panes/pane';
 import type { AgentInfo } from '../protocol/agent-info';
 import type { Caller } from '../protocol/program';
 import type { Fact } from '../status/facts';
 import type { Request } from '../status/types';
 import type { SavedAgent } from '../store/state';
-import { grantsPermissions } from './dangerous';
-import { describe, type GitInfo, type Phase } from './describe';
+import { type AgentCore, grantsPermissions, type Phase } from './agent-core';
+import { describe } from './describe';
 import { installationOf } from './installation';
 import type { LaunchOwner, LiveLaunch } from './live-launch';
 import { forgetConversation, noteStatusChange, noteSummary } from './remember';
@@ -24,7 +24,7 @@ const CUT_OFF = 'Its last turn was cut off when nsq stopped.';
 const LOST = 'Its conversation was lost, so this is a new one.';
 
 /** What runs in one pane, through all its launches. */
-export class Agent {
+export class Agent implements AgentCore {
   readonly adapter: Adapter;
   readonly scope = new Scope();
   /** Anything about it may have changed, `info` or not. */
@@ -35,16 +35,15 @@ export class Agent {
   readonly settled = new Signal<{ request: Request; settlement: Settlement }>();
   readonly wrote = new Signal<string[]>();
   /** One prompt is typed at a time. */
-  readonly typing = new Turns();
+  readonly typing = new Serial();
   /** The latest, for `nsq explain`. */
   readonly facts: Fact[] = [];
   info: AgentInfo;
   phase: Phase;
-  /** nsq's own word on it, shown until its next turn. */
   note: string | null = null;
-  git: Partial<GitInfo> = {};
+  git: AgentCore['git'] = {};
   private readonly runner: Runner;
-  private readonly transitions = new Turns();
+  private readonly transitions = new Serial();
   private refreshQueued = false;
 
   constructor(
@@ -94,7 +93,7 @@ export class Agent {
     caller: Caller,
     { prompt = null, replace = false }: { prompt?: string | null; replace?: boolean } = {},
   ): Promise<boolean> {
-    return this.transitions.take(async () => {
+    return this.transitions.run(async () => {
       if (this.scope.closed || (this.launch && !replace)) return false;
       // A running agent is not ended for a launch that cannot work.
       if (this.launch) installationOf(this.saved, caller, this.surroundings);
@@ -106,7 +105,7 @@ export class Agent {
 
   /** The user's stop: `up` leaves it so. */
   stop(): Promise<void> {
-    return this.transitions.take(async () => {
+    return this.transitions.run(async () => {
       this.saved.stopped = true;
       await this.endLaunch('stopping');
       this.note = null;
@@ -119,7 +118,7 @@ export class Agent {
   close(): Promise<void> {
     this.scope.close();
     this.updated.emit();
-    return this.transitions.take(() => this.runner.end());
+    return this.transitions.run(() => this.runner.end());
   }
 
   /** Works `info` out again, and tells of any change. */
@@ -201,7 +200,7 @@ export class Agent {
       const again = lost ? order : { ...order, withoutLayer: true };
       // A failure shows in its pane and its detail. A stop or restart that got in first has the last word.
       this.transitions
-        .take(() => (this.phase === 'starting' ? this.launchAnew(again) : undefined))
+        .run(() => (this.phase === 'starting' ? this.launchAnew(again) : undefined))
         .catch(() => undefined);
       return;
     }

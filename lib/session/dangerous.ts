@@ -1,21 +1,10 @@
 import { Refusal } from '../errors/refusal';
 import { Timer } from '../lifetime/timer';
-import { liveDeadline } from '../store/saved-info';
 import type { Agent } from './agent';
+import { grantsPermissions, restartNeeded } from './agent-core';
 
 // Timers stand still while a laptop sleeps, so the clock is looked at again this often.
 const DEADLINE_CHECK_MS = 10_000;
-
-/** Whether nsq itself grants this agent's permission requests now. */
-export function grantsPermissions({ saved, adapter }: Agent): boolean {
-  return (saved.dangerous && adapter.cli?.liveDangerous === true) || liveDeadline(saved) !== null;
-}
-
-export function restartNeeded({ saved, adapter, launch }: Agent): boolean {
-  if (!launch) return false;
-  if (launch.bypassesPermissions) return saved.dangerousRevoked && !saved.dangerous;
-  return saved.dangerous && !adapter.cli?.liveDangerous;
-}
 
 /** Takes the mark off when a deadline passes. Granting itself asks the clock each time. */
 export function watchDeadline(agent: Agent): void {

@@ -1,13 +1,9 @@
 import type { AgentInfo } from '../protocol/agent-info';
 import type { Status } from '../status/types';
 import { savedInfo } from '../store/saved-info';
-import type { Agent } from './agent';
-import { grantsPermissions, restartNeeded } from './dangerous';
+import { type AgentCore, grantsPermissions, restartNeeded } from './agent-core';
 
-export type Phase = 'starting' | 'running' | 'stopping' | 'stopped' | 'exited';
-export type GitInfo = Pick<AgentInfo, 'repository' | 'branch' | 'changes' | 'collisions'>;
-
-function liveInfo(agent: Agent): Partial<AgentInfo> & { status: Status } {
+function liveInfo(agent: AgentCore): Partial<AgentInfo> & { status: Status } {
   const { launch, phase, note, saved } = agent;
   if (phase === 'exited') return { status: 'exited', detail: note, exitCode: saved.exitCode };
   if (phase === 'stopped') return { status: 'stopped', detail: note };
@@ -27,7 +23,7 @@ function liveInfo(agent: Agent): Partial<AgentInfo> & { status: Status } {
 }
 
 /** The agent as users and scripts see it. */
-export function describe(agent: Agent, before: AgentInfo | null): AgentInfo {
+export function describe(agent: AgentCore, before: AgentInfo | null): AgentInfo {
   const live = liveInfo(agent);
   const changedAt = before === null ? agent.saved.since : new Date().toISOString();
   return {

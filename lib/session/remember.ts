@@ -1,6 +1,6 @@
 import type { Status, Summary } from '../status/types';
 import type { SavedAgent } from '../store/state';
-import type { Agent } from './agent';
+import type { AgentCore } from './agent-core';
 
 const EARLIER_CONVERSATIONS_KEPT = 50;
 
@@ -17,7 +17,7 @@ export function forgetConversation(saved: SavedAgent): void {
 }
 
 /** Saves what a launch has learned and the next will need. */
-export function noteSummary({ saved, adapter }: Agent, summary: Summary): void {
+export function noteSummary({ saved, adapter }: AgentCore, summary: Summary): void {
   // While a turn runs, the message of the last one stands.
   if (summary.lastMessage !== null || summary.status === 'finished') saved.lastMessage = summary.lastMessage;
   if (!adapter.cli) return;
@@ -34,7 +34,7 @@ export function noteSummary({ saved, adapter }: Agent, summary: Summary): void {
 }
 
 /** What a change of status means for the unread mark, the note and the queue. */
-export function noteStatusChange(agent: Agent, from: Status, to: Status): void {
+export function noteStatusChange(agent: AgentCore, from: Status, to: Status): void {
   if (from === to) return;
   const { saved } = agent;
   if (to === 'finished' || to === 'failed' || to === 'exited') saved.unread = true;

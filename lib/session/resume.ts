@@ -3,7 +3,7 @@ import { until, within } from '../lifetime/until';
 import type { Caller } from '../protocol/program';
 import type { SavedAgent } from '../store/state';
 import type { Agent } from './agent';
-import type { Phase } from './describe';
+import type { Phase } from './agent-core';
 
 // The next CLI starts when the last has been heard from, or after this long. OpenCode locks its database as it starts.
 const STAGGER_MS = 1000;

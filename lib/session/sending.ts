@@ -56,7 +56,7 @@ export function send(agent: Agent, prompt: string, force: boolean, gone?: AbortS
     return summary.ready ? { submitted: driver.submit(prompt, force) } : undefined;
   };
   return within(READY_PATIENCE_MS, late, gone, (signal) =>
-    agent.typing.take(async () => {
+    agent.typing.run(async () => {
       signal.throwIfAborted();
       await (
         await until(agent.updated, submitIfReady, signal)

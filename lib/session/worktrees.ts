@@ -6,7 +6,7 @@ import { Git } from '../git/git';
 import { mergeWorktree } from '../git/merge';
 import { findCheckout } from '../git/repository';
 import { addWorktree, lossesOf, removeWorktree, type Worktree } from '../git/worktree';
-import { Turns } from '../lifetime/turns';
+import { Serial } from '../lifetime/serial';
 import type { Args } from '../protocol/calls';
 import type { Caller, Environment } from '../protocol/program';
 import type { SavedAgent } from '../store/state';
@@ -20,7 +20,7 @@ import type { Surroundings } from './surroundings';
 // Time for a large install.
 const SETUP_TIMEOUT_MS = 15 * 60_000;
 // Two of these at once would fight over the repository's locks, and over a free branch name.
-const repositoryChanges = new Turns();
+const repositoryChanges = new Serial();
 
 const slug = (text: string): string => text.replace(/[^\p{L}\p{N}_]+/gu, '-').replace(/^-|-$/g, '') || 'agent';
 
@@ -62,7 +62,7 @@ export async function giveWorktree(
   );
   const branch = order.branch === undefined ? { suggested: `nsq/${slug(saved.name)}` } : { chosen: order.branch };
   const { copy, setup } = config.worktree;
-  saved.worktree = await repositoryChanges.take(() =>
+  saved.worktree = await repositoryChanges.run(() =>
     addWorktree(git.at(checkout.top), { path, base: order.base, branch, copy }),
   );
   saved.cwd = join(path, relative(checkout.top, realpathSync(saved.cwd)));
@@ -73,7 +73,7 @@ export async function giveWorktree(
 }
 
 export async function takeBackWorktree({ worktree }: SavedAgent, caller: Caller): Promise<void> {
-  if (worktree) await repositoryChanges.take(() => removeWorktree(new Git(worktree.checkout, caller.env), worktree));
+  if (worktree) await repositoryChanges.run(() => removeWorktree(new Git(worktree.checkout, caller.env), worktree));
 }
 
 function worktreeOf({ saved, name }: Agent): Worktree {
@@ -102,7 +102,7 @@ export async function mergeAgent(agent: Agent, caller: Caller): Promise<string> 
     );
   }
   checkFolder(worktree.path, `Its commits are still on the branch ${worktree.branch}.`);
-  return repositoryChanges.take(() => mergeWorktree(new Git(worktree.checkout, caller.env), worktree, agent.name));
+  return repositoryChanges.run(() => mergeWorktree(new Git(worktree.checkout, caller.env), worktree, agent.name));
 }
 
 export async function diffAgent({ saved, name }: Agent, caller: Caller): Promise<string> {

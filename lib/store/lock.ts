@@ -2,7 +2,8 @@ import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { codeOf } from '../errors/refusal';
 import { makePrivateFolder, PRIVATE_FILE } from '../system/private-folder';
-import { identify, isAlive, type ProcessId } from '../system/process-table';
+import type { ProcessId } from '../system/process-entry';
+import { identify, isAlive } from '../system/process-table';
 
 // The lock is a folder of numbered claims, and the highest holds it for as long as its process lives. A stale claim is
 // outbid, never deleted first, so two processes that both find it stale cannot both win.

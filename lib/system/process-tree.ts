@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { isAlive, type ProcessEntry, processes, type ProcessId } from './process-table';
+import type { ProcessEntry, ProcessId } from './process-entry';
+import { isAlive, processes } from './process-table';
 import { HOST_MARK, TREE_VARIABLE } from './tree-mark';
 
 // A hang-up is what a closed terminal sends. The CLIs take up to two seconds to save and leave.

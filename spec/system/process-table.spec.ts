@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { procTable, psTable } from '../../lib/system/process-table';
+import { procTable } from '../../lib/system/proc-table';
+import { psTable } from '../../lib/system/ps-table';
 
 const tables = process.platform === 'linux' ? { proc: procTable, ps: psTable } : { ps: psTable };
 

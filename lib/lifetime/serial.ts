@@ -1,8 +1,8 @@
 /** Runs jobs one after another, in the order they came. */
-export class Turns {
+export class Serial {
   private last: Promise<unknown> = Promise.resolve();
 
-  take<T>(job: () => Promise<T> | T): Promise<T> {
+  run<T>(job: () => Promise<T> | T): Promise<T> {
     const result = this.last.then(job);
     this.last = result.catch(() => undefined);
     return result;
