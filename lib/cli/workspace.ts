@@ -6,22 +6,26 @@ import { nsqHome, type SessionPaths } from '../protocol/paths';
 import { TERMINAL_RESET } from '../protocol/terminal-reset';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
-import { hostWasLost } from './client';
+import { call, hostWasLost } from './client';
 import { isTerminal, print, write } from './output';
 import { relay } from './relay';
 
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
-/** Refuses where a workspace cannot be shown. */
-export function checkCanOpen(paths: SessionPaths): void {
+function isOwnPane(paths: SessionPaths): boolean {
   const { NSQ_AGENT, NSQ_SESSION } = process.env;
+  return Boolean(NSQ_AGENT) && NSQ_SESSION === paths.name && nsqHome() === paths.home;
+}
+
+/** Refuses where a workspace cannot be shown. */
+function checkCanOpen(paths: SessionPaths): void {
   if (!isTerminal(0) || !isTerminal(1)) {
     throw new Refusal(
       'The workspace needs a terminal, and this is none. These work without one: nsq up, run, ls, send, wait, answer, peek, events and down. `nsq --help` lists them all.',
       EXIT.usage,
     );
   }
-  if (NSQ_AGENT && NSQ_SESSION === paths.name && nsqHome() === paths.home) {
+  if (isOwnPane(paths)) {
     throw new Refusal(
       `You are already inside nsq, in a pane of session ${paths.name}, and it does not nest. ` +
         'Press the leader (Ctrl+] unless you changed it) and then ? for the keys. `nsq ls` and `nsq run` work from here.',
@@ -76,6 +80,16 @@ export async function openWorkspace(
     if (taken) process.stdin.on('error', () => undefined).setRawMode(false);
   }
   print(message);
+}
+
+export function checkCanGoToAgent(paths: SessionPaths): void {
+  if (!isOwnPane(paths)) checkCanOpen(paths);
+}
+
+/** Opens the workspace on that agent or, from inside the workspace, moves the focus there. */
+export async function goToAgent(paths: SessionPaths, id: string, readOnly = false): Promise<void> {
+  if (isOwnPane(paths) && !readOnly) await call(paths, 'focus', { agent: id });
+  else await openWorkspace(paths, { focus: id, readOnly });
 }
 
 export async function openInForeground(paths: SessionPaths): Promise<void> {

@@ -26,6 +26,8 @@ const startsCommand = ({ agent }: { agent: string }, session: Session): Deeds =>
 const RULES: { [Name in CallName]?: (args: Args<Name>, session: Session) => Deeds } = {
   answer: () => ['answer'],
   keys: () => ['keys'],
+  // The user's next keys would land in a pane of the agent's choosing.
+  focus: () => ['keys'],
   send: ({ agents, text }, session) => agents.flatMap((name) => deedsOfSending(session.find(name), text)),
   run: ({ kind, dangerous, args = [], env = {}, prompt = '' }) =>
     isCliKind(kind)

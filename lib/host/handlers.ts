@@ -28,7 +28,7 @@ export type Handlers = {
 };
 
 /** The calls that are about the host itself. */
-export type HostHandlers = Pick<Handlers, 'up' | 'down' | 'detach'>;
+export type HostHandlers = Pick<Handlers, 'up' | 'down' | 'focus' | 'detach'>;
 
 const said = (message: string): Outcome => ({ message });
 

@@ -173,6 +173,11 @@ export class Host {
         await this.shutDown();
         return { message: `Session ${this.paths.name} is down. \`nsq\` or \`nsq up\` brings it back.` };
       },
+      focus: ({ agent }) => {
+        const { id, name } = this.session.find(agent, true);
+        this.views.focus(id);
+        return { message: `Went to ${name}.` };
+      },
       detach: async () => {
         if (this.foreground)
           throw new Refusal('This session runs with --foreground, so it cannot detach. `nsq down` saves and stops it.');

@@ -68,6 +68,8 @@ export const calls = {
   merge: oneAgent,
   /** The program that shows an agent's history or diff in the user's pager. */
   pager: z.object({ agent, subject: z.enum(['history', 'diff']) }),
+  /** Moves the focus of the terminal that was last typed in. */
+  focus: oneAgent,
   detach: nothing,
   /** Returns once every agent that is due has been launched. */
   up: nothing,

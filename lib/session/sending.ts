@@ -71,17 +71,21 @@ export async function sendToAll(agents: Agent[], prompt: string, force: boolean,
     if (!agent.inTransition) agent.running();
     refuseOpenRequest(agent);
   }
-  const results = await Promise.allSettled(agents.map((agent) => send(agent, prompt, force, gone)));
-  const sentTo = agents.filter((_, index) => results[index]?.status === 'fulfilled').map(({ name }) => name);
-  const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
-  const done = `Sent to ${sentTo.join(', ')}.`;
-  if (failures.length === 0) return done;
-  if (agents.length === 1) throw failures[0];
-  const causes = agents.flatMap(({ name }, index) => {
-    const result = results[index];
-    return result?.status === 'rejected' ? `${name}: ${messageOf(result.reason)}` : [];
+  const sentTo: string[] = [];
+  const causes: string[] = [];
+  const sending = agents.map(async (agent) => {
+    try {
+      await send(agent, prompt, force, gone);
+      sentTo.push(agent.name);
+    } catch (error) {
+      if (agents.length === 1) throw error;
+      causes.push(`${agent.name}: ${messageOf(error)}`);
+    }
   });
-  throw new Refusal([...causes, ...(sentTo.length > 0 ? [done] : [])].join('\n'));
+  await Promise.all(sending);
+  const done = sentTo.length > 0 ? `Sent to ${sentTo.join(', ')}.` : 'Nothing was sent.';
+  if (causes.length > 0) throw new Refusal([...causes, done].join('\n'));
+  return done;
 }
 
 function keysOf(word: string): Key[] {

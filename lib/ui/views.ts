@@ -53,6 +53,10 @@ export class Views {
     await Promise.all(this.leaving);
   }
 
+  focus(agentId: string): void {
+    this.leader?.state.enter(agentId);
+  }
+
   /** Whether it has the focus in a terminal that has not reported losing its own. */
   isWatched(agentId: string): boolean {
     return this.views.some((view) => view.state.watched === agentId);

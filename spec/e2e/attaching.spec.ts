@@ -119,6 +119,15 @@ describe('opening', () => {
     expect(box.host('inner')).toEqual(inner);
   });
 
+  it('on an agent from one of its own panes moves the focus there', async () => {
+    const box = sandbox();
+    const terminal = await shellWithNsq(box);
+    terminal.type('nsq run --attach --name made -- cat\r');
+    await terminal.until(/PANE +made/);
+    await box.nsq('send', 'shell', 'nsq attach sh');
+    await terminal.until(/PANE +shell/);
+  });
+
   it('refuses a config with a mistake, and leaves the terminal sane', async () => {
     const box = sandbox();
     box.config('leeder = "C-a"');

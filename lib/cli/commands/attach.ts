@@ -1,7 +1,7 @@
 import { findAgent } from '../../protocol/find-agent';
 import { hostIsDown, listAgents, tryCall } from '../client';
 import { defineCommand } from '../command';
-import { checkCanOpen, openWorkspace } from '../workspace';
+import { checkCanGoToAgent, goToAgent, openWorkspace } from '../workspace';
 
 export const attach = defineCommand({
   name: 'attach',
@@ -10,10 +10,10 @@ export const attach = defineCommand({
   flags: { 'read-only': { type: 'boolean', describe: 'Watch, without typing or resizing' } },
   examples: [['nsq attach api', 'Go straight to the agent named api']],
   async run({ paths, words: [agent], flags }) {
-    checkCanOpen(paths);
+    checkCanGoToAgent(paths);
     const readOnly = flags['read-only'] ?? false;
     if (readOnly && !(await tryCall(paths, 'list', {}))) throw hostIsDown(paths);
-    const focus = agent === undefined ? null : findAgent(await listAgents(paths), agent, true).id;
-    await openWorkspace(paths, { focus, readOnly });
+    if (agent === undefined) await openWorkspace(paths, { readOnly });
+    else await goToAgent(paths, findAgent(await listAgents(paths), agent, true).id, readOnly);
   },
 });

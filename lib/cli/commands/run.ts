@@ -5,7 +5,7 @@ import { plainLine } from '../../text/plain';
 import { callStarting } from '../client';
 import { defineCommand, jsonFlag, textFlag } from '../command';
 import { print, printJson } from '../output';
-import { checkCanOpen, openWorkspace } from '../workspace';
+import { checkCanGoToAgent, goToAgent } from '../workspace';
 
 const wrongUsage = (message: string): Refusal => new Refusal(message, EXIT.usage);
 
@@ -64,7 +64,7 @@ export const run = defineCommand({
       throw wrongUsage('--base and --branch go with --worktree. Add that.');
     const env = Object.fromEntries((flags.env ?? []).map(variableOf));
     const worktree = flags.worktree ? { base, branch } : undefined;
-    if (flags.attach) checkCanOpen(paths);
+    if (flags.attach) checkCanGoToAgent(paths);
 
     const agent = await callStarting(paths, 'run', {
       kind,
@@ -84,6 +84,6 @@ export const run = defineCommand({
       print(
         `Started ${agent.name} (${agent.id})${agent.worktree ? ` on the branch ${agent.branch}, in ${agent.worktree}` : ''}.`,
       );
-    if (flags.attach) await openWorkspace(paths, { focus: agent.id });
+    if (flags.attach) await goToAgent(paths, agent.id);
   },
 });
