@@ -26,9 +26,10 @@ if (resumed && !existsSync(transcript)) {
   process.exit(1);
 }
 // As a CLI that is slow to leave, or an MCP server.
-if (process.env.STUBBORN)
-  for (const signal of ['SIGHUP', 'SIGTERM']) process.on(signal, () => setInterval(() => {}, 1000));
-process.on('uncaughtException', (error) => (process.env.STUBBORN ? undefined : (console.log(error), process.exit(70))));
+if (process.env.STUBBORN) {
+  for (const event of ['SIGHUP', 'SIGTERM', 'uncaughtException']) process.on(event, () => {});
+  setInterval(() => {}, 1000);
+}
 
 const { hooks } = JSON.parse(readFileSync(join(args[args.indexOf('--plugin-dir') + 1], 'hooks/hooks.json'), 'utf8'));
 const print = (text) => process.stdout.write(`${text.replaceAll('\n', '\r\n')}\r\n`);
