@@ -3,6 +3,7 @@ import { ReadStream } from 'node:tty';
 import { Signal } from '../lifetime/signal';
 import type { Size } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
+import { readingInto } from '../system/reading';
 
 // A terminal that takes no more output must not keep its launcher waiting.
 const FLUSH_PATIENCE_MS = 1000;
@@ -22,8 +23,7 @@ export class TtyTerminal implements Terminal {
     private readonly onReleased: (message: string) => void,
   ) {
     // Unlike a tty.WriteStream, this writes without blocking.
-    this.stream = new ReadStream(fd, { writable: true });
-    this.stream.on('data', (bytes: Buffer) => this.input.emit(bytes));
+    this.stream = new ReadStream(fd, { writable: true, ...readingInto((bytes) => this.input.emit(bytes)) }).resume();
     this.stream.on('drain', () => this.drained.emit());
     this.stream.on('error', () => this.release(''));
     this.stream.on('end', () => this.release(''));

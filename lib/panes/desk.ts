@@ -11,6 +11,8 @@ import { Pane } from './pane';
 // Longer than the gap between a held key's repeats or a dragged window's sizes. Each resize makes a program redraw,
 // and damages the history of some.
 const SETTLE_MS = 120;
+// For this long after a key, the user counts as typing.
+const TYPING_MS = 500;
 
 /** The session's panes, by agent id, and their layout. */
 export class Desk {
@@ -25,6 +27,7 @@ export class Desk {
   private readonly settling = new Timer(this.scope);
   private appearance = DEFAULT_APPEARANCE;
   private holds = 0;
+  private typing = { id: '', until: 0 };
 
   /** `saved` is what `save` gave. Anything else gives an empty layout. */
   constructor(
@@ -45,8 +48,7 @@ export class Desk {
     return this.arrange((layout) => {
       if (!layout.tabOf(id)) layout.add(id, placement);
       const pane = this.loosePane(contentOf(layout.allTiles().find((tile) => tile.id === id)!));
-      pane.rang.listen(() => this.rang.emit());
-      pane.copied.listen((text) => this.copied.emit(text));
+      this.listenTo(id, pane);
       this.panes.set(id, pane);
       return pane;
     });
@@ -114,6 +116,16 @@ export class Desk {
     this.scope.close();
     for (const pane of this.panes.values()) pane.dispose();
     this.panes.clear();
+  }
+
+  private listenTo(id: string, pane: Pane): void {
+    pane.rang.listen(() => this.rang.emit());
+    pane.copied.listen((text) => this.copied.emit(text));
+    pane.typed.listen(() => (this.typing = { id, until: performance.now() + TYPING_MS }));
+    // A host that a flood keeps busy has to wait its turn for the processor, and the echo waits with it.
+    pane.output.listen(() => {
+      if (this.typing.id !== id && performance.now() < this.typing.until) pane.giveWay();
+    });
   }
 
   private sizePanes(): void {

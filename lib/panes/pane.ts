@@ -16,6 +16,8 @@ import { Pty } from './pty';
 
 // Longer than any program takes to draw a frame, even on a loaded machine.
 const RELEASE_SYNCHRONIZED_AFTER_MS = 1000;
+// About a megabyte a second: a hundred times what an agent prints, and a few percent of a core.
+const GIVE_WAY = { afterBytes: 16 << 10, forMs: 15 };
 // These describe the terminal that nsq was started from, and a program that saw them would use what a pane lacks.
 const OUTER_TERMINAL =
   /^(TMUX(_PANE)?|STY|WINDOW(ID)?|TERMCAP|COLUMNS|LINES|TERM_(SESSION_ID|FEATURES)|LC_TERMINAL(_VERSION)?|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)|TERMINAL_EMULATOR|ZELLIJ(_PANE_ID|_SESSION_NAME)?|KITTY_(WINDOW_ID|PID)|WEZTERM_(PANE|EXECUTABLE)|ITERM_(SESSION_ID|PROFILE)|GHOSTTY_(RESOURCES|BIN)_DIR|ALACRITTY_(WINDOW_ID|SOCKET|LOG)|KONSOLE_VERSION)$/;
@@ -62,6 +64,7 @@ export class Pane {
   private readonly unfinishedFrame = new Timer(this.scope);
   private readonly watchers = new Set<object>();
   private pty: Pty | null = null;
+  private bytesSincePause = 0;
 
   constructor(
     size: Size,
@@ -103,7 +106,7 @@ export class Pane {
     if (this.revision > 0) this.screen.startAfresh();
     this.title = '';
     const pty: Pty = new Pty({ ...program, env: paneEnvironment(program) }, this.screen, {
-      output: (bytes, length) => this.feed(bytes.subarray(0, length)),
+      output: (bytes) => this.feed(bytes),
       exit: (code) => {
         if (this.pty !== pty) return;
         this.pty = null;
@@ -119,9 +122,17 @@ export class Pane {
 
   /** Takes output as if the process had written it. */
   feed(bytes: Uint8Array): void {
+    this.bytesSincePause += bytes.length;
     this.screen.write(bytes);
     this.touch();
     this.output.emit();
+  }
+
+  /** Call after each read for as long as this pane should leave the processor to another. */
+  giveWay(): void {
+    if (this.bytesSincePause < GIVE_WAY.afterBytes) return;
+    this.bytesSincePause = 0;
+    this.pty?.pauseFor(GIVE_WAY.forMs);
   }
 
   /** Raw bytes to the process. False if there is none, or it has left too much unread. */

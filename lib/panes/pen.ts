@@ -10,14 +10,14 @@ export interface PenAbilities {
 // The flags of both words as one number: the background's are shifted down.
 const BACKGROUND_SHIFT = 8;
 const FLAG_CODES = [
-  [cell.BOLD, 1, 22],
-  [cell.DIM >>> BACKGROUND_SHIFT, 2, 22],
-  [cell.ITALIC >>> BACKGROUND_SHIFT, 3, 23],
-  [cell.BLINK, 5, 25],
-  [cell.INVERSE, 7, 27],
-  [cell.INVISIBLE, 8, 28],
-  [cell.STRIKE, 9, 29],
-  [cell.OVERLINE >>> BACKGROUND_SHIFT, 53, 55],
+  { flag: cell.BOLD, on: 1, off: 22 },
+  { flag: cell.DIM >>> BACKGROUND_SHIFT, on: 2, off: 22 },
+  { flag: cell.ITALIC >>> BACKGROUND_SHIFT, on: 3, off: 23 },
+  { flag: cell.BLINK, on: 5, off: 25 },
+  { flag: cell.INVERSE, on: 7, off: 27 },
+  { flag: cell.INVISIBLE, on: 8, off: 28 },
+  { flag: cell.STRIKE, on: 9, off: 29 },
+  { flag: cell.OVERLINE >>> BACKGROUND_SHIFT, on: 53, off: 55 },
 ] as const;
 const INTENSITY = cell.BOLD | (cell.DIM >>> BACKGROUND_SHIFT);
 const MAX_REMEMBERED = 4096;
@@ -47,28 +47,30 @@ function colourCode(base: 30 | 40 | 50, colour: number): string {
     : `${base + 8};5;${index}`;
 }
 
-function codesBetween(from: Omit<Style, 'moves'>, to: Style): string[] {
-  const codes = new Set<string>();
-  let flags = from.flags;
-  for (const [flag, , off] of FLAG_CODES) {
+/** Each code with a semicolon before it. */
+function codesBetween(from: Omit<Style, 'moves'>, to: Style): string {
+  let codes = '';
+  let { flags } = from;
+  for (let index = 0; flags & ~to.flags && index < FLAG_CODES.length; index++) {
+    const { flag, off } = FLAG_CODES[index]!;
     if (!(flags & flag & ~to.flags)) continue;
-    codes.add(`${off}`);
+    codes += `;${off}`;
     flags &= ~(flag & INTENSITY ? INTENSITY : flag);
   }
-  for (const [flag, on] of FLAG_CODES) if (to.flags & flag & ~flags) codes.add(`${on}`);
-  if (to.underline !== from.underline) codes.add(['24', '4'][to.underline] ?? `4:${to.underline}`);
-  if (to.underlineColour !== from.underlineColour) codes.add(colourCode(50, to.underlineColour));
-  if (to.foreground !== from.foreground) codes.add(colourCode(30, to.foreground));
-  if (to.background !== from.background) codes.add(colourCode(40, to.background));
-  return [...codes];
+  if (to.flags & ~flags) for (const { flag, on } of FLAG_CODES) if (to.flags & flag & ~flags) codes += `;${on}`;
+  if (to.underline !== from.underline) codes += [';24', ';4'][to.underline] ?? `;4:${to.underline}`;
+  if (to.underlineColour !== from.underlineColour) codes += `;${colourCode(50, to.underlineColour)}`;
+  if (to.foreground !== from.foreground) codes += `;${colourCode(30, to.foreground)}`;
+  if (to.background !== from.background) codes += `;${colourCode(40, to.background)}`;
+  return codes;
 }
 
 function sequenceBetween(from: Style, to: Style): string {
   const link = from.link === to.link ? '' : `\x1b]8;;${to.link ?? ''}\x1b\\`;
-  const changed = codesBetween(from, to).join(';');
+  const changed = codesBetween(from, to).slice(1);
   if (!changed) return link;
   const fromPlain = codesBetween(PLAIN, to);
-  const afresh = fromPlain.length > 0 ? `0;${fromPlain.join(';')}` : '';
+  const afresh = fromPlain && `0${fromPlain}`;
   return `${link}\x1b[${afresh.length <= changed.length ? afresh : changed}m`;
 }
 
@@ -98,7 +100,8 @@ export class Pen {
     return sequence;
   }
 
-  private forget(): void {
+  /** Drops the styles that it has worked out. Needed when the era of cells changes. */
+  forget(): void {
     this.styles.clear();
     this.style.moves.clear();
     this.remembered = 0;

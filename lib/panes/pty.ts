@@ -1,7 +1,6 @@
 // node-pty's binding, without its stream wrapper: that loses the end of a program's output, allocates for each read,
 // sends each key through the thread pool, and spins while a program does not read.
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
-import type { SocketConstructorOpts } from 'node:net';
 import { resolve } from 'node:path';
 import { ReadStream } from 'node:tty';
 import { loadNativeModule } from 'node-pty/lib/utils.js';
@@ -9,6 +8,7 @@ import { codeOf } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
 import type { Program, Size } from '../protocol/program';
+import { readBuffer, readingInto } from '../system/reading';
 
 // Several of the largest pastes that anyone makes.
 const MAX_UNREAD_INPUT_BYTES = 8 << 20;
@@ -18,8 +18,6 @@ const MAX_RETRY_MS = 250;
 const MAX_LAST_OUTPUT_BYTES = 1 << 20;
 const SAME_USER = -1;
 
-// Each read is parsed before the next, so all panes share one buffer, and a program is slowed by nothing but parsing.
-const readBuffer = Buffer.allocUnsafeSlow(64 << 10);
 const binding = loadNativeModule('pty');
 
 function macSpawnHelper(): string {
@@ -31,7 +29,7 @@ function macSpawnHelper(): string {
 
 export interface PtyListener {
   /** The bytes are valid only during the call. */
-  output(bytes: Uint8Array, length: number): void;
+  output(bytes: Buffer): void;
   /** After the last output. A signal gives 128 plus its number. */
   exit(code: number): void;
 }
@@ -42,6 +40,7 @@ export class Pty {
   private readonly fd: number;
   private readonly scope = new Scope();
   private readonly retry = new Timer(this.scope);
+  private readonly rest = new Timer(this.scope);
   private readonly reader: ReadStream;
   private unread: Buffer[] = [];
   private unreadBytes = 0;
@@ -70,8 +69,10 @@ export class Pty {
     this.pid = child.pid;
     this.fd = child.fd;
     this.holdOpen(child.pty);
-    const onread = { buffer: readBuffer, callback: (length: number) => listener.output(readBuffer, length) };
-    this.reader = new ReadStream(child.fd, { onread } as SocketConstructorOpts);
+    this.reader = new ReadStream(
+      child.fd,
+      readingInto((bytes) => listener.output(bytes)),
+    );
     // A read fails only when the other side is gone, which the exit reports.
     this.reader.on('error', () => {}).resume();
     this.scope.defer(() => this.reader.destroy());
@@ -84,6 +85,12 @@ export class Pty {
     this.unreadBytes += bytes.length;
     if (this.unread.push(bytes) === 1) this.flush(1);
     return true;
+  }
+
+  /** Reads nothing for a moment. A program that fills the kernel's buffer meanwhile waits, and loses nothing. */
+  pauseFor(ms: number): void {
+    this.reader.pause();
+    this.rest.set(ms, () => this.reader.resume());
   }
 
   resize({ cols, rows }: Size): void {
@@ -132,7 +139,7 @@ export class Pty {
   private finish(code: number): void {
     if (this.scope.closed) return;
     for (let total = 0, length; total < MAX_LAST_OUTPUT_BYTES && (length = this.readNow()) > 0; total += length) {
-      this.listener.output(readBuffer, length);
+      this.listener.output(readBuffer.subarray(0, length));
     }
     this.close();
     // Out of the binding's callback, which would swallow an exception.

@@ -108,5 +108,5 @@ export function glyphsOf(text: string): Glyph[] {
 }
 
 export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : glyphsOf(text).reduce((sum, glyph) => sum + glyph.width, 0);
+  return /^[ -~\u2500-\u259f]*$/.test(text) ? text.length : glyphsOf(text).reduce((sum, glyph) => sum + glyph.width, 0);
 }

@@ -4,6 +4,7 @@ import type { Size } from './program';
 /** A user's terminal, as the host sees it: a tty, or a relay at the other end of the socket. */
 export interface Terminal {
   readonly size: Size;
+  /** The bytes are valid only during the call. */
   readonly input: Listenable<Buffer>;
   readonly resized: Listenable;
   readonly drained: Listenable;

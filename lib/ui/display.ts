@@ -6,18 +6,21 @@ import type { Pane } from '../panes/pane';
 import type { Size } from '../protocol/program';
 import { plainLine } from '../text/plain';
 import { needsYou, needsYouText } from './chrome/agent-text';
+import { shownTitle } from './chrome/bars';
 import { Sidebar } from './chrome/sidebar';
 import { Compositor } from './draw/compositor';
 import { Frame } from './draw/frame';
-import { Pacer } from './draw/pacer';
+import { type Drawn, Pacer } from './draw/pacer';
 import { Painter } from './draw/painter';
 import type { Abilities } from './draw/writer';
 import type { OuterTerminal } from './outer/outer-terminal';
-import { buildScene, emptyScene, type Scene } from './scene';
+import { buildScene, emptyScene, type PaneSlot, type Scene } from './scene';
 import type { ViewState } from './view-state';
 
 // Times show in minutes, so this is as often as the clock is worth a look.
 const CLOCK_MS = 20_000;
+// Some programs animate their title, and each change means a new scene.
+const TITLE_MS = 500;
 
 /** Keeps one terminal showing a view's state. */
 export class Display {
@@ -29,7 +32,10 @@ export class Display {
   private readonly clock: Timer;
   private target: { frame: Frame; painter: Painter; abilities: Abilities; era: number } | null = null;
   private sceneIsStale = true;
+  private focused: PaneSlot | undefined;
+  private outerTitle: string | null = null;
   private titles: string[] = [];
+  private readonly titleTimer: Timer;
 
   constructor(
     private readonly state: ViewState,
@@ -38,18 +44,19 @@ export class Display {
     scope: Scope,
   ) {
     this.scene = emptyScene(state, size());
-    this.pacer = new Pacer(scope, () => this.draw());
+    this.pacer = new Pacer(scope, (what) => this.draw(what));
     this.compositor = new Compositor(
-      (pane) => this.paneChanged(pane),
+      (pane, what) => this.paneChanged(pane, what),
       (error) => state.view.log(error),
     );
     this.clock = new Timer(scope);
+    this.titleTimer = new Timer(scope);
     scope.defer(() => this.compositor.dispose());
   }
 
   invalidate(): void {
     this.sceneIsStale = true;
-    this.pacer.request();
+    this.pacer.request('chrome');
   }
 
   /** For when the terminal may not show what it was sent. */
@@ -62,29 +69,33 @@ export class Display {
     if (!this.sceneIsStale) return;
     this.sceneIsStale = false;
     this.scene = buildScene(this.state, this.size(), this.sidebar);
-    this.titles = this.scene.slots.map((slot) => slot.pane.title);
+    this.focused = this.scene.slots.find((slot) => slot.focused && !slot.copy);
+    this.outerTitle = this.outer.showsTitle ? this.title() : null;
+    this.titles = this.scene.slots.map((slot) => shownTitle(slot.pane.title));
     this.clock.setIfIdle(CLOCK_MS, () => this.invalidate());
   }
 
-  private paneChanged(pane: Pane): void {
-    const index = this.scene.slots.findIndex((slot) => slot.pane === pane);
-    if (index >= 0 && pane.title !== this.titles[index]) this.sceneIsStale = true;
-    if (this.scene.slots[index]?.focused && !pane.midFrame) this.pacer.requestAsEcho();
-    else this.pacer.request();
+  private paneChanged(pane: Pane, what: 'cells' | 'title'): void {
+    if (what === 'title') this.followTitles();
+    else if (pane === this.focused?.pane && !pane.midFrame) this.pacer.requestAsEcho();
+    else this.pacer.request('output');
   }
 
-  private draw(): boolean {
+  private followTitles(): void {
+    if (this.titleTimer.pending) return;
+    if (this.scene.slots.every(({ pane }, index) => shownTitle(pane.title) === this.titles[index])) return;
+    this.invalidate();
+    this.titleTimer.set(TITLE_MS, () => this.followTitles());
+  }
+
+  private draw(what: 'all' | 'focused pane'): Drawn {
     const { state, outer } = this;
     const { frame, painter } = this.currentTarget();
-    const before = this.scene;
-    this.rebuildScene();
+    if (what === 'all') this.rebuildScene();
     const { scene } = this;
     const { theme, mouse } = state.config;
-    const cursor = this.compositor.compose(
-      scene,
-      frame,
-      theme === 'auto' ? isLight(outer.appearance.background) : theme === 'light',
-    );
+    const light = theme === 'auto' ? isLight(outer.appearance.background) : theme === 'light';
+    const cursor = this.compositor.compose(scene, frame, light, what === 'focused pane');
     const typing = state.mode === 'pane' || state.popup !== null;
     const inDialog = scene.dialog?.cursor;
     if (scene.dialog)
@@ -94,10 +105,11 @@ export class Display {
           : null;
     else frame.cursor = typing ? cursor : null;
 
-    const tracking = scene.slots.find((slot) => slot.focused && !slot.copy)?.pane.screen.modes.mouseTracking ?? 'NONE';
+    const tracking = this.focused?.pane.screen.modes.mouseTracking ?? 'NONE';
     frame.mouse = tracking === 'ANY' ? 'motion' : mouse || tracking !== 'NONE' ? 'drag' : 'off';
-    if (outer.showsTitle && (scene !== before || frame.title === null)) frame.title = this.title();
-    return outer.send(painter.paint(frame));
+    frame.title = this.outerTitle;
+    const bytes = painter.paint(frame);
+    return { bytes: bytes.length, blocked: !outer.send(bytes) };
   }
 
   private title(): string {
@@ -116,6 +128,7 @@ export class Display {
     const fits = target?.frame.cols === size.cols && target.frame.rows === size.rows;
     if (fits && target.abilities === abilities && target.era === era) return target;
     this.sceneIsStale = true;
+    this.rebuildScene();
     this.target = { frame: new Frame(size), painter: new Painter(size, abilities), abilities, era };
     return this.target;
   }

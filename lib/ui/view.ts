@@ -118,7 +118,7 @@ export class View implements ViewPort {
 
   /** Sends what was given to `outer`. */
   flush(): void {
-    this.display.pacer.request();
+    this.display.pacer.request('chrome');
   }
 
   openPopup(program: Program, title: string): void {

@@ -22,10 +22,10 @@ export class BenchTerminal {
     let exit: () => void;
     this.exited = new Promise((resolve) => (exit = resolve));
     this.pty = new Pty({ file, args, cwd, env }, SIZE, {
-      output: (shared, length) => {
+      output: (shared) => {
         const at = (this.arrivedAt = performance.now());
-        const chunk = Buffer.from(shared.subarray(0, length));
-        this.bytes += length;
+        const chunk = Buffer.from(shared);
+        this.bytes += chunk.length;
         this.arrived.emit(chunk);
         this.xterm.write(chunk, () => {
           this.parsedAt = at;

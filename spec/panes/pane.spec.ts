@@ -1,5 +1,5 @@
 import { readdirSync, readlinkSync } from 'node:fs';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DEFAULT_APPEARANCE } from '../../lib/panes/colours';
 import { Pane } from '../../lib/panes/pane';
 import { parseKey } from '../../lib/protocol/keys';
@@ -31,6 +31,23 @@ describe('a process in a pane', () => {
       expect(pane.text(9999)).toBe(Array.from({ length: 3000 }, (_, index) => index + 1).join('\n'));
       expect(pane.pid).toBeNull();
     }
+  });
+
+  it('loses none either if it exits while it is paused', async () => {
+    const pane = newPane(40, 6, 5000);
+    const exited = run(pane, 'seq 100; exit 3');
+    pane['pty'].pauseFor(600_000);
+    expect([await exited, pane.text(1)]).toEqual([3, '100']);
+  });
+
+  it('that gives way to typing elsewhere is slowed, and loses nothing', async () => {
+    const pane = newPane(40, 6, 50_000);
+    pane.output.listen(() => pane.giveWay());
+    const exited = run(pane, 'seq 30000');
+    const pauses = vi.spyOn(pane['pty'], 'pauseFor');
+    await exited;
+    expect(pauses).toHaveBeenCalled();
+    expect(pane.text(99_999) === Array.from({ length: 30_000 }, (_, index) => index + 1).join('\n')).toBe(true);
   });
 
   it('exits with 128 plus the signal that ended it', async () => {

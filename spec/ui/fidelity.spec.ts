@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { escapeStreams } from '../support/escape-streams';
 import { recording, RECORDINGS } from '../support/recordings';
 import { bareTerminal, expectSameLooks, looks, writeNow } from '../support/screens';
@@ -193,6 +193,34 @@ describe('drawing', () => {
       world.desk.pane('api').feed(Buffer.from(key));
     }
     expect(glass.raw).toBe('ls');
+  });
+
+  it('sends an echo ahead of what other panes have printed, which gives way only while the user types', async () => {
+    const world = stage(['api', 'noisy']);
+    const glass = await world.attach();
+    const [api, noisy] = ['api', 'noisy'].map((name) => world.desk.pane(name));
+    const gaveWay = [api, noisy].map((pane) => vi.spyOn(pane, 'giveWay'));
+    glass.raw = '';
+    glass.send('x');
+    noisy.feed(Buffer.from('noise'));
+    api.feed(Buffer.from('x'));
+    expect(glass.raw).toBe('x');
+    await pass(1000);
+    await world.print('noisy', ' and more');
+    expect(glass.screen).toContain('noise and more');
+    expect(gaveWay.map((spy) => spy.mock.calls.length)).toEqual([0, 1]);
+  });
+
+  it('sends nothing for the spinner in a title, and shows the last of a burst of titles', async () => {
+    const world = stage();
+    const glass = await world.attach();
+    await world.print('api', '\x1b]2;⠋ Fixing\x07');
+    glass.raw = '';
+    await world.print('api', '\x1b]2;⠙ Fixing\x07');
+    expect(glass.raw).toBe('');
+    for (const step of [1, 2, 3]) await world.print('api', `\x1b]2;Step ${step}\x07`);
+    await pass(600);
+    expect(glass.lines[1]).toContain('api Step 3');
   });
 
   it('sends nothing for a hidden pane, or while all is quiet', async () => {

@@ -1,16 +1,15 @@
 import { setImmediate as otherWork } from 'node:timers/promises';
 import { ByteBuilder } from '../byte-builder';
-import { CLUSTER, CODE_POINT, textOf, WORDS } from '../cells';
+import { CLUSTER, CODE_POINT, currentEra, textOf, WORDS } from '../cells';
 import { Pen } from '../pen';
 import type { Rows } from './history';
 import { usedRows } from './text';
 
 // A fraction of a millisecond, so that saving never holds up a key.
-const ROWS_AT_A_TIME = 200;
+const ROWS_AT_A_TIME = 100;
 const NOT_OF_A_SNAPSHOT = /(\x1b\[[\d;:]*m|\x1b\]8;;[ -~]*\x1b\\|\r\n)|[\x00-\x1f\x7f-\x9f]/g;
 
-function addRows(out: ByteBuilder, rows: Rows, first: number, end: number, last: number): void {
-  const pen = new Pen({ colours: 'true', decorations: true });
+function addRows(out: ByteBuilder, pen: Pen, rows: Rows, first: number, end: number, last: number): void {
   for (let row = first; row < end; row++) {
     const cells = rows.cells(row);
     for (let at = 0; at < cells.length; at += WORDS) {
@@ -29,11 +28,14 @@ function addRows(out: ByteBuilder, rows: Rows, first: number, end: number, last:
 export async function snapshotOf(rows: Rows, maxRows: number): Promise<string> {
   const out = new ByteBuilder();
   const end = usedRows(rows);
+  const pen = new Pen({ colours: 'true', decorations: true });
   let snapshot = '';
   for (let first = Math.max(0, end - maxRows); first < end; first += ROWS_AT_A_TIME) {
-    addRows(out, rows, first, Math.min(end, first + ROWS_AT_A_TIME), end - 1);
+    addRows(out, pen, rows, first, Math.min(end, first + ROWS_AT_A_TIME), end - 1);
     snapshot += out.take().toString();
+    const era = currentEra();
     await otherWork();
+    if (currentEra() !== era) pen.forget();
   }
   return snapshot;
 }

@@ -72,6 +72,11 @@ export interface TitleInput {
   note: string | null;
 }
 
+/** A program's title without the spinner in front, which says no more than the status does. */
+export function shownTitle(title: string): string {
+  return plainLine(title.slice(0, MAX_TITLE_LENGTH).replace(/^[\p{So}·\s]+/u, ''));
+}
+
 export function paneTitle({ agent, title, focused, note }: TitleInput, width: number): Line {
   const { glyph, word, role } = statusLook(agent);
   const rule: Span = [focused ? '━' : '─', needsYou(agent) ? 'attention' : focused ? 'accent' : 'border'];
@@ -85,7 +90,7 @@ export function paneTitle({ agent, title, focused, note }: TitleInput, width: nu
   while (extras.length > 0 && spansWidth([...left, ...extras]) >= width) extras.pop();
   const right = [...extras, rule];
   const room = width - spansWidth([...left, ...right]) - 2;
-  const about = plainLine(title.slice(0, MAX_TITLE_LENGTH));
+  const about = shownTitle(title);
   if (about && room >= 8) left.push(...clip([[about, 'muted']], room), [' ']);
   return line(...spread(left, right, width, rule));
 }

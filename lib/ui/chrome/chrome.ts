@@ -95,7 +95,7 @@ function renderPanel({ rect, lines, border }: Panel, light: boolean): Uint32Arra
   return screen.lines.map(cellsOf);
 }
 
-/** Renders only the panels that differ from those of the pass before. */
+/** Renders only what differs from the pass before: the lines of a plain panel, or the whole of one with a border. */
 export class PanelCache {
   private last = new Map<string, Uint32Array[]>();
   private next = new Map<string, Uint32Array[]>();
@@ -106,9 +106,19 @@ export class PanelCache {
   }
 
   rows(panel: Panel, light: boolean): Uint32Array[] {
-    const key = JSON.stringify([panel, light, cell.currentEra()]);
-    const rows = this.last.get(key) ?? renderPanel(panel, light);
-    this.next.set(key, rows);
-    return rows;
+    const { rect, border } = panel;
+    const setting = `${rect.cols} ${light} ${cell.currentEra()} `;
+    if (border) {
+      const key = setting + JSON.stringify(panel);
+      this.next.set(key, this.last.get(key) ?? renderPanel(panel, light));
+      return this.next.get(key)!;
+    }
+    const lines = Array.from({ length: rect.cols > 0 ? rect.rows : 0 }, (_, row) => panel.lines[row] ?? { spans: [] });
+    const keys = lines.map((line) => setting + JSON.stringify(line));
+    const missing = new Map(keys.flatMap((key, row) => (this.last.has(key) ? [] : [[key, lines[row]!]])));
+    const rendered = renderPanel({ rect: { ...rect, rows: missing.size }, lines: [...missing.values()] }, light);
+    [...missing.keys()].forEach((key, row) => this.last.set(key, [rendered[row]!]));
+    for (const key of keys) this.next.set(key, this.last.get(key)!);
+    return keys.map((key) => this.next.get(key)![0]!);
   }
 }

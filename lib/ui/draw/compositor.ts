@@ -5,7 +5,7 @@ import { type Panel, PanelCache } from '../chrome/chrome';
 import { drawCopyMode } from '../copy/draw-copy';
 import type { PaneSlot, Scene } from '../scene';
 import type { Cursor, Frame } from './frame';
-import { PaneImage } from './pane-image';
+import { PaneImage, type PaneListener } from './pane-image';
 
 /** Lays panes and chrome into a frame. While the scene stays the same, only the rows of panes that changed are read. */
 export class Compositor {
@@ -16,7 +16,7 @@ export class Compositor {
   private copyCursor: Cursor | null = null;
 
   constructor(
-    private readonly paneChanged: (pane: Pane) => void,
+    private readonly paneChanged: PaneListener,
     private readonly log: (error: unknown) => void,
   ) {}
 
@@ -26,7 +26,7 @@ export class Compositor {
   }
 
   /** Returns the cursor of the focused pane. */
-  compose(scene: Scene, frame: Frame, light: boolean): Cursor | null {
+  compose(scene: Scene, frame: Frame, light: boolean, onlyFocused: boolean): Cursor | null {
     const era = currentEra();
     const all = this.drawn?.scene !== scene || this.drawn.frame !== frame || this.drawn.era !== era;
     if (all) {
@@ -36,6 +36,7 @@ export class Compositor {
     }
     let cursor: Cursor | null = null;
     for (const slot of scene.slots) {
+      if (onlyFocused && !all && !slot.focused) continue;
       try {
         const own = this.drawSlot(slot, frame, all);
         if (slot.focused) cursor = own;

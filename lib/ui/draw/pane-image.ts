@@ -6,6 +6,8 @@ import type { Cursor, Frame } from './frame';
 
 const NO_CELLS = new Uint32Array(0);
 
+export type PaneListener = (pane: Pane, what: 'cells' | 'title') => void;
+
 /** The last whole picture of a pane that is on screen. While its program is in the middle of a frame, this is shown. */
 export class PaneImage {
   /** The pane's cell in the top left corner: not 0 only where the pane is larger than its place in this terminal. */
@@ -21,9 +23,10 @@ export class PaneImage {
 
   constructor(
     readonly pane: Pane,
-    changed: (pane: Pane) => void,
+    changed: PaneListener,
   ) {
-    this.scope.defer(pane.changed.listen(() => changed(pane)));
+    this.scope.defer(pane.changed.listen(() => changed(pane, 'cells')));
+    this.scope.defer(pane.titled.listen(() => changed(pane, 'title')));
     // One read may end a frame and begin the next.
     this.scope.defer(pane.beginningFrame.listen(() => this.capture()));
   }

@@ -15,10 +15,10 @@ import type { AttachOptions } from '../../../lib/ui/workspace';
 import { bareTerminal, screenLines, writeNow } from '../../support/screens';
 
 export const LEADER = '\x1d';
-const FRAME_MS = 17;
+const FRAME_MS = 51;
 export const MODERN = { TERM: 'xterm-256color', COLORTERM: 'truecolor', LANG: 'C.UTF-8' };
 
-/** Lets time pass on the fake clock: by default, enough for one frame. */
+/** Lets time pass on the fake clock: by default, enough for the slowest frame. */
 export async function pass(ms = FRAME_MS): Promise<void> {
   await vi.advanceTimersByTimeAsync(ms);
 }
