@@ -20,7 +20,8 @@ const FLAG_CODES = [
   { flag: cell.OVERLINE >>> BACKGROUND_SHIFT, on: 53, off: 55 },
 ] as const;
 const INTENSITY = cell.BOLD | (cell.DIM >>> BACKGROUND_SHIFT);
-const MAX_REMEMBERED = 4096;
+// Room for every pair of the 256 colours that real output has, in about a megabyte.
+const MAX_REMEMBERED = 16_384;
 
 interface Style {
   flags: number;

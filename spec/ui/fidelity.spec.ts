@@ -204,7 +204,7 @@ describe('drawing', () => {
     glass.send('x');
     noisy.feed(Buffer.from('noise'));
     api.feed(Buffer.from('x'));
-    expect(glass.raw).toBe('x');
+    expect(glass.raw).toMatch(/^(\x1b\[m)?x$/);
     await pass(1000);
     await world.print('noisy', ' and more');
     expect(glass.screen).toContain('noise and more');

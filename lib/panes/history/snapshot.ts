@@ -1,12 +1,12 @@
-import { setImmediate as otherWork } from 'node:timers/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { ByteBuilder } from '../byte-builder';
 import { CLUSTER, CODE_POINT, currentEra, textOf, WORDS } from '../cells';
 import { Pen } from '../pen';
 import type { Rows } from './history';
 import { usedRows } from './text';
 
-// A fraction of a millisecond, so that saving never holds up a key.
-const ROWS_AT_A_TIME = 100;
+// Under a millisecond of work, with a rest after it, so that saving never holds up a key.
+const ROWS_AT_A_TIME = 200;
 const NOT_OF_A_SNAPSHOT = /(\x1b\[[\d;:]*m|\x1b\]8;;[ -~]*\x1b\\|\r\n)|[\x00-\x1f\x7f-\x9f]/g;
 
 function addRows(out: ByteBuilder, pen: Pen, rows: Rows, first: number, end: number, last: number): void {
@@ -34,7 +34,7 @@ export async function snapshotOf(rows: Rows, maxRows: number): Promise<string> {
     addRows(out, pen, rows, first, Math.min(end, first + ROWS_AT_A_TIME), end - 1);
     snapshot += out.take().toString();
     const era = currentEra();
-    await otherWork();
+    await delay(1);
     if (currentEra() !== era) pen.forget();
   }
   return snapshot;
