@@ -27,7 +27,7 @@ function macSpawnHelper(): string {
   return resolve(bundled ? import.meta.dirname : 'node_modules/node-pty/lib', binding.dir, 'spawn-helper');
 }
 
-export interface PtyListener {
+interface PtyListener {
   /** The bytes are valid only during the call. */
   output(bytes: Buffer): void;
   /** After the last output. A signal gives 128 plus its number. */

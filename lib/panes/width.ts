@@ -32,7 +32,7 @@ export const NARROW_TEXT = pack(After.text, 1, false);
 export const WIDE_TEXT = pack(After.text, 2, false);
 const KEYCAP_BASE = pack(After.emoji, 1, false);
 
-export const joinsCell = (properties: number): boolean => (properties & 1) === 1;
+const joinsCell = (properties: number): boolean => (properties & 1) === 1;
 export const cellWidth = (properties: number): number => (properties >> 1) & 3;
 
 /**
@@ -90,7 +90,7 @@ export function hasAgreedWidth(code: number): boolean {
   return code < agreed.length && agreed[code] === 1;
 }
 
-export interface Glyph {
+interface Glyph {
   text: string;
   width: number;
 }

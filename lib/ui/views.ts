@@ -5,7 +5,7 @@ import type { Terminal } from '../protocol/terminal';
 import { type Company, View } from './view';
 import type { AttachOptions, Workspace } from './workspace';
 
-export interface Alert {
+interface Alert {
   title: string;
   body: string;
   bell: boolean;

@@ -130,6 +130,15 @@ describe('the inbox', () => {
     expect(answers()).toEqual([{ type: 'yes' }, 'another']);
   });
 
+  it('nor on one that arrives just after the inbox was emptied', async () => {
+    const { world, glass, answers } = await waiting();
+    await glass.type(`${LEADER}e`, 'y');
+    await world.ask('api');
+    await world.ask('docs', request());
+    await glass.type('y');
+    expect(answers()).toEqual([{ type: 'yes' }]);
+  });
+
   it('takes an option, several options and free text, a question at a time', async () => {
     const question = (text: string, multiple = false) => ({ text, options: ['red', 'green', 'blue'], multiple });
     const { glass, answers } = await waiting({

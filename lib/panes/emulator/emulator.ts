@@ -23,7 +23,7 @@ const WINDOW_OPTIONS = {
   popTitle: true,
 };
 
-export interface EmulatorListener {
+interface EmulatorListener {
   appearance(): Appearance;
   reply(data: string): void;
   report(text: string): void;

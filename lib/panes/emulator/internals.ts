@@ -8,7 +8,7 @@ export interface ExtendedAttributes {
   clone(): ExtendedAttributes;
 }
 
-export interface Attributes {
+interface Attributes {
   fg: number;
   bg: number;
   extended: ExtendedAttributes;
@@ -28,7 +28,7 @@ export interface Line {
   getTrimmedLength(): number;
 }
 
-export interface ScreenBuffer {
+interface ScreenBuffer {
   x: number;
   y: number;
   ybase: number;

@@ -16,7 +16,7 @@ const CONTINUES = 5;
 
 export const MAX_BYTES_PER_CELL = 20;
 
-export type Extra = string | Decoration;
+type Extra = string | Decoration;
 
 /** Where the cells that are being packed keep what does not fit in them. */
 export interface ExtraSource {

@@ -10,7 +10,7 @@ export interface Keystroke extends Key {
   base?: string;
 }
 
-export interface KeyModes {
+interface KeyModes {
   kittyFlags: number;
   modifyOtherKeys: number;
   applicationCursor: boolean;

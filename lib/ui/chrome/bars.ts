@@ -63,7 +63,7 @@ export function tabBar(tabs: Tab[], current: Tab | undefined, agents: readonly A
   return { line: line(...spread(spans, summary, width)), targets };
 }
 
-export interface TitleInput {
+interface TitleInput {
   agent: AgentInfo;
   /** What the program calls itself. */
   title: string;

@@ -25,7 +25,7 @@ export interface SidebarRow {
   endsWholeRequest?: boolean;
 }
 
-export interface SidebarInput {
+interface SidebarInput {
   agents: readonly AgentInfo[];
   selected: string | null;
   /** Keys act on the selected agent. */
@@ -113,17 +113,7 @@ function agentRows(
       ? [row(spread(name, [[mark, 'danger'], status], width))]
       : [
           row(spread(name, [[agent.kind, 'muted']], width)),
-          row([
-            indent,
-            ...spread(
-              [status],
-              [
-                [mark, 'danger'],
-                [time, 'muted'],
-              ],
-              inner,
-            ),
-          ]),
+          row([indent, ...spread([status, [` ${mark}`.trimEnd(), 'danger']], [[time, 'muted']], inner)]),
         ];
 
   const detail = agent.requests[0]?.text ?? agent.detail;

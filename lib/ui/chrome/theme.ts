@@ -40,7 +40,7 @@ const SELECTED_BACKGROUND: Shade = [236, 254];
 export type Role = keyof typeof LOOKS;
 
 /** As blessed takes a style. A colour of -1 is the terminal's own. */
-export interface BlessedStyle {
+interface BlessedStyle {
   fg: number;
   bg: number;
   bold?: boolean;

@@ -14,7 +14,7 @@ export interface Range {
 }
 
 /** Rows that wrapped, as the one text that they were. */
-export interface LogicalLine {
+interface LogicalLine {
   first: number;
   end: number;
   text: string;

@@ -79,7 +79,7 @@ export class Submission {
   }
 }
 
-export interface TextQuestion {
+interface TextQuestion {
   title: string;
   help?: string;
   initial?: string;

@@ -61,8 +61,10 @@ export class Inbox implements Dialog {
     if (items.some((item) => item.key === reading?.item.key)) return;
     if (this.only !== null && reading?.item.key === this.only) return this.state.close(this);
     this.select(items[0]);
-    if (reading && items[0]?.request)
-      this.state.guard.tripForNextKey('The inbox shows another request now', performance.now());
+    if (!items[0]?.request) return;
+    const reason = 'The inbox shows another request now';
+    if (reading) this.state.guard.tripForNextKey(reason, performance.now());
+    else this.state.guard.trip(reason);
   }
 
   content(room: Size): DialogContent {
