@@ -54,11 +54,9 @@ describe.each([
 
   it('passes a new size on to the pane', async () => {
     const { box, terminal } = await opened();
-    const size = async () => JSON.parse(await box.nsq('layout', '--json'))[0].panes[0];
-    const before = await size();
+    const [before] = JSON.parse(await box.nsq('layout', '--json'))[0].panes;
     terminal.resize(120, 46);
-    await expect.poll(size).toMatchObject({ rows: before.rows + 10 });
-    terminal.type('stty size\r');
+    terminal.type(`while [ "$(stty size)" = "${before.rows} ${before.cols}" ]; do sleep 0.05; done; stty size\r`);
     await terminal.until(`${before.rows + 10} ${before.cols}`);
   });
 
