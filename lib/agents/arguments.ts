@@ -1,3 +1,5 @@
+import type { LaunchSpec } from './adapter';
+
 /** A CLI's flags by name, each with the value that it takes: none, any, or one that matches. */
 export type Flags = Record<string, 'switch' | 'value' | RegExp>;
 
@@ -26,4 +28,15 @@ export function withoutFlags(args: string[], flags: Flags): string[] {
 
 export function hasFlag(args: string[], flags: Flags): boolean {
   return withoutFlags(args, flags).length < args.length;
+}
+
+/**
+ * All that the user puts after the executable. On a resume, their choice of a conversation was for the first launch.
+ * The words of a configured command are left alone: the `-c` of `sh -c` is not the CLI's.
+ */
+export function userArguments(
+  { command, args, conversation }: LaunchSpec,
+  withoutChoice: (args: string[]) => string[],
+): string[] {
+  return [...command.slice(1), ...(conversation === null ? args : withoutChoice(args))];
 }

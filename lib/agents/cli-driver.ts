@@ -118,7 +118,8 @@ export abstract class CliDriver<Handle> implements Driver {
 
   async interrupt(): Promise<boolean> {
     await this.turns.begun();
-    if (!this.port.summary().turnRunning && !this.requests.dialogOpen) return false;
+    // At a trust dialog, which no hook tells of, Escape would quit.
+    if (!this.port.summary().turnRunning && this.requests.all.length === 0) return false;
     this.port.press('Escape');
     this.input({ type: 'key', key: 'Escape', text: null });
     return true;

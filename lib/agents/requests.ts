@@ -37,6 +37,8 @@ export interface Pending<Handle> {
   readonly handle: Handle;
   /** How it was answered, while the CLI has yet to act on that. */
   answered?: Settlement;
+  /** Its dialog is gone, and it stays only until the status that follows is known. */
+  lingers?: true;
 }
 
 export function isRefused({ answered }: Pending<unknown>): boolean {
@@ -79,7 +81,7 @@ export class Requests<Handle> {
   /** Takes the right to answer. Of two answers to one request, only the first is sent. */
   claim({ id }: Request, settlement: Settlement): Pending<Handle> {
     const entry = this.pending.find(({ request }) => request.id === id);
-    if (!entry || entry === this.presumed || (entry.answered && entry.answered.by !== 'pane')) {
+    if (!entry || entry === this.presumed || entry.lingers || (entry.answered && entry.answered.by !== 'pane')) {
       throw new Refusal('That request has been answered meanwhile, so nothing was sent.');
     }
     entry.answered = settlement;
@@ -135,8 +137,8 @@ export class Requests<Handle> {
   /** It has been refused. It closes with its turn or, if that goes on, after a moment. */
   refused(entry: Pending<Handle>): void {
     entry.answered = { outcome: 'refused', by: entry.answered?.by ?? 'pane' };
-    const refused = this.pending.filter(isRefused);
-    this.refusal.set(REFUSAL_ENDS_TURN_WITHIN_MS, () => this.closeAll((other) => refused.includes(other)));
+    entry.lingers = true;
+    this.refusal.set(REFUSAL_ENDS_TURN_WITHIN_MS, () => this.closeAll(({ lingers = false }) => lingers));
   }
 
   /** Hides the request at the keystroke. It comes back unless it has been closed within a second. */

@@ -11,10 +11,13 @@ const TURN_BEGINS_WITHIN_MS = 30_000;
 const FOLLOW_UP_WITHIN_MS = 2000;
 // Long enough for the hook of a queued prompt, or a report that the hook has overtaken.
 const END_HOLD_MS = 250;
+// Longer than a command such as /clear takes, and shorter than its turn is expected for.
+const START_HOLD_MS = 1500;
 
 /** The turns of one launch, and the timers around them. */
 export class Turns {
   private readonly lapse: Timer;
+  private readonly starting: Timer;
   private readonly ending: Timer;
   private readonly changed = new Signal();
   private isReady = false;
@@ -22,6 +25,7 @@ export class Turns {
 
   constructor(private readonly port: DriverPort) {
     this.lapse = new Timer(port.scope);
+    this.starting = new Timer(port.scope);
     this.ending = new Timer(port.scope);
     port.scope.defer(() => this.changed.emit());
   }
@@ -59,6 +63,7 @@ export class Turns {
   }
 
   start(): void {
+    this.confirmStart();
     this.ending.cancel();
     this.emit({ type: 'turn-started' });
   }
@@ -69,6 +74,7 @@ export class Turns {
 
   /** For a CLI that cannot say whether another turn follows at once. */
   endSoon(): void {
+    this.confirmStart();
     this.ending.set(END_HOLD_MS, () => this.end());
   }
 
@@ -89,9 +95,22 @@ export class Turns {
     this.conclude({ type: 'turn-dismissed' });
   }
 
+  /** For a report of work that no hook has borne out yet, and that may be over in a moment with nothing done. */
+  reportedTentatively(): void {
+    this.starting.setIfIdle(START_HOLD_MS, () => this.reported('working', null));
+  }
+
   reported(state: Reported, text: string | null): void {
+    if (state === 'idle') this.starting.cancel();
+    this.confirmStart();
     if (state !== 'working' && this.ending.pending) this.end();
     this.emit({ type: 'reported', state, text });
+  }
+
+  private confirmStart(): void {
+    if (!this.starting.pending) return;
+    this.starting.cancel();
+    this.reported('working', null);
   }
 
   private conclude(occurrence: Occurrence): void {

@@ -105,6 +105,13 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.typed.at(-1)).toBe('Escape');
   });
 
+  it('does not press Escape at a trust dialog', async () => {
+    const agent = await started(kind);
+    agent.report('blocked:id=startup/trust');
+    expect(await agent.driver.interrupt()).toBe(false);
+    expect(agent.typed).toEqual([]);
+  });
+
   it('sends only the first of two answers to one request', async () => {
     const agent = await asking('make');
     const [request] = agent.summary().requests;
@@ -132,7 +139,20 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.wrote).toEqual([['/shop/a.js'], []]);
   });
 
-  if (kind !== 'codex') return;
+  if (kind === 'claude') {
+    it('shows no turn for a command that is over in a moment, and one for a command that is not', async () => {
+      const agent = await started(kind);
+      agent.on('SessionStart');
+      for (const lastsMs of [100, 2000]) {
+        agent.report('working');
+        await pass(lastsMs);
+        agent.report('idle');
+        await pass(5000);
+      }
+      expect(agent.statuses).toEqual(['idle', 'working', 'idle']);
+    });
+    return;
+  }
 
   it('presses no key when the request has given way to another while its dialog was held back', async () => {
     const agent = await asking('make');
@@ -145,6 +165,17 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     await pass(5000);
     await refused;
     expect(agent.typed).toEqual([]);
+  });
+
+  it('never shows a dialog under the text of a request that opened none', async () => {
+    const agent = await started(kind);
+    agent.report('working');
+    agent.on('PermissionRequest', bash('denied by another hook'));
+    await pass(5000);
+    agent.on('PreToolUse', { tool_name: 'request_user_input' });
+    agent.report('blocked:kind=permission');
+    await pass(5000);
+    expect(agent.summary().requests).toMatchObject([{ text: 'Waits for a permission', answerable: false }]);
   });
 
   it('presses no key while two requests are open', async () => {
@@ -177,6 +208,14 @@ describe('opencode', () => {
     expect(agent.status()).toBe('working');
     await pass(3000);
     expect(agent.summary().detail).toBe('OpenCode wants to run: make');
+  });
+
+  it('takes no answer to a request that has just been refused in the pane', async () => {
+    const agent = await busy();
+    agent.tell('permission.asked', { id: 'a', action: 'shell', resources: ['make'] });
+    const [request] = agent.summary().requests;
+    agent.tell('permission.replied', { requestID: 'a', reply: 'reject' });
+    await expect(agent.driver.answer(request, { type: 'yes' })).rejects.toThrow('nothing was sent');
   });
 
   it('works on while a subagent outlives the turn', async () => {

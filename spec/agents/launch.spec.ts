@@ -70,6 +70,14 @@ describe('resuming', () => {
     expect(await argsOf(kind, { args, conversation: 'id' })).toEqual(expected);
   });
 
+  it('leaves the words of a configured command alone', async () => {
+    const command = ['/bin/sh', '-c', 'exec true "$@"', 'sh'];
+    expect(await argsOf('claude', { command, args: ['-c'], conversation: 'id' })).toEqual([
+      ...command.slice(1),
+      '--resume=id',
+    ]);
+  });
+
   it("gives Codex the user's own sandbox back when dangerous mode is switched off", async () => {
     const home = scratchFolder();
     const revoked = { dangerousRevoked: true, env: { CODEX_HOME: home }, cwd: home };

@@ -101,7 +101,7 @@ function configureOpenCode({ home, modelUrl, settings }: HomeOptions): Environme
     permission: { bash: 'ask', edit: 'ask' },
     ...settings,
   });
-  // OpenCode 1 waits for npm before it loads any plugin, unless this package seems to be there.
+  // OpenCode 1 waits for npm before it loads a server plugin, unless this package seems to be there.
   putFile(join(folder, 'package-lock.json'), { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } });
   mkdirSync(join(folder, 'node_modules'), { recursive: true });
   return {

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, withoutFlags } from '../arguments';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../arguments';
 import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../layer';
-
 import { ClaudeDriver } from './driver';
 import { HOOK_EVENTS } from './hooks';
 import { history } from './transcript';
@@ -43,11 +42,8 @@ function diagnose(installation: Installation): Promise<Diagnosis> {
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
   const { command, cwd, env, conversation, model, prompt } = spec;
-  const [file, ...words] = command;
-  const own = withoutFlags([...words, ...spec.args], {
-    ...(spec.dangerousRevoked && BYPASS),
-    ...(conversation !== null && CHOICE_OF_CONVERSATION),
-  });
+  const given = userArguments(spec, (args) => withoutFlags(args, CHOICE_OF_CONVERSATION));
+  const own = withoutFlags(given, spec.dangerousRevoked ? BYPASS : {});
   const args = [
     ...own,
     // The user's settings may be what bypassed permissions.
@@ -59,7 +55,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(prompt === null ? [] : ['--', /\s/.test(prompt) ? prompt : `${prompt} `]),
   ];
   return {
-    program: { file, args, cwd, env },
+    program: { file: command[0], args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
     drive: (port) => new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec)),
   };
@@ -70,7 +66,7 @@ export const claude: Adapter = {
   cli: {
     homeVariables: ['CLAUDE_CONFIG_DIR'],
     markers:
-      /^CLAUDE(?:CODE|_PID|_EFFORT|_CODE_(?:CHILD_SESSION|ENTRYPOINT|EXECPATH|SESSION_ID|SSE_PORT|MESSAGING_\w+))$/,
+      /^(?:AI_AGENT|CLAUDECODE|CLAUDE_(?:PID|EFFORT)|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SESSION_(?:ID|ATTENDED)|SSE_PORT|(?:CHILD|MESSAGING|STARTER)_\w+))$/,
     liveDangerous: true,
     resumeCommand: (conversation) => ['claude', '--resume', conversation],
     history,

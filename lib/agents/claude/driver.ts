@@ -16,7 +16,6 @@ import { type Trace, tracesOf } from './transcript';
 const STILL_SCREEN_MS = 1000;
 // The end of a subagent starts a turn that takes in its result.
 const SUBAGENT_RESULT_WITHIN_MS = 3000;
-
 // The transcript, which tells whether an interrupted prompt is back in the input box, is up to 300 ms late.
 const TRANSCRIPT_LAG_MS = 1000;
 // Its first hook comes before it has drawn its input box or a dialog. A report tells which, if it sends any.
@@ -35,7 +34,6 @@ export class ClaudeDriver extends CliDriver<Asking> {
   });
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
-
   private readonly firstReport = new Timer(this.port.scope);
   private subagents = new Set<string | undefined>();
   private promptId: string | undefined;
@@ -87,7 +85,6 @@ export class ClaudeDriver extends CliDriver<Asking> {
     const chooses = key === 'Enter' || (Number(key) >= 1 && Number(key) <= choices);
     if (key === 'Escape') entry.answered = REFUSED_IN_PANE;
     if (!chooses || question?.multiple || more.length > 0) return false;
-
     // What a subagent's call does next is not in the transcript, so only a report could confirm its answer.
     if (entry.handle.reply || this.hasReports) this.requests.presume(entry);
     else this.requests.close(entry);
@@ -102,6 +99,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
     // It counts a shell in the background as work, but that may be a server which never ends.
     const rests = report.state === 'working' && ONLY_SHELLS.test(report.text ?? '');
     const state = !rests ? report.state : this.notices.hooksHeard ? 'idle' : 'done';
+    if (state === 'working' && this.notices.hooksHeard && !this.port.summary().turnRunning)
+      return this.turns.reportedTentatively();
     if (state === 'error') this.unanswered = null;
     if (state === 'idle' && this.turns.running) this.awaitPutBack();
     super.ownReport({ ...report, state });
@@ -206,7 +205,6 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.stopsSinceQueued++;
     this.turns.say(message);
     this.dialogs.closeAllOf(undefined, CLOSED_BY_CLI);
-
     const running = tasks.filter(({ type, status }) => type === 'subagent' && status === 'running');
     this.subagents = new Set(running.map(({ id }) => id));
     this.countSubagents();

@@ -41,7 +41,6 @@ function blocksOf({ message }: Line): Block[] {
 
 function traceOf(line: Line, { type, id, name, input, text, tool_use_id }: Block): Trace[] {
   if (type === 'tool_use' && id) return [{ type: 'call-made', id, key: callKey(name, input) }];
-
   if (tool_use_id) return [{ type: line.toolDenialKind ? 'call-refused' : 'call-started', id: tool_use_id }];
   return text?.startsWith('[Request interrupted by user') ? [{ type: 'interrupted', promptId: line.promptId }] : [];
 }

@@ -1,5 +1,5 @@
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, withoutFlags } from '../arguments';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../arguments';
 import { diagnoseWithCurl, hookCommands } from '../layer';
 import { CodexDriver } from './driver';
 import { hookFlags } from './hooks';
@@ -44,9 +44,8 @@ function withoutChoiceOfConversation(args: string[]): string[] {
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
   const { command, cwd, env, conversation, model, prompt } = spec;
-  const [file, ...words] = command;
-  const given = withoutFlags([...words, ...spec.args], model === null ? {} : MODEL);
-  const own = await withPermissions(spec, conversation === null ? given : withoutChoiceOfConversation(given));
+  const given = userArguments(spec, withoutChoiceOfConversation);
+  const own = await withPermissions(spec, withoutFlags(given, model === null ? {} : MODEL));
   const layer = spec.withoutLayer ? [] : hookFlags((await hookCommands(spec)).prompt);
   const operands = [conversation, prompt].filter((word) => word !== null);
   const args = [
@@ -60,7 +59,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(operands.length > 0 ? ['--', ...operands] : []),
   ];
   return {
-    program: { file, args, cwd, env },
+    program: { file: command[0], args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
     drive: (port) => new CodexDriver(port, spec).diagnosedBy(diagnose(spec)),
   };
@@ -70,7 +69,7 @@ export const codex: Adapter = {
   title: 'Codex',
   cli: {
     homeVariables: ['CODEX_HOME', 'CODEX_SQLITE_HOME'],
-    markers: /^CODEX_(?:THREAD_ID|SESSION_ID|CI|VERSION|SANDBOX\w*|MANAGED_\w+)$/,
+    markers: /^CODEX_(?:THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|SANDBOX\w*|MANAGED_\w+)$/,
     liveDangerous: false,
     resumeCommand: (conversation) => ['codex', 'resume', conversation],
     history,

@@ -1,7 +1,7 @@
+import { Refusal } from '../../errors/refusal';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import { CliDriver } from '../cli-driver';
-
 import { JsonTail } from '../json-lines';
 import type { Report } from '../reports';
 import { planRequest } from '../request-text';
@@ -14,6 +14,8 @@ import { Subagents } from './subagents';
 // Codex holds a dialog back until a second after the last typing, and a key before that lands in the input box.
 const HELD_BACK_MS = 1000;
 const KEY_GUARD = { afterTypingMs: HELD_BACK_MS + 500, afterOpeningMs: 500 };
+// A dialog follows its hook at once. A later one may be for something else, and must not be shown under that text.
+const DIALOG_FOLLOWS_WITHIN_MS = 3000;
 const PLAN = 'plan';
 
 const isNoPlan = ({ handle }: Pending<string>): boolean => handle !== PLAN;
@@ -28,7 +30,7 @@ export class CodexDriver extends CliDriver<string> {
   private readonly subagents = new Subagents(this.port);
   private readonly sideConversations = new Set<string | undefined>();
   /** Hooks of dialogs that may never open: another hook may answer first, and a question needs plan mode. */
-  private announced: Hook[] = [];
+  private announced: { hook: Hook; at: number }[] = [];
   private turn: string | undefined;
   private plan: string | null = null;
   private reviewsItself = false;
@@ -57,9 +59,11 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
-    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD, settlement);
+    // Codex has no field for it: a refusal ends the turn, and the feedback is the next prompt.
     const feedback = answer.type === 'no' && answer.feedback;
-    // Codex has no field for it: it ends the turn, and takes the feedback as the next prompt.
+    if (feedback && this.draft.present)
+      throw new Refusal('There is a draft in its input box, where the reason would go. Answer a plain no.');
+    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD, settlement);
     if (feedback) this.turns.queue();
     if (answer.type === 'no') this.refused(entry);
     else if (!this.hasReports && entry.handle !== PLAN) this.requests.close(entry);
@@ -82,7 +86,11 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   protected override blocked(): void {
-    for (const hook of this.announced.splice(0)) this.requests.open(describe(hook), callKey(hook));
+    for (const { hook, at } of this.announced.splice(0)) {
+      const content = describe(hook);
+      const fits = content.kind === this.board.blocked?.kind && Date.now() - at < DIALOG_FOLLOWS_WITHIN_MS;
+      if (fits) this.requests.open(content, callKey(hook));
+    }
     super.blocked();
   }
 
@@ -156,13 +164,13 @@ export class CodexDriver extends CliDriver<string> {
     this.rollout.read();
     const asks = hook.hook_event_name === 'PreToolUse';
     if (asks ? hook.tool_name !== QUESTION_TOOL : this.reviewsItself) return;
-    if (this.hasReports && !this.board.blocked) this.announced.push(hook);
+    if (this.hasReports && !this.board.blocked) this.announced.push({ hook, at: Date.now() });
     else this.requests.open(describe(hook), callKey(hook));
   }
 
   private toolEnded(hook: Hook): void {
     const key = callKey(hook);
-    this.announced = this.announced.filter((other) => callKey(other) !== key);
+    this.announced = this.announced.filter((other) => callKey(other.hook) !== key);
     this.requests.close(this.requests.find((other) => other === key));
     const files = filesWritten(hook);
     if (files) this.port.wrote(files);
@@ -170,7 +178,7 @@ export class CodexDriver extends CliDriver<string> {
 
   private stopped({ last_assistant_message: message }: Hook): void {
     this.rollout.read();
-    this.announced = this.announced.filter(({ agent_id }) => agent_id !== undefined);
+    this.announced = this.announced.filter(({ hook }) => hook.agent_id !== undefined);
     this.turns.say(message ?? this.plan);
     if (!this.subagents.atWork) this.requests.closeAll(isNoPlan, CLOSED_BY_CLI);
     if (this.plan !== null) this.requests.open(planRequest(this.plan, 'leave plan mode and implement it'), PLAN);

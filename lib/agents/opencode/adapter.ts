@@ -1,5 +1,5 @@
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, withoutFlags } from '../arguments';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../arguments';
 import { diagnoseVersion, isOlder, versionOf } from '../version';
 import { OpenCodeDriver } from './driver';
 import { exportHistory } from './export';
@@ -29,12 +29,9 @@ function diagnose(installation: Installation): Promise<Diagnosis> {
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
   const { command, cwd, conversation, model, prompt, withoutLayer } = spec;
-  const [file, ...words] = command;
   const second = await isOpenCode2(spec);
-  const own = withoutFlags([...words, ...spec.args], {
-    ...((spec.dangerous || spec.dangerousRevoked) && BYPASS),
-    ...(conversation !== null && CHOICE_OF_CONVERSATION),
-  });
+  const given = userArguments(spec, (args) => withoutFlags(args, CHOICE_OF_CONVERSATION));
+  const own = withoutFlags(given, spec.dangerous || spec.dangerousRevoked ? BYPASS : {});
   // OpenCode 2's shared server would run every pane's tools in the environment of the first, and end with that pane.
   const standalone = second && !withoutLayer && !hasFlag(own, CHOICE_OF_SERVER);
   const args = [
@@ -52,7 +49,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   };
   const bypassesPermissions = hasFlag(args, BYPASS);
   return {
-    program: { file, args, cwd, env },
+    program: { file: command[0], args, cwd, env },
     bypassesPermissions,
     drive: (port) => new OpenCodeDriver(port, spec, bypassesPermissions).diagnosedBy(diagnose(spec)),
   };

@@ -121,7 +121,6 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         return this.follow(session, null);
       case 'session.created':
         if (data.parentID ?? data.info?.parentID) this.sessions.addSubagent(session);
-
         return;
       case 'session.status':
         return this.statusChanged(session, data.status?.type);

@@ -189,6 +189,26 @@ export const planModeScenarios: Scenario[] = [
     },
   },
   {
+    name: 'two questions at once',
+    statuses: GOES_ON,
+    async play(agent) {
+      // Codex has no question that takes several options.
+      const multiple = agent.cli.kind !== 'codex';
+      await agent.send({
+        ask: 'Which size?',
+        options: ['Small', 'Large'],
+        andThen: { ask: 'Which pets?', options: ['Cat', 'Dog', 'Eel'], multiple },
+      });
+      await agent.reaches('needs-you');
+      await agent.nsq('answer', '--option', '2', '--option', multiple ? '1,3' : '3');
+      await agent.reaches('finished');
+      const result = agent.heardByModel.slice(agent.heardByModel.lastIndexOf('Go with Eel') + 'Go with Eel'.length);
+      expect(result.match(/\b(Small|Large|Cat|Dog|Eel)\b/g)).toEqual(
+        multiple ? ['Large', 'Cat', 'Eel'] : ['Large', 'Eel'],
+      );
+    },
+  },
+  {
     name: 'a question dismissed',
     statuses: STOPS,
     async play(agent) {

@@ -1,4 +1,4 @@
-import { type Dialect, labelled, textsOf, type ToolCall, uniqueId, unsupported } from './steps';
+import { type Dialect, questionsOf, textsOf, type ToolCall, uniqueId, unsupported } from './steps';
 
 interface Body {
   model: string;
@@ -29,12 +29,8 @@ export const chatApi: Dialect<Body> = {
     if ('write' in action) {
       return call(body, ['write'], { filePath: action.write, path: action.write, content: action.content });
     }
-    if ('ask' in action) {
-      const { ask: question, options, multiple = false } = action;
-      return call(body, ['question'], {
-        questions: [{ question, header: 'Choice', options: labelled(options), multiple }],
-      });
-    }
+    if ('ask' in action)
+      return call(body, ['question'], { questions: questionsOf(action, (multiple) => ({ multiple })) });
     if (!('delegate' in action)) return unsupported(action);
     const input = { description: 'Side task', prompt: action.delegate, subagent_type: 'general', agent: 'general' };
     return call(body, ['task', 'subagent'], input);

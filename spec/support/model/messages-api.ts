@@ -1,4 +1,4 @@
-import { type Dialect, labelled, textsOf, uniqueId, unsupported } from './steps';
+import { type Dialect, questionsOf, textsOf, uniqueId, unsupported } from './steps';
 
 interface Body {
   model: string;
@@ -29,8 +29,7 @@ export const messagesApi: Dialect<Body> = {
     if ('read' in action) return { name: 'Read', input: { file_path: action.read } };
     if ('tool' in action) return { name: action.tool, input: action.input };
     if ('ask' in action) {
-      const { ask: question, options, multiple = false } = action;
-      const questions = [{ question, header: 'Choice', options: labelled(options), multiSelect: multiple }];
+      const questions = questionsOf(action, (multiSelect) => ({ multiSelect }));
       return { name: 'AskUserQuestion', input: { questions } };
     }
     if ('plan' in action) {

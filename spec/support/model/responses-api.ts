@@ -1,4 +1,4 @@
-import { type Dialect, labelled, textsOf, type ToolCall, uniqueId, unsupported } from './steps';
+import { type Dialect, questionsOf, textsOf, type ToolCall, uniqueId, unsupported } from './steps';
 
 interface Tool {
   name: string;
@@ -59,7 +59,7 @@ export const responsesApi: Dialect<Body> = {
       return call(body, 'apply_patch', `*** Begin Patch\n*** Add File: ${action.write}\n${lines}\n*** End Patch\n`);
     }
     if ('ask' in action) {
-      const questions = [{ id: 'choice', header: 'Choice', question: action.ask, options: labelled(action.options) }];
+      const questions = questionsOf(action, (_, index) => ({ id: `choice_${index}` }));
       return { name: 'request_user_input', input: { questions } };
     }
     if (!('delegate' in action)) return unsupported(action);

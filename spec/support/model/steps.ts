@@ -1,3 +1,9 @@
+interface Question {
+  ask: string;
+  options: string[];
+  multiple?: boolean;
+}
+
 /** What the scripted model does for one request, in words that hold for every CLI. */
 export type Action =
   /** `pauseMs` goes between words. With `endless` the text repeats until the CLI hangs up. */
@@ -6,7 +12,7 @@ export type Action =
   | { run: string; unasked?: boolean; background?: boolean }
   | { write: string; content: string }
   | { read: string }
-  | { ask: string; options: string[]; multiple?: boolean }
+  | (Question & { andThen?: Question })
   /** Needs the CLI to be in its plan mode. */
   | { plan: string }
   /** Starts a subagent with this prompt. */
@@ -51,8 +57,17 @@ export function textsOf(content: string | { text?: string; encrypted_content?: s
     : (content ?? []).map((part) => part.text ?? part.encrypted_content ?? '');
 }
 
-export function labelled(options: string[]): { label: string; description: string }[] {
-  return options.map((label) => ({ label, description: `Go with ${label}` }));
+/** Each question, in the fields that all the CLIs share, with whatever more one of them needs. */
+export function questionsOf(
+  action: Question & { andThen?: Question },
+  more: (multiple: boolean, index: number) => object,
+): object[] {
+  return [action, action.andThen].filter(Boolean).map(({ ask, options, multiple = false }, index) => ({
+    question: ask,
+    header: `Choice ${index + 1}`,
+    options: options.map((label) => ({ label, description: `Go with ${label}` })),
+    ...more(multiple, index),
+  }));
 }
 
 export function unsupported(action: Action): never {
