@@ -40,6 +40,12 @@ export class Turns {
     await until(this.changed, () => (this.lapse.pending && !this.port.scope.closed ? undefined : true));
   }
 
+  /** False if the turn still runs after that time. */
+  stopsWithin(ms: number): Promise<boolean> {
+    const stopped = (): true | undefined => (this.running && !this.port.scope.closed ? undefined : true);
+    return until(this.changed, stopped, AbortSignal.timeout(ms)).catch(() => false);
+  }
+
   ready(): void {
     if (this.isReady) return;
     this.isReady = true;

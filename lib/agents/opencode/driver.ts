@@ -12,6 +12,9 @@ import { Sessions } from './sessions';
 
 // Two Escapes that are read together count as none.
 const BETWEEN_ESCAPES_MS = 150;
+// A busy OpenCode may still read them together, and a list that is open takes the first.
+const INTERRUPT_ATTEMPTS = 4;
+const INTERRUPT_WORKS_WITHIN_MS = 2000;
 // Plugins load just after the title is set. This allows for a machine that is starting twenty agents.
 const PLUGIN_DUE_WITHIN_MS = 10_000;
 // For the list of commands to open, and again for the command to take effect.
@@ -86,9 +89,12 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
     await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
     if (!this.turns.running && this.port.summary().heard) return open.length > 0;
-    this.port.press('Escape');
-    await delay(BETWEEN_ESCAPES_MS);
-    this.port.press('Escape');
+    for (let attempt = 0; attempt < INTERRUPT_ATTEMPTS; attempt++) {
+      this.port.press('Escape');
+      await delay(BETWEEN_ESCAPES_MS);
+      this.port.press('Escape');
+      if (await this.turns.stopsWithin(INTERRUPT_WORKS_WITHIN_MS)) break;
+    }
     return true;
   }
 

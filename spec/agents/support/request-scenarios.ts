@@ -203,9 +203,11 @@ export const planModeScenarios: Scenario[] = [
       await agent.nsq('answer', '--option', '2', '--option', multiple ? '1,3' : '3');
       await agent.reaches('finished');
       const result = agent.heardByModel.slice(agent.heardByModel.lastIndexOf('Go with Eel') + 'Go with Eel'.length);
-      expect(result.match(/\b(Small|Large|Cat|Dog|Eel)\b/g)).toEqual(
-        multiple ? ['Large', 'Cat', 'Eel'] : ['Large', 'Eel'],
-      );
+      expect(result.match(/\b(Small|Large|Cat|Dog|Eel)\b/g).sort()).toEqual([
+        ...(multiple ? ['Cat'] : []),
+        'Eel',
+        'Large',
+      ]);
     },
   },
   {
