@@ -106,7 +106,7 @@ export interface Diagnosis {
 }
 
 /** What only an agent CLI has. */
-export interface CliTraits {
+interface CliTraits {
   /** Variables that locate its home, saved with the agent. Never one that can hold a secret. */
   readonly homeVariables: readonly string[];
   /** Variables that it sets for its children, which a new pane must not inherit. */

@@ -16,7 +16,7 @@ const REPORTED_DIALOG_HOLD_MS = 2000;
 const ERASE_LINE = ['C-u', 'BSpace', 'C-k', 'Delete'];
 
 /** What a CLI prints before it exits, when it would start if it were asked differently. */
-export interface LastWords {
+interface LastWords {
   lostConversation: RegExp;
   rejectedFlags: RegExp;
 }
@@ -24,7 +24,7 @@ export interface LastWords {
 export type DialogKey = string | { paste: string };
 
 /** How long a CLI keeps keys from a new dialog, so that nobody answers it by accident. */
-export interface KeyGuard {
+interface KeyGuard {
   afterTypingMs: number;
   afterOpeningMs: number;
 }

@@ -8,7 +8,7 @@ import type { Environment } from '../../lib/protocol/program';
 const INSTALLED = resolve('spec/agents/clis/node_modules');
 const MADE_UP_KEY = 'sk-ant-scripted-000000000000000000000000';
 
-export interface HomeOptions {
+interface HomeOptions {
   /** A scratch folder. */
   home: string;
   /** The folders that the CLI is to trust. */

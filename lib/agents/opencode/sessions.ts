@@ -3,7 +3,7 @@ import { emit } from '../emit';
 import type { Turns } from '../turns';
 
 /** How a session's turn would count if it stopped now. */
-export type Prospect = 'finished' | 'interrupted' | { error: string | null };
+type Prospect = 'finished' | 'interrupted' | { error: string | null };
 
 /** Makes one turn out of OpenCode's sessions: the conversation's own, and one for each subagent. */
 export class Sessions {

@@ -196,17 +196,17 @@ export const planModeScenarios: Scenario[] = [
       const multiple = agent.cli.kind !== 'codex';
       await agent.send({
         ask: 'Which size?',
-        options: ['Small', 'Large'],
+        options: ['Petite', 'Jumbo'],
         andThen: { ask: 'Which pets?', options: ['Cat', 'Dog', 'Eel'], multiple },
       });
       await agent.reaches('needs-you');
       await agent.nsq('answer', '--option', '2', '--option', multiple ? '1,3' : '3');
       await agent.reaches('finished');
       const result = agent.heardByModel.slice(agent.heardByModel.lastIndexOf('Go with Eel') + 'Go with Eel'.length);
-      expect(result.match(/\b(Small|Large|Cat|Dog|Eel)\b/g).sort()).toEqual([
+      expect(result.match(/\b(Petite|Jumbo|Cat|Dog|Eel)\b/g).sort()).toEqual([
         ...(multiple ? ['Cat'] : []),
         'Eel',
-        'Large',
+        'Jumbo',
       ]);
     },
   },
