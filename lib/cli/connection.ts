@@ -39,8 +39,8 @@ export function openSocket(paths: SessionPaths): Promise<Socket | null> {
 
 export interface Exchange {
   opening: ClientMessage;
-  /** The host has greeted. */
-  opened?(socket: Socket): void;
+  /** The opening is about to be sent. */
+  connected?(socket: Socket): void;
   bytes?(bytes: Buffer): void;
   event?(message: Extract<HostMessage, { type: 'event' }>): void;
 }
@@ -75,7 +75,6 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
         if (message.type === 'hello') {
           greeted = true;
           noteBuild(message);
-          party.opened?.(socket);
         } else if (message.type === 'event') party.event?.(message);
         else if (message.type === 'refused') reject(new Refusal(message.message, message.exitCode));
         else if (message.type === 'result' || message.type === 'released' || message.type === 'closing')
@@ -87,6 +86,7 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
       reader.feed(chunk);
     });
     socket.on('close', () => resolve({ type: greeted ? 'lost' : 'closing' }));
+    party.connected?.(socket);
     socket.write(messageFrame(party.opening));
   }).finally(() => {
     clearInterval(watchdog);

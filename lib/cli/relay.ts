@@ -1,41 +1,52 @@
+import type { Socket } from 'node:net';
 import { Scope } from '../lifetime/scope';
 import { bytesFrame, messageFrame } from '../protocol/frames';
 import type { Attachment } from '../protocol/launcher';
 import type { SessionPaths } from '../protocol/paths';
 import { PROTOCOL } from '../protocol/version';
+import { ownTty } from '../system/tty-device';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
 import { reachHost } from './client';
 import { write } from './output';
 
-/** Carries bytes between this terminal and a running host until either lets go. Null if there is no host. */
+function forwardInput(socket: Socket, scope: Scope): void {
+  const { stdin } = process;
+  const forward = (bytes: Buffer): void => {
+    if (!socket.write(bytesFrame(bytes))) stdin.pause();
+  };
+  const hangUp = (): void => void socket.destroy();
+  stdin.on('data', forward).on('end', hangUp).on('error', hangUp).resume();
+  socket.on('drain', () => stdin.resume());
+  scope.defer(() => stdin.off('data', forward).pause());
+}
+
+/**
+ * Lends this terminal to a running host until either lets go. Null if there is no host. A host that can open the
+ * terminal itself does, which saves each key two trips; else the bytes pass through here.
+ */
 export async function relay(
   paths: SessionPaths,
   attachment: Attachment,
   beforeDrawing: () => void,
 ): ReturnType<typeof reachHost> {
   const scope = new Scope();
+  let host: Socket;
+  let forwarding = false;
+  const forwardSize = (): void => void host.write(messageFrame({ type: 'resize', size: windowSize() }));
   try {
     return await reachHost(paths, {
-      opening: { type: 'attach', protocol: PROTOCOL, caller: currentCaller(), ...attachment },
-      bytes: write,
-      opened(socket) {
+      opening: { type: 'attach', protocol: PROTOCOL, caller: currentCaller(), tty: ownTty(), ...attachment },
+      connected(socket) {
+        host = socket;
         beforeDrawing();
-        const { stdin, stdout } = process;
-        const forwardInput = (bytes: Buffer): void => {
-          if (!socket.write(bytesFrame(bytes))) stdin.pause();
-        };
-        const forwardSize = (): void => void socket.write(messageFrame({ type: 'resize', size: windowSize() }));
-        const hangUp = (): void => void socket.destroy();
-        stdin.on('data', forwardInput).on('end', hangUp).on('error', hangUp).resume();
-        stdout.on('resize', forwardSize);
-        socket.on('drain', () => stdin.resume());
-        const stop = (): void => {
-          stdin.off('data', forwardInput).pause();
-          stdout.off('resize', forwardSize);
-        };
-        socket.once('close', stop);
-        scope.defer(stop);
+        process.stdout.on('resize', forwardSize);
+        scope.defer(() => process.stdout.off('resize', forwardSize));
+      },
+      bytes(bytes) {
+        write(bytes);
+        if (!forwarding) forwardInput(host, scope);
+        forwarding = true;
       },
     });
   } finally {

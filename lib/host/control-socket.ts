@@ -5,8 +5,8 @@ import type { SessionPaths } from '../protocol/paths';
 import { makePrivateFolder, PRIVATE_FILE } from '../system/private-folder';
 import { Peer } from './peer';
 
-// For clients to read their last message.
-const FAREWELL_PATIENCE_MS = 500;
+// For a terminal to take its last frame, and its client the last message.
+const FAREWELL_PATIENCE_MS = 1500;
 
 /** The session's unix socket. Only the holder of the lock may open it. */
 export class ControlSocket {
@@ -41,7 +41,6 @@ export class ControlSocket {
   async close(): Promise<void> {
     const { socketFolder, folder, sshAgent } = this.paths;
     this.server?.close();
-    for (const peer of this.peers) peer.socket.end();
     await Promise.race([Promise.all([...this.peers].map(({ closed }) => closed)), delay(FAREWELL_PATIENCE_MS)]);
     rmSync(socketFolder === folder ? sshAgent : socketFolder, { recursive: true, force: true });
   }

@@ -4,10 +4,12 @@ import { FrameReader } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
 import { type ClientMessage, clientMessage } from '../protocol/messages';
 import { BUILD, PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { openTty } from '../system/tty-device';
 import { plainLine } from '../text/plain';
 import type { Host } from './host';
 import type { Peer } from './peer';
 import { SocketTerminal } from './socket-terminal';
+import { TtyTerminal } from './tty-terminal';
 
 // Thousands of events. A reader this far behind has stopped.
 const MAX_UNREAD_EVENT_BYTES = 4 * 1024 * 1024;
@@ -39,7 +41,7 @@ function call(
   return host.call(name, parsed.data, { caller, gone: peer.gone() });
 }
 
-function streamEvents({ session }: Host, peer: Peer): void {
+function streamEvents({ session, ended }: Host, peer: Peer): void {
   for (const { info } of session.agents) peer.send({ type: 'event', event: { type: 'snapshot', agent: info } });
   const stop = session.events.listen((event) => {
     if (peer.socket.writableLength <= MAX_UNREAD_EVENT_BYTES) return peer.send({ type: 'event', event });
@@ -49,11 +51,23 @@ function streamEvents({ session }: Host, peer: Peer): void {
     peer.finish({ type: 'refused', message, exitCode: EXIT.failed });
   });
   peer.scope.defer(stop);
+  peer.scope.defer(ended.listen(() => peer.socket.end()));
+}
+
+function terminalOf(
+  peer: Peer,
+  { tty, size }: Extract<ClientMessage, { type: 'attach' }>,
+): SocketTerminal | TtyTerminal {
+  const fd = tty ? openTty(tty) : null;
+  const released = (message: string): void => peer.finish({ type: 'released', message });
+  const terminal = fd === null ? new SocketTerminal(peer.socket, size, released) : new TtyTerminal(fd, size, released);
+  peer.scope.defer(() => terminal.release(''));
+  return terminal;
 }
 
 /** Reads one client's messages, and does what they ask. */
 export function servePeer(host: Host, peer: Peer): void {
-  let terminal: SocketTerminal | undefined;
+  let terminal: SocketTerminal | TtyTerminal | undefined;
   const refuse = (error: unknown): void => {
     if (peer.scope.closed) return;
     const { message, exitCode } = host.asRefusal(error);
@@ -69,7 +83,7 @@ export function servePeer(host: Host, peer: Peer): void {
       const result = await call(host, peer, message);
       return peer.finish({ type: 'result', result, warning: host.takeWarning() });
     }
-    terminal = new SocketTerminal(peer, message.size);
+    terminal = terminalOf(peer, message);
     await host.attach(terminal, message, message.caller, true);
   };
   const reader = new FrameReader(

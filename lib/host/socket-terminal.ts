@@ -1,8 +1,8 @@
+import type { Socket } from 'node:net';
 import { Signal } from '../lifetime/signal';
 import { bytesFrame } from '../protocol/frames';
 import type { Size } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
-import type { Peer } from './peer';
 
 /** A terminal behind a relay. */
 export class SocketTerminal implements Terminal {
@@ -13,11 +13,11 @@ export class SocketTerminal implements Terminal {
   private open = true;
 
   constructor(
-    private readonly peer: Peer,
+    private readonly socket: Socket,
     public size: Size,
+    private readonly onReleased: (message: string) => void,
   ) {
-    peer.socket.on('drain', () => this.drained.emit());
-    peer.scope.defer(() => this.release(''));
+    socket.on('drain', () => this.drained.emit());
   }
 
   resize(size: Size): void {
@@ -26,13 +26,13 @@ export class SocketTerminal implements Terminal {
   }
 
   write(data: string | Uint8Array): boolean {
-    return this.open && this.peer.socket.write(bytesFrame(data));
+    return this.open && this.socket.write(bytesFrame(data));
   }
 
   release(message: string): void {
     if (!this.open) return;
     this.open = false;
-    this.peer.finish({ type: 'released', message });
+    this.onReleased(message);
     this.closed.emit();
   }
 }

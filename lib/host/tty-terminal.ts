@@ -8,7 +8,7 @@ import { readingInto } from '../system/reading';
 // A terminal that takes no more output must not keep its launcher waiting.
 const FLUSH_PATIENCE_MS = 1000;
 
-/** The terminal that started this host. Whoever owns it has put it in raw mode, and reports its size. */
+/** A terminal that the host has open itself. Whoever owns it has put it in raw mode, and reports its size. */
 export class TtyTerminal implements Terminal {
   readonly input = new Signal<Buffer>();
   readonly resized = new Signal();

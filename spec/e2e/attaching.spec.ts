@@ -31,6 +31,14 @@ async function expectSane(box: Sandbox, terminal: UserTerminal): Promise<void> {
 describe.each([
   ['that started the host', () => {}],
   ['on a running host', (box: Sandbox) => box.nsq('up')],
+  [
+    'that the host cannot open',
+    async (box: Sandbox) => {
+      await box.nsq('up');
+      // By this name the terminal means nothing to another process, so the bytes are relayed.
+      box.script('nsq', `exec node '${NSQ}' "$@" < /dev/tty`);
+    },
+  ],
 ])('a terminal %s', (_which, prepare) => {
   async function opened() {
     const box = sandbox();
