@@ -13,6 +13,6 @@ export async function realSandbox(clis: RealCli[], settings?: object): Promise<{
   const env = scratchHome(clis, { home: box.home, projects: [box.project], modelUrl: model.url, settings });
   Object.assign(box.env, env, { PATH: `${box.bin}:${env.PATH}` });
   // Codex runs commands in a login shell, which starts from the system's PATH.
- box.write(join(box.home, '.profile'), `PATH='${box.env.PATH}'\n`);
- return { box, model };
+  box.write(join(box.home, '.profile'), `PATH='${box.env.PATH}'\n`);
+  return { box, model };
 }
