@@ -9,7 +9,7 @@ import { ECHO, echoes, rareLetters } from './typing';
 import type { Work } from './work';
 
 const PANES = 20;
-const REPLAY_SECONDS = 20;
+const REPLAY_SECONDS = 15;
 const IDLE_SECONDS = 60;
 export const REST = 'exec sleep 100000';
 export const times = <T>(count: number, make: (index: number) => T): T[] =>
@@ -177,6 +177,7 @@ export async function fill(run: Run, shared: string, panes: number, lines: numbe
 
 const memory: Work = {
   name: 'memory',
+  once: true,
   rows: {
     pss: {
       label: '20 panes with 10,000 lines each: PSS',

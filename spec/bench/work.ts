@@ -21,7 +21,7 @@ export interface Work {
   rows: Record<string, Row>;
   /** The peers have nothing like it. */
   nsqOnly?: boolean;
-  /** It takes minutes, and varies little. */
+  /** It is slow, and varies little. */
   once?: boolean;
   /** Throws unless the final screen is right. `shared` is a folder that all runs may keep input in. */
   measure(run: Run, shared: string): Promise<Samples>;
