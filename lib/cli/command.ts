@@ -1,7 +1,7 @@
 import type { InferredOptionTypes, Options } from 'yargs';
 import type { SessionPaths } from '../protocol/paths';
 
-export interface Invocation<Flags> {
+interface Invocation<Flags> {
   paths: SessionPaths;
   /** The positional arguments, as typed. */
   words: string[];

@@ -3,7 +3,7 @@ import { plainLine } from '../text/plain';
 import { usesColour, write } from './output';
 
 /** Text, with the parameters of an SGR sequence if it has a colour. */
-export type Cell = string | { text: string; colour: string };
+type Cell = string | { text: string; colour: string };
 
 function widthOf(text: string): number {
   return [...text].reduce((width, character) => width + eastAsianWidth(character.codePointAt(0) ?? 0), 0);

@@ -9,7 +9,7 @@ const NICENESS = 10;
 // Set when nsq is called from a git hook, these would point every command at that hook's repository.
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
 
-export interface GitResult {
+interface GitResult {
   code: number;
   stdout: string;
   stderr: string;

@@ -15,7 +15,7 @@ export interface Worktree {
   copied: string[];
 }
 
-export interface WorktreeOrder {
+interface WorktreeOrder {
   path: string;
   base: string | undefined;
   /** A name that the user chose is refused if it is taken; a suggested one gets a number. */

@@ -13,7 +13,7 @@ const GATHER_MS = 300;
 const QUIET_MS = 2000;
 const MAX_WAITING_PROGRAMS = 100;
 
-export interface NotifierPorts {
+interface NotifierPorts {
   session: string;
   config: Config;
   terminals: {

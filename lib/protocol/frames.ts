@@ -18,7 +18,7 @@ function frame(kind: number, payload: string | Uint8Array): Buffer {
 export const messageFrame = (message: object): Buffer => frame(JSON_FRAME, JSON.stringify(message));
 export const bytesFrame = (bytes: string | Uint8Array): Buffer => frame(BYTES_FRAME, bytes);
 
-export interface FrameListener {
+interface FrameListener {
   message(message: unknown): void;
   bytes(bytes: Buffer): void;
 }

@@ -22,7 +22,7 @@ export const layoutCalls = {
   renameTab: z.object({ tab: z.optional(tab), name: z.string() }),
 };
 
-export interface TabInfo {
+interface TabInfo {
   number: number;
   name: string | null;
   active: boolean;

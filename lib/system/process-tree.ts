@@ -13,7 +13,7 @@ const ESCALATION = [
 ] as const;
 const POLL_MS = 15;
 
-export interface Tree {
+interface Tree {
   roots: ProcessId[];
   /** Which values of `TREE_VARIABLE` belong to it. */
   marked(mark: string): boolean;

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readlinkSync } from 'node:fs';
 
 /** A terminal by name. The same name can be another terminal inside a container, so `id` tells them apart. */
-export interface TtyDevice {
+interface TtyDevice {
   path: string;
   id: string;
 }

@@ -5,7 +5,7 @@ import { LIMITS } from '../protocol/limits';
 import { counted } from '../text/count';
 import { parseDuration } from '../text/durations';
 import { answer, answerAfterAsking, type ShownRequest } from './answers';
-import type { Command, CommandContext } from './commands';
+import type { Command, CommandContext } from './command';
 import { Confirm, Prompt } from './dialogs/ask';
 import { Inbox } from './dialogs/inbox';
 import type { ViewState } from './view-state';

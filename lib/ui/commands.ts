@@ -5,6 +5,7 @@ import { type Action, type ActionName, actions, type Side } from '../protocol/ac
 import type { AgentInfo } from '../protocol/agent-info';
 import { agentCommands } from './agent-commands';
 import { needsYou } from './chrome/agent-text';
+import type { Command } from './command';
 import { askSearch } from './copy/copy-keys';
 import { Confirm, Prompt } from './dialogs/ask';
 import { Help } from './dialogs/help';
@@ -16,18 +17,6 @@ import type { ViewState } from './view-state';
 
 // Cells are about twice as high as wide.
 const RESIZE_STEP = { left: 4, right: 4, up: 2, down: 2 };
-
-export interface CommandContext {
-  state: ViewState;
-  /** What is on screen. */
-  scene: Scene;
-  /** The selected agent. Refuses if there is none. */
-  readonly agent: AgentInfo;
-  /** The key's place among the action's keys. */
-  index: number;
-}
-
-export type Command = (context: CommandContext) => unknown;
 
 /** The item `step` places on from `current`, going round. */
 function around<Item>(items: Item[], current: Item | undefined, step: number): Item | undefined {

@@ -10,7 +10,7 @@ import { type TerminalOptions, UserTerminal } from './user-terminal';
 
 export const NSQ = join(import.meta.dirname, '../../bin/nsq.js');
 
-export interface Ran {
+interface Ran {
   code: number;
   stdout: string;
   stderr: string;

@@ -17,7 +17,7 @@ export function bareTerminal(cols: number, rows: number): Terminal {
   return withWidths(terminal);
 }
 
-export function withWidths(terminal: Terminal): Terminal {
+function withWidths(terminal: Terminal): Terminal {
   terminal.unicode.register(WIDTHS);
   terminal.unicode.activeVersion = WIDTHS.version;
   return terminal;
