@@ -56,7 +56,7 @@ function effectOf(suggestion: unknown): string {
     directories = [],
   } = Suggestion.safeParse(suggestion).data ?? {};
   const effects = [
-    ...rules.map((rule) => `${behavior} ${rule.toolName}${rule.ruleContent ? `(${rule.ruleContent})` : ''}`),
+    ...rules.map((rule) => `${behavior ?? 'allow'} ${rule.toolName}${rule.ruleContent ? `(${rule.ruleContent})` : ''}`),
     ...directories.map((folder) => `allow access to ${folder}`),
     ...(mode ? [`switch to ${mode} mode`] : []),
   ];
