@@ -13,12 +13,15 @@ import { hung } from './connection';
 const PING_MS = 5000;
 const GIVE_UP_AFTER_PINGS = 3;
 
+// V8 would compact the heap whenever the host falls idle, which costs more CPU than idling and frees next to nothing.
+const NODE_FLAGS = ['--no-memory-reducer'];
+
 type Ending = Released | { type: 'listening' | 'taken' | 'lost' };
 
 function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildProcess {
   const { env, cwd } = currentCaller();
   const options: HostOptions = { home: paths.home, session: paths.name, cwd, attachment };
-  return spawn(process.execPath, [join(__dirname, 'start-host.js'), JSON.stringify(options)], {
+  return spawn(process.execPath, [...NODE_FLAGS, join(__dirname, 'start-host.js'), JSON.stringify(options)], {
     cwd: '/',
     env: { ...env, [TREE_VARIABLE]: HOST_MARK },
     detached: true,

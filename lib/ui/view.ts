@@ -90,6 +90,8 @@ export class View implements ViewPort {
     if (this.state.options.focus !== null) this.state.enter(this.state.options.focus);
     this.follow();
     this.display.pacer.drawNow();
+    // A new shell's prompt is waited for as an echo is.
+    this.display.pacer.expectEcho();
   }
 
   redraw(): void {
