@@ -55,6 +55,7 @@ export class Agent implements AgentCore {
     this.adapter = adapters[saved.kind];
     this.runner = new Runner(saved, this.adapter, pane, surroundings);
     this.phase = phase;
+    if (phase === 'starting') saved.since = new Date().toISOString();
     if (saved.inTurn) {
       this.note = CUT_OFF;
       saved.unread = true;

@@ -15,6 +15,7 @@ it('opens a session of format 1, whole', async () => {
   for (const cwd of [join(box.root, 'shop'), worktree]) mkdirSync(cwd, { recursive: true });
   for (const { transcript } of JSON.parse(box.read(state)).agents) if (transcript) box.write(transcript, '');
 
+  const resumedAt = Date.now();
   expect(await box.try(['up'])).toMatchObject({ code: 0, stderr: '' });
   await box.until('api', { heard: true });
   expect(await box.agents()).toMatchObject([
@@ -34,6 +35,7 @@ it('opens a session of format 1, whole', async () => {
   expect(launches(box).find(({ env }) => env.STAGE === 'test').args).toEqual(
     expect.arrayContaining(['--verbose', '--model=opus', `--resume=${conversation}`]),
   );
+  expect(Date.parse((await box.agent('api')).since)).toBeGreaterThanOrEqual(resumedAt);
   expect(await box.nsq('queue', 'web')).toMatch('1. SAY next');
   expect(await box.nsq('peek', 'build')).toBe('built 日本');
   expect(await box.nsq('log', 'api')).toMatch(/granted +dangerous mode +Claude wants to run: true/);
