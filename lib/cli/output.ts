@@ -1,9 +1,10 @@
 import { writeSync } from 'node:fs';
 import { codeOf } from '../errors/refusal';
-import { plainText } from '../text/plain';
+import { LINE_CONTROLS, plainText } from '../text/plain';
 
 const STDOUT = 1;
 const STDERR = 2;
+const BARE_IN_JSON = new RegExp(String.raw`[\x7f-\x9f${LINE_CONTROLS}]`, 'g');
 // A pipe that another program has made non-blocking is full: its reader needs a moment.
 const FULL_PIPE_WAIT_MS = 5;
 
@@ -29,12 +30,10 @@ export function print(text: string): void {
   if (text) write(`${plainText(text).replace(/\n$/, '')}\n`);
 }
 
-/** JSON leaves these controls bare, and a terminal would obey them. */
+/** JSON leaves some controls bare, and a terminal would obey them. */
 export function printJson(value: unknown, indent = 2): void {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  write(
-    `${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, escape)}\n`,
-  );
+  write(`${JSON.stringify(value, null, indent).replace(BARE_IN_JSON, escape)}\n`);
 }
 
 export function warn(message: string): void {

@@ -1,5 +1,7 @@
-// C0 and C1 controls less tab and newline, then the controls that reorder or break a line.
-const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+/** The controls that reorder or break a line, as the inside of a character class. */
+export const LINE_CONTROLS = String.raw`\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069`;
+// C0 and C1 controls less tab and newline, and those.
+const UNSAFE = new RegExp(String.raw`[\x00-\x08\x0b-\x1f\x7f-\x9f${LINE_CONTROLS}]`, 'g');
 
 function spellOut(character: string): string {
   const code = character.charCodeAt(0);

@@ -2,6 +2,7 @@ import { ByteBuilder } from '../../panes/byte-builder';
 import * as cell from '../../panes/cells';
 import { Pen, type PenAbilities } from '../../panes/pen';
 import { cellWidth, charProperties, hasAgreedWidth } from '../../panes/width';
+import { LINE_CONTROLS } from '../../text/plain';
 import { asciiStandIn } from './ascii';
 
 export interface Abilities extends PenAbilities {
@@ -13,7 +14,7 @@ const UNKNOWN = -1;
 // Longer than any emoji. A terminal may spill a longer pile of marks over other rows.
 const MAX_CLUSTER_CODE_POINTS = 16;
 // They would reorder or break the whole row of the outer terminal.
-const ROW_CONTROLS = /[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+const ROW_CONTROLS = new RegExp(`[${LINE_CONTROLS}]`, 'g');
 
 function drawable(text: string): string {
   const safe = [...text.replace(ROW_CONTROLS, '')].slice(0, MAX_CLUSTER_CODE_POINTS).join('');
