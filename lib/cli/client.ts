@@ -16,11 +16,15 @@ const ASK_FOR_SOCKET_AFTER_MS = 1000;
 
 export function hostIsDown(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
-  return new Refusal(`Session ${paths.name} is not running. \`nsq up${flag}\` or \`nsq${flag}\` brings it up.`);
+  return new Refusal(
+    'host-down',
+    `Session ${paths.name} is not running. \`nsq up${flag}\` or \`nsq${flag}\` brings it up.`,
+  );
 }
 
 export function hostWasLost(paths: SessionPaths): Refusal {
   return new Refusal(
+    'host-lost',
     `The host of session ${paths.name} has ended. \`nsq${sessionFlag(paths)}\` resumes every conversation.`,
   );
 }

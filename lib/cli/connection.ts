@@ -16,8 +16,9 @@ const GIVE_UP_AFTER_TICKS = 8;
 export function hung(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
   return new Refusal(
+    'host-hung',
     `The host of session ${paths.name} does not answer. \`nsq down --force${flag}\` ends it, and \`nsq${flag}\` then resumes every conversation.`,
-    EXIT.timedOut,
+    { exitCode: EXIT.timedOut },
   );
 }
 
@@ -31,7 +32,10 @@ export function openSocket(paths: SessionPaths): Promise<Socket | null> {
       if (['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'ENOTSOCK', 'EAGAIN'].includes(codeOf(error) ?? '')) resolve(null);
       else
         reject(
-          new Refusal(`The host cannot be reached: ${messageOf(error)}. Check the rights on ${paths.socketFolder}.`),
+          new Refusal(
+            'host-unreachable',
+            `The host cannot be reached: ${messageOf(error)}. Check the rights on ${paths.socketFolder}.`,
+          ),
         );
     });
   });
@@ -76,7 +80,8 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
           greeted = true;
           noteBuild(message);
         } else if (message.type === 'event') party.event?.(message);
-        else if (message.type === 'refused') reject(new Refusal(message.message, message.exitCode));
+        else if (message.type === 'refused')
+          reject(new Refusal('refused', message.message, { exitCode: message.exitCode }));
         else if (message.type === 'result' || message.type === 'released' || message.type === 'closing')
           resolve(message);
       },

@@ -1,9 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { join } from 'node:path';
 import { Refusal } from '../errors/refusal';
 import type { Attachment, FromLauncher, HostOptions, ToLauncher } from '../protocol/launcher';
 import type { Released } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
+import { startDaemon } from '../system/jobs';
 import { HOST_MARK, TREE_VARIABLE } from '../system/tree-mark';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
@@ -21,13 +22,12 @@ type Ending = Released | { type: 'listening' | 'taken' | 'lost' };
 function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildProcess {
   const { env, cwd } = currentCaller();
   const options: HostOptions = { home: paths.home, session: paths.name, cwd, attachment };
-  return spawn(process.execPath, [...NODE_FLAGS, join(__dirname, 'start-host.js'), JSON.stringify(options)], {
-    cwd: '/',
-    env: { ...env, [TREE_VARIABLE]: HOST_MARK },
-    detached: true,
+  const args = [...NODE_FLAGS, join(__dirname, 'start-host.js'), JSON.stringify(options)];
+  return startDaemon(
+    { file: process.execPath, args, cwd: '/', env: { ...env, [TREE_VARIABLE]: HOST_MARK } },
     // The fourth is TERMINAL_FD.
-    stdio: ['ignore', 'ignore', 'ignore', attachment ? 0 : 'ignore', 'ipc'],
-  });
+    ['ignore', 'ignore', 'ignore', attachment ? 0 : 'ignore', 'ipc'],
+  );
 }
 
 /** Starts a host. With an attachment it draws on this terminal, and this waits until it gives that back. */
@@ -49,14 +49,14 @@ export function launchHost(paths: SessionPaths, attachment: Attachment | null = 
       unanswered = 0;
       if (message.type === 'pong') return;
       listening ||= message.type === 'listening';
-      if (message.type === 'refused') reject(new Refusal(message.message, message.exitCode));
+      if (message.type === 'refused') reject(new Refusal('refused', message.message, { exitCode: message.exitCode }));
       else if (message.type !== 'listening' || !attachment) resolve(message);
       // A size that was sent before the host had its ears open.
       else forwardSize();
     });
     host.on('disconnect', () => {
       if (listening) resolve({ type: 'lost' });
-      else reject(new Refusal('The host ended as it started. `nsq doctor` checks what it needs.'));
+      else reject(new Refusal('host-failed', 'The host ended as it started. `nsq doctor` checks what it needs.'));
     });
   }).finally(() => {
     clearInterval(watchdog);

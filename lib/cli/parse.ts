@@ -1,5 +1,5 @@
 import type { Argv } from 'yargs';
-import { EXIT, Refusal } from '../errors/refusal';
+import { Refusal, wrongUsage } from '../errors/refusal';
 import { nsqHome, sessionPaths } from '../protocol/paths';
 import { VERSION } from '../protocol/version';
 import { didYouMean } from '../text/nearest';
@@ -33,8 +33,8 @@ function restoreFlag(value: unknown, isList: boolean): unknown {
 
 const usageOf = ({ name, positionals, passesOn }: Command): string =>
   [name, positionals, passesOn && '[-- args..]'].filter(Boolean).join(' ');
-const wrongUsage = (problem: string, { name }: Command): Refusal =>
-  new Refusal(`${problem} See \`nsq ${name ? `${name} ` : ''}--help\`.`, EXIT.usage);
+const misuseOf = (problem: string, { name }: Command): Refusal =>
+  wrongUsage(`${problem} See \`nsq ${name ? `${name} ` : ''}--help\`.`);
 
 function parserFor(command: Command): Argv {
   const parser = yargs()
@@ -54,7 +54,7 @@ function parserFor(command: Command): Argv {
     .option('help', { alias: 'h', type: 'boolean', describe: 'Show this help' })
     .exitProcess(false);
   return parser.fail((message) => {
-    throw wrongUsage(`${plainLine(message.replaceAll('\0', ''), 300).replace(/ {2,}/g, ' ')}.`, command);
+    throw misuseOf(`${plainLine(message.replaceAll('\0', ''), 300).replace(/ {2,}/g, ' ')}.`, command);
   });
 }
 
@@ -82,16 +82,16 @@ function checkFlags(command: Command, given: string[]): void {
   const hint =
     guess ||
     (command.passesOn ? " A program's own arguments go after `--`." : ' Text that starts with a dash goes after `--`.');
-  throw wrongUsage(`There is no flag ${plainLine(dashed(unknown), 60)}.${hint}`, command);
+  throw misuseOf(`There is no flag ${plainLine(dashed(unknown), 60)}.${hint}`, command);
 }
 
 function checkWords(command: Command, words: string[]): void {
   const places = command.positionals?.split(' ') ?? [];
   const missing = places[words.length];
-  if (missing?.startsWith('<')) throw wrongUsage(`${missing} is missing: nsq ${usageOf(command)}.`, command);
+  if (missing?.startsWith('<')) throw misuseOf(`${missing} is missing: nsq ${usageOf(command)}.`, command);
   const extra = words[places.length];
   if (extra === undefined || places.at(-1)?.includes('..')) return;
-  throw wrongUsage(
+  throw misuseOf(
     `"${plainLine(extra, 60)}" is one word too many: nsq ${usageOf(command)}. Put text in quotes.`,
     command,
   );
@@ -111,7 +111,7 @@ function takeCommand(line: string[]): Command {
   const command = commandNamed(name);
   if (command) return command;
   const names = commands.map((each) => each.name);
-  throw wrongUsage(`There is no command "${plainLine(name, 60)}".${didYouMean(name, names)}`, open);
+  throw misuseOf(`There is no command "${plainLine(name, 60)}".${didYouMean(name, names)}`, open);
 }
 
 /** Runs what the arguments ask, and resolves to the exit code. */

@@ -36,7 +36,10 @@ export class ConfigFile {
       this.mistake =
         error instanceof Refusal
           ? error
-          : new Refusal(`${this.file} cannot be read: ${messageOf(error)}. Fix it, or move it away.`);
+          : new Refusal(
+              'unreadable-file',
+              `${this.file} cannot be read: ${messageOf(error)}. Fix it, or move it away.`,
+            );
     }
     this.changed.emit();
   }

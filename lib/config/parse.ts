@@ -48,7 +48,7 @@ export function parseConfig(bytes: Buffer, file: string): Config {
   const toml = decode(bytes);
   const lines = toml.split('\n');
   const refusal = (line: number, problem: string): Refusal =>
-    new Refusal(`${file}, line ${line}: ${plainLine(problem)}`);
+    new Refusal('bad-config', `${file}, line ${line}: ${plainLine(problem)}`);
   try {
     return readSettings(parse(toml), []);
   } catch (error) {

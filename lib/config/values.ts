@@ -13,7 +13,7 @@ export class Mistake extends Error {
   }
 }
 
-/** Turns the value at a path into a setting, or throws a `Mistake`. */
+/** TurnSignals the value at a path into a setting, or throws a `Mistake`. */
 export type Reader<T> = (value: unknown, path: string[]) => T;
 
 function wrong(value: unknown, path: string[], expected: string, hint = ''): never {

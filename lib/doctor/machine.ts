@@ -1,10 +1,10 @@
-import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isatty } from 'node:tty';
 import { engines } from '../../package.json';
-import { roundTrip } from '../agents/round-trip';
-import { isOlder } from '../agents/version';
+import { roundTrip } from '../agents/launch/hook-check';
+import { outputOf } from '../agents/launch/output-of';
+import { isOlder } from '../agents/launch/version';
 import { messageOf } from '../errors/refusal';
 import { HookServer } from '../hookserver/hook-server';
 import { Scope } from '../lifetime/scope';
@@ -70,7 +70,7 @@ export function checkHome({ home, folder, socketFolder }: SessionPaths): Finding
 }
 
 export async function checkHooks({ env }: Caller): Promise<Finding> {
-  if (!findExecutable('curl', env.PATH, '/'))
+  if (!(await findExecutable('curl', env.PATH, '/')))
     return fail('Hooks', 'curl was not found', 'Install curl: the hooks of Claude Code and Codex use it.');
   const scope = new Scope();
   const server = new HookServer(LIMITS.hookBytes, () => undefined);
@@ -85,9 +85,7 @@ export async function checkHooks({ env }: Caller): Promise<Finding> {
 }
 
 export async function checkGit({ env }: Caller): Promise<Finding> {
-  const output = await new Promise<string>((resolve) =>
-    execFile('git', ['--version'], { env }, (_error, stdout) => resolve(stdout)),
-  );
+  const output = await outputOf({ command: ['git'], cwd: '/', env }, ['--version']).catch(() => '');
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
   if (version && !isOlder(version, OLDEST_GIT)) return ok('git', version);
   return note(

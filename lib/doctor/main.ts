@@ -13,7 +13,7 @@ import { checkGit, checkHome, checkHooks, checkNode, checkPty, checkTerminal } f
 async function checkCli(kind: CliKind, config: Config, { env, cwd }: Caller): Promise<Finding> {
   const { title, cli } = adapters[kind];
   const [word = kind, ...rest] = config.agents[kind].command;
-  const file = findExecutable(word, env.PATH, cwd);
+  const file = await findExecutable(word, env.PATH, cwd);
   if (!file || !cli) {
     return note(
       title,

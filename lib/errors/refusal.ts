@@ -1,13 +1,31 @@
 export const EXIT = { done: 0, failed: 1, usage: 2, needsYou: 3, timedOut: 124 } as const;
 
-/** An error meant for the user: its message names the cause and the way out, and is shown with no stack trace. */
+interface RefusalDetails {
+  exitCode?: number;
+  /** The name of the agent that it is about. */
+  agent?: string;
+}
+
+/**
+ * An error meant for the user, shown with no stack trace. The message is the cause, with the way out if that is the
+ * same everywhere. A way out that is a command in a shell and a key in the workspace is added by each, from the code.
+ */
 export class Refusal extends Error {
   constructor(
+    readonly code: string,
     message: string,
-    readonly exitCode: number = EXIT.failed,
+    readonly details: RefusalDetails = {},
   ) {
     super(message);
   }
+
+  get exitCode(): number {
+    return this.details.exitCode ?? EXIT.failed;
+  }
+}
+
+export function wrongUsage(message: string, code = 'wrong-usage'): Refusal {
+  return new Refusal(code, message, { exitCode: EXIT.usage });
 }
 
 export function messageOf(error: unknown): string {
@@ -16,5 +34,6 @@ export function messageOf(error: unknown): string {
 
 /** The `ENOENT` of a system error. */
 export function codeOf(error: unknown): string | undefined {
+  if (error instanceof Refusal) return undefined;
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }

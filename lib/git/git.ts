@@ -45,8 +45,12 @@ export class Git {
       const options = { env, maxBuffer: MAX_OUTPUT_BYTES };
       const child = execFile('git', ['-C', this.folder, ...args], options, (error, stdout, stderr) => {
         if (!error || typeof error.code === 'number') resolve({ code: Number(error?.code ?? 0), stdout, stderr });
-        else if (codeOf(error) === 'ENOENT') reject(new Refusal('git was not found on PATH. Install it.'));
-        else reject(new Refusal(`git ${args[0]} failed: ${error.message}. Run it yourself in ${this.folder}.`));
+        else if (codeOf(error) === 'ENOENT')
+          reject(new Refusal('git-failed', 'git was not found on PATH. Install it.'));
+        else
+          reject(
+            new Refusal('git-failed', `git ${args[0]} failed: ${error.message}. Run it yourself in ${this.folder}.`),
+          );
       });
       child.stdin?.end();
       try {
@@ -60,7 +64,7 @@ export class Git {
   /** Its output, or a refusal in git's own words. */
   async text(...args: string[]): Promise<string> {
     const result = await this.attempt(...args);
-    if (result.code !== 0) throw new Refusal(`git ${args[0]} failed: ${complaint(result)}`);
+    if (result.code !== 0) throw new Refusal('git-failed', `git ${args[0]} failed: ${complaint(result)}`);
     return result.stdout;
   }
 

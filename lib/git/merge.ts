@@ -13,6 +13,7 @@ async function refuseUnfinished(git: Git): Promise<void> {
   const started = await Promise.all(heads.map((head) => git.commitOf(head)));
   if (unmerged.length > 0 || started.some(Boolean)) {
     throw new Refusal(
+      'git-busy',
       `${git.folder} is in the middle of a merge, rebase or cherry-pick. Finish or abort that first. ${UNTOUCHED}`,
     );
   }
@@ -20,6 +21,7 @@ async function refuseUnfinished(git: Git): Promise<void> {
 
 function conflict(files: string[], into: string): Refusal {
   return new Refusal(
+    'merge-conflict',
     `It conflicts with ${into} in: ${nameFiles(files)}. ${UNTOUCHED} Have the agent merge ${into} into its branch, then try again.`,
   );
 }
@@ -47,6 +49,7 @@ export async function mergeWorktree(home: Git, worktree: Worktree, agentName: st
   const current = await home.branch();
   if (target !== null && current !== target) {
     throw new Refusal(
+      'bad-branch',
       `${branch} came from ${target}, and ${home.folder} is on ${current ?? 'no branch'}. Switch to ${target} there first.`,
     );
   }
@@ -65,7 +68,7 @@ export async function mergeWorktree(home: Git, worktree: Worktree, agentName: st
     if (await home.commitOf('MERGE_HEAD')) await home.text('merge', '--abort');
     throw unmerged.length > 0
       ? conflict(unmerged, into)
-      : new Refusal(`git would not merge it. ${UNTOUCHED}\n${complaint(merge)}`);
+      : new Refusal('git-failed', `git would not merge it. ${UNTOUCHED}\n${complaint(merge)}`);
   }
   if (work === before) return `Merged ${branch} into ${into}.`;
   // Only now does the agent's branch get the commit; its files stay as they are.

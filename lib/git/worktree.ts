@@ -45,10 +45,11 @@ async function freeBranch(git: Git, wanted: WorktreeOrder['branch']): Promise<st
   const name = wanted.chosen;
   const shown = plainLine(name, 100);
   if (name.startsWith('-') || (await git.ask('check-ref-format', `refs/heads/${name}`)) === null) {
-    throw new Refusal(`git does not take "${shown}" as a branch name. Choose another with --branch.`);
+    throw new Refusal('git-failed', `git does not take "${shown}" as a branch name. Choose another with --branch.`);
   }
   if (await hasBranch(git, name)) {
     throw new Refusal(
+      'bad-branch',
       `The branch ${shown} exists already. Choose another with --branch; to start from it, use --base ${shown}.`,
     );
   }
@@ -72,9 +73,13 @@ export async function addWorktree(home: Git, { path, base, branch: wanted, copy 
   if (baseCommit === null) {
     if (base === undefined)
       throw new Refusal(
+        'bad-branch',
         'This repository has no commits, so there is nothing to branch from. Commit once, or leave out --worktree.',
       );
-    throw new Refusal(`git knows no commit "${plainLine(base, 100)}". Give --base a branch, a tag or a commit.`);
+    throw new Refusal(
+      'git-failed',
+      `git knows no commit "${plainLine(base, 100)}". Give --base a branch, a tag or a commit.`,
+    );
   }
   const branch = await freeBranch(home, wanted);
   const target = base !== undefined && (await hasBranch(home, base)) ? base : await home.branch();
@@ -135,6 +140,6 @@ export async function lossesOf(home: Git, worktree: Worktree): Promise<string[]>
 /** Removes it and its branch, whatever they hold. */
 export async function removeWorktree(home: Git, { path, branch }: Worktree): Promise<void> {
   const removal = await home.attempt('worktree', 'remove', '--force', path);
-  if (existsSync(path)) throw new Refusal(`git could not remove ${path}: ${complaint(removal)}`);
+  if (existsSync(path)) throw new Refusal('git-failed', `git could not remove ${path}: ${complaint(removal)}`);
   await home.attempt('branch', '--delete', '--force', branch);
 }

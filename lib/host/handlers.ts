@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../errors/refusal';
+import { Refusal, wrongUsage } from '../errors/refusal';
 import type { Args, CallName, Outcome, Result } from '../protocol/calls';
 import type { Caller } from '../protocol/program';
 import type { Agent } from '../session/agent';
@@ -35,7 +35,7 @@ const said = (message: string): Outcome => ({ message });
 export function sessionHandlers(session: Session): Omit<Handlers, keyof HostHandlers> {
   const find = (agent: string): Agent => session.find(agent);
   const findAll = (names: string[]): Agent[] => {
-    if (names.length === 0) throw new Refusal('No agent was named. `nsq ls` lists them.', EXIT.usage);
+    if (names.length === 0) throw wrongUsage('No agent was named. `nsq ls` lists them.');
     return [...new Set(names.map(find))];
   };
   /** What a command reports as done survives a crash right after it. */
@@ -50,7 +50,7 @@ export function sessionHandlers(session: Session): Omit<Handlers, keyof HostHand
   };
 
   return {
-    ...layoutHandlers(session.desk, (agent) => find(agent).id),
+    ...layoutHandlers(session.panes, (agent) => find(agent).id),
     list: () => session.agents.map(({ info }) => info),
     find: ({ agent }) => session.find(agent, true).info,
     run: async (order, { caller }) => saved((await session.add(order, caller, { tab: order.tab })).info),
@@ -130,7 +130,8 @@ export function sessionHandlers(session: Session): Omit<Handlers, keyof HostHand
         subject === 'diff'
           ? colourDiff(await diffAgent(target, caller))
           : plainText(await historyOf(target, caller, session.surroundings));
-      if (text === '') throw new Refusal(`${target.name} has no ${subject === 'diff' ? 'changes' : subject} to show.`);
+      if (text === '')
+        throw new Refusal('refused', `${target.name} has no ${subject === 'diff' ? 'changes' : subject} to show.`);
       return pagerProgram(text, caller, session.surroundings.paths);
     },
   };

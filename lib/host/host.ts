@@ -15,10 +15,10 @@ import { Session } from '../session/session';
 import { openShell } from '../session/shells';
 import type { Loaded } from '../store/read-state';
 import { counted } from '../text/count';
-import { Views } from '../ui/views';
+import { AttachedTerminals } from '../ui/attached-terminals';
 import { guardCall, guardDeeds } from './guard';
 import { type CallContext, type Handlers, type HostHandlers, sessionHandlers } from './handlers';
-import { savingWarning, workspaceOf } from './workspace';
+import { savingWarning, sessionPortOf } from './session-port';
 
 // Long enough to be read, in a status line that has other things to say.
 const REPAIR_NOTICE_MS = 60_000;
@@ -32,7 +32,7 @@ export class Host {
   readonly ended = new Signal();
   private readonly scope = new Scope();
   private readonly hooks: HookServer;
-  private readonly views: Views;
+  private readonly views: AttachedTerminals;
   private readonly notifier: Notifier;
   private readonly handlers: Handlers;
   private repair: string | null;
@@ -57,8 +57,8 @@ export class Host {
       log,
       openHooks: (handler, scope) => this.hooks.open(handler, scope),
     });
-    const workspace = workspaceOf(this.session, configFile, () => (Date.now() < noticeEnds ? warning : null));
-    this.views = new Views(workspace, config, log);
+    const workspace = sessionPortOf(this.session, configFile, () => (Date.now() < noticeEnds ? warning : null));
+    this.views = new AttachedTerminals(workspace, config, log);
     this.notifier = new Notifier(
       { session: paths.name, config, terminals: this.views, env: starter.env, log },
       this.scope,
@@ -103,6 +103,7 @@ export class Host {
     if (error instanceof Refusal) return error;
     this.log(error);
     return new Refusal(
+      'internal-error',
       `nsq ran into an error: ${messageOf(error)}. The agents go on; ${this.paths.log} has the details.`,
     );
   }
@@ -146,7 +147,7 @@ export class Host {
       await Promise.all([this.views.detachAll(savingWarning(this.session) ?? farewell), this.hooks.close()]).catch(
         this.log,
       );
-      this.session.desk.dispose();
+      this.session.panes.dispose();
       // After the reply to whoever asked.
       setImmediate(() => this.ended.emit());
     })());
@@ -167,6 +168,7 @@ export class Host {
         await keeper.save();
         if (keeper.failure && !force) {
           throw new Refusal(
+            'saving-fails',
             `Saving fails: ${keeper.failure}. Shutting down would lose changes, so nsq stays up. Fix that, or use \`nsq down --force\`.`,
           );
         }
@@ -180,7 +182,10 @@ export class Host {
       },
       detach: async () => {
         if (this.foreground)
-          throw new Refusal('This session runs with --foreground, so it cannot detach. `nsq down` saves and stops it.');
+          throw new Refusal(
+            'cannot-detach',
+            'This session runs with --foreground, so it cannot detach. `nsq down` saves and stops it.',
+          );
         const { count } = this.views;
         await this.views.detachAll('Detached: the agents go on. `nsq` brings them back.');
         return { message: `Detached ${counted(count, 'terminal')}.` };

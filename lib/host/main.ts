@@ -9,6 +9,7 @@ import {
 import type { Refused, Released } from '../protocol/messages';
 import { sessionPaths } from '../protocol/paths';
 import type { Caller, Environment } from '../protocol/program';
+import { startFileThreads } from '../system/file-threads';
 import { windowSize } from '../system/window-size';
 import type { Host } from './host';
 import { startHost } from './start';
@@ -50,6 +51,7 @@ async function drawForLauncher(
 
 /** The host as a process of its own, started by a launcher. */
 export async function serve({ home, session, cwd, attachment }: HostOptions): Promise<void> {
+  startFileThreads();
   const caller = { env: { ...process.env } as Environment, cwd };
   let released: Promise<unknown> = Promise.resolve();
   let host: Host | null;
@@ -71,12 +73,17 @@ export async function serve({ home, session, cwd, attachment }: HostOptions): Pr
 
 /** The host in the caller's own process. Resolves when it has shut down. */
 export async function serveInForeground({ home, session }: HostOptions, caller: Caller): Promise<Released | Refused> {
+  startFileThreads();
   let farewell = '';
   let ended: () => void;
   const end = new Promise<void>((resolve) => (ended = resolve));
   try {
     const host = await startHost(sessionPaths(home, session), caller, () => ended());
-    if (!host) throw new Refusal(`Session ${session} is up already. Open it with \`nsq\`, or run \`nsq down\` first.`);
+    if (!host)
+      throw new Refusal(
+        'host-up',
+        `Session ${session} is up already. Open it with \`nsq\`, or run \`nsq down\` first.`,
+      );
     const terminal = new TtyTerminal(0, windowSize(), (message) => (farewell = message));
     process.stdout.on('resize', () => terminal.resize(windowSize()));
     terminal.closed.listen(() => void host.shutDown({ bySignal: true }));

@@ -11,8 +11,8 @@ let pages = 0;
 
 /** A program that shows the text in the caller's pager. The text's file is gone as soon as that starts. */
 export async function pagerProgram(text: string, caller: Caller, paths: SessionPaths): Promise<Program> {
-  const pager = pagerCommand(caller.env);
-  if (!pager) throw new Refusal('No pager was found. Install less, or set PAGER.');
+  const pager = await pagerCommand(caller.env);
+  if (!pager) throw new Refusal('no-pager', 'No pager was found. Install less, or set PAGER.');
   const file = join(paths.folder, `page-${++pages}.txt`);
   await writeFile(file, text, { mode: PRIVATE_FILE });
   return {

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../errors/refusal';
+import { EXIT, Refusal, wrongUsage } from '../errors/refusal';
 import { type CallName, calls } from '../protocol/calls';
 import { FrameReader } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
@@ -18,6 +18,7 @@ const isCallName = (name: string): name is CallName => Object.hasOwn(calls, name
 
 function tooOld(what: string): Refusal {
   return new Refusal(
+    'unknown-to-host',
     `The running host is nsq ${VERSION}, which does not know ${plainLine(what, 80)}. ${RESTART_ADVICE}`,
   );
 }
@@ -33,10 +34,7 @@ function call(
   if (unknown !== undefined) throw tooOld(`"${unknown}" for "${name}"`);
   const parsed = calls[name].safeParse(args);
   if (!parsed.success) {
-    throw new Refusal(
-      `"${name}" was given a bad ${parsed.error.issues[0]?.path.join('.')}. See \`nsq --help\`.`,
-      EXIT.usage,
-    );
+    throw wrongUsage(`"${name}" was given a bad ${parsed.error.issues[0]?.path.join('.')}. See \`nsq --help\`.`);
   }
   return host.call(name, parsed.data, { caller, gone: peer.gone() });
 }
@@ -98,7 +96,11 @@ export function servePeer(host: Host, peer: Peer): void {
     try {
       reader.feed(chunk);
     } catch (error) {
-      refuse(error instanceof SyntaxError ? new Refusal('That message is not JSON. Use the `nsq` command.') : error);
+      refuse(
+        error instanceof SyntaxError
+          ? new Refusal('bad-message', 'That message is not JSON. Use the `nsq` command.')
+          : error,
+      );
     }
   });
   peer.send({ type: 'hello', protocol: PROTOCOL, version: VERSION, build: BUILD, pid: process.pid });

@@ -33,6 +33,7 @@ function claim(paths: SessionPaths): boolean {
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     throw new Refusal(
+      'bad-home',
       `nsq cannot write in ${paths.home}: ${messageOf(error)}. Make room there, or set NSQ_HOME to another folder.`,
     );
   }

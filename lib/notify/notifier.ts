@@ -71,8 +71,7 @@ export class Notifier {
     const { title, body } = mergeOccasions(burst);
     const { bell, terminal, desktop } = config.notify;
     if (terminals.count > 0) return terminals.alert({ title, body, bell, terminal });
-    const command = desktop && desktopCommand(title, body, this.env);
-    if (command) this.run(command);
+    if (desktop) void desktopCommand(title, body, this.env).then((command) => command && this.run(command));
   }
 
   private run(command: string[], input?: string): void {

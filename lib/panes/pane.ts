@@ -8,8 +8,8 @@ import { plainText } from '../text/plain';
 import { type Appearance, DEFAULT_APPEARANCE, isLight } from './colours';
 import { Emulator } from './emulator/emulator';
 import { colourSchemeReport } from './emulator/queries';
-import { safeSnapshot, snapshotOf } from './history/snapshot';
-import { rowsText, usedRows } from './history/text';
+import { safeSnapshot, snapshotOf } from './scrollback/snapshot';
+import { rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
 import { Pty } from './pty';
@@ -37,7 +37,7 @@ function usable({ cols, rows }: Size): Size {
   return { cols: Math.max(cols, 2), rows: Math.max(rows, 1) };
 }
 
-/** An emulator with its history, which outlives the processes that run in it. */
+/** An emulator with its scrollback, which outlives the processes that run in it. */
 export class Pane {
   /** Each read from the process. */
   readonly output = new Signal();

@@ -8,6 +8,7 @@ import { codeOf } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
 import type { Program, Size } from '../protocol/program';
+import { hideFromJobs } from '../system/jobs';
 import { readBuffer, readingInto } from '../system/reading';
 
 // Several of the largest pastes that anyone makes.
@@ -68,6 +69,7 @@ export class Pty {
     );
     this.pid = child.pid;
     this.fd = child.fd;
+    this.scope.defer(hideFromJobs(child.fd));
     this.holdOpen(child.pty);
     this.reader = new ReadStream(
       child.fd,

@@ -117,5 +117,16 @@ export type CallName = keyof typeof calls;
 export type Args<Name extends CallName> = z.infer<(typeof calls)[Name]>;
 export type Result<Name extends CallName> = Name extends keyof Results ? Results[Name] : Outcome;
 
+export interface CallOptions {
+  /** Cancels the call. */
+  signal?: AbortSignal;
+  /** Takes what a slow call has to show meanwhile, such as the output of a set-up command. It may hold controls. */
+  onProgress?: (text: string) => void;
+}
+
 /** Rejects with a `Refusal` for the user. */
-export type Call = <Name extends CallName>(name: Name, args: Args<Name>) => Promise<Result<Name>>;
+export type Call = <Name extends CallName>(
+  name: Name,
+  args: Args<Name>,
+  options?: CallOptions,
+) => Promise<Result<Name>>;

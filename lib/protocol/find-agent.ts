@@ -14,9 +14,15 @@ export function findAgent<T extends Named>(agents: readonly T[], wanted: string,
   const shown = plainLine(wanted, 80);
   const starting = byPrefix ? agents.filter(({ id, name }) => name.startsWith(wanted) || id.startsWith(wanted)) : [];
   if (starting.length > 1) {
-    throw new Refusal(`"${shown}" could be ${starting.map(({ name }) => name).join(' or ')}. Give more of the name.`);
+    throw new Refusal(
+      'ambiguous-agent',
+      `"${shown}" could be ${starting.map(({ name }) => name).join(' or ')}. Give more of the name.`,
+    );
   }
   if (starting[0]) return starting[0];
   const names = agents.map(({ name }) => name);
-  throw new Refusal(`There is no agent named "${shown}".${didYouMean(wanted, names)} \`nsq ls\` lists them.`);
+  throw new Refusal(
+    'no-such-agent',
+    `There is no agent named "${shown}".${didYouMean(wanted, names)} \`nsq ls\` lists them.`,
+  );
 }

@@ -52,11 +52,14 @@ export class FrameReader {
   private frameLength(buffer: Buffer): number {
     if (buffer.length < HEADER_BYTES) return HEADER_BYTES;
     if (buffer[0] !== JSON_FRAME && buffer[0] !== BYTES_FRAME) {
-      throw new Refusal('That is not an nsq message. Use the `nsq` command to reach this socket.');
+      throw new Refusal('bad-message', 'That is not an nsq message. Use the `nsq` command to reach this socket.');
     }
     const length = buffer.readUInt32BE(1);
     if (length > this.maxBytes) {
-      throw new Refusal(`The message is ${length} bytes, and the limit is ${this.maxBytes}. Send less at once.`);
+      throw new Refusal(
+        'too-large',
+        `The message is ${length} bytes, and the limit is ${this.maxBytes}. Send less at once.`,
+      );
     }
     return HEADER_BYTES + length;
   }

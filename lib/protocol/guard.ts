@@ -14,6 +14,7 @@ const DEEDS: Record<Guarded, string> = {
 /** What an agent CLI is told when it tries, from its own pane, what would get round its permissions. */
 export function guardRefusal(deed: Guarded): Refusal {
   return new Refusal(
+    'guarded',
     `Refused: an agent may not ${DEEDS[deed]} from its own pane. Ask the user to do it. ` +
       `They can allow it with allow = ["${deed}"] under [security] in config.toml.`,
   );

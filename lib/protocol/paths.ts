@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { EXIT, Refusal } from '../errors/refusal';
+import { wrongUsage } from '../errors/refusal';
 import { plainLine } from '../text/plain';
 
 // sun_path holds 104 bytes on macOS and 108 on Linux.
@@ -40,9 +40,8 @@ function shortFolder(folder: string): string {
 
 export function sessionPaths(home: string, name: string): SessionPaths {
   if (!isSessionName(name)) {
-    throw new Refusal(
+    throw wrongUsage(
       `"${plainLine(name, 80)}" is not a session name. Use up to 64 letters, digits, "_", "." and "-", starting with a letter or a digit.`,
-      EXIT.usage,
     );
   }
   const folder = join(sessionsFolder(home), name);

@@ -84,9 +84,9 @@ export class Agent implements AgentCore {
   /** Its launch, or a refusal that says why there is none. */
   running(): LiveLaunch {
     if (this.launch) return this.launch;
-    if (this.scope.closed) throw new Refusal(`${this.name} was removed.`);
-    if (this.inTransition) throw new Refusal(`${this.name} is ${this.phase}. Try again in a moment.`);
-    throw new Refusal(`${this.name} is not running (${this.phase}). \`nsq start ${this.name}\` starts it.`);
+    if (this.scope.closed) throw new Refusal('refused', `${this.name} was removed.`);
+    if (this.inTransition) throw new Refusal('refused', `${this.name} is ${this.phase}. Try again in a moment.`);
+    throw new Refusal('refused', `${this.name} is not running (${this.phase}). \`nsq start ${this.name}\` starts it.`);
   }
 
   /** Launches it, in place of any launch that it has. False if it runs and `replace` is not set. */
@@ -163,7 +163,7 @@ export class Agent implements AgentCore {
       this.note = messageOf(error);
       this.pane.print(this.note);
       this.enter('stopped');
-      throw new Refusal(this.note);
+      throw new Refusal('refused', this.note);
     }
   }
 

@@ -12,14 +12,17 @@ function pick(agent: Agent, id: string | undefined): Request {
   const open = agent.launch?.summary.requests ?? [];
   if (id === undefined && open.length > 1) {
     const list = open.map((request) => `\n  ${request.id}  ${shown(request)}`).join('');
-    throw new Refusal(`${name} has ${open.length} requests open. Choose one with --request ID:${list}`);
+    throw new Refusal('refused', `${name} has ${open.length} requests open. Choose one with --request ID:${list}`);
   }
   const request = id === undefined ? open[0] : open.find((each) => each.id === id);
   if (request?.answerable) return request;
   if (request)
-    throw new Refusal(`Only its pane can answer this: ${shown(request)}. Go there with \`nsq attach ${name}\`.`);
+    throw new Refusal(
+      'refused',
+      `Only its pane can answer this: ${shown(request)}. Go there with \`nsq attach ${name}\`.`,
+    );
   const what = id === undefined ? `${name} has no request open` : `That request of ${name} is no longer open`;
-  throw new Refusal(`${what}, so nothing was sent. \`nsq ls\` shows what is.`);
+  throw new Refusal('refused', `${what}, so nothing was sent. \`nsq ls\` shows what is.`);
 }
 
 function listOptions({ text, options }: Question): string {
@@ -30,10 +33,10 @@ function fitReply(reply: Reply, question: Question): Reply {
   if ('text' in reply) return { text: cleanPrompt(reply.text) };
   const options = [...new Set(reply.options)];
   if (options.length === 0 || options.some((option) => option > question.options.length)) {
-    throw new Refusal(`There is no such option. Choose from:${listOptions(question)}`);
+    throw new Refusal('refused', `There is no such option. Choose from:${listOptions(question)}`);
   }
   if (options.length > 1 && !question.multiple)
-    throw new Refusal(`This takes one option only:${listOptions(question)}`);
+    throw new Refusal('refused', `This takes one option only:${listOptions(question)}`);
   return { options };
 }
 
@@ -42,6 +45,7 @@ function fitToQuestion({ questions }: Request, answer: Answer): Answer {
   const replies = answer.type === 'replies' ? answer.replies : [];
   if (replies.length === 0 || replies.length !== questions.length) {
     throw new Refusal(
+      'refused',
       `This is ${counted(questions.length, 'question')}. Give --option N or --text T for each, in order, or "no" to dismiss:` +
         questions.map(listOptions).join(''),
     );
@@ -54,11 +58,12 @@ function fitToQuestion({ questions }: Request, answer: Answer): Answer {
 
 function fitToDecision(request: Request, answer: Answer): Answer {
   if (answer.type === 'always' && request.alwaysEffect === null) {
-    throw new Refusal(`There is no "always" for this ${request.kind}: ${shown(request)}. Answer yes or no.`);
+    throw new Refusal('refused', `There is no "always" for this ${request.kind}: ${shown(request)}. Answer yes or no.`);
   }
   if (answer.type === 'no' && answer.feedback) return { type: 'no', feedback: cleanPrompt(answer.feedback) };
   if (answer.type !== 'replies') return answer;
   throw new Refusal(
+    'refused',
     `This is a ${request.kind}, not a question: ${shown(request)}. Answer yes, always or no; \`no --text T\` says why.`,
   );
 }
@@ -79,7 +84,7 @@ export async function answerRequest(agent: Agent, id: string | undefined, given:
   const answer = request.kind === 'question' ? fitToQuestion(request, given) : fitToDecision(request, given);
   const { driver } = agent.running();
   if (!driver.answer)
-    throw new Refusal(`Only its pane can answer ${agent.name}. Go there with \`nsq attach ${agent.name}\`.`);
+    throw new Refusal('refused', `Only its pane can answer ${agent.name}. Go there with \`nsq attach ${agent.name}\`.`);
   await driver.answer(request, answer);
   return receipt(request, answer);
 }

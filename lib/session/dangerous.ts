@@ -37,7 +37,10 @@ function outcomeOf(agent: Agent): string {
 export async function setDangerous(agent: Agent, on: boolean, forMs?: number): Promise<string> {
   const { saved } = agent;
   if (!agent.adapter.cli) {
-    throw new Refusal(`${agent.name} is not an agent CLI, so it asks for no permissions and has no dangerous mode.`);
+    throw new Refusal(
+      'refused',
+      `${agent.name} is not an agent CLI, so it asks for no permissions and has no dangerous mode.`,
+    );
   }
   saved.dangerousUntil = on && forMs !== undefined ? new Date(Date.now() + forMs).toISOString() : null;
   saved.dangerous = on && forMs === undefined;

@@ -7,7 +7,7 @@ import { Refusal } from '../errors/refusal';
 import { CLI_KINDS, type CliKind, isCliKind } from '../protocol/agent-info';
 import type { Caller, Environment } from '../protocol/program';
 import type { SavedAgent } from '../store/state';
-import { findExecutable } from '../system/executables';
+import { findExecutableSync } from '../system/executables';
 import { plainLine } from '../text/plain';
 import { launchEnvironment } from './environment';
 import type { Surroundings } from './surroundings';
@@ -17,7 +17,7 @@ const SHEBANG_BYTES = 256;
 
 export function checkFolder(folder: string, wayOut: string): void {
   if (existsSync(folder) && statSync(folder).isDirectory()) return;
-  throw new Refusal(`The folder ${plainLine(folder)} does not exist. ${wayOut}`);
+  throw new Refusal('refused', `The folder ${plainLine(folder)} does not exist. ${wayOut}`);
 }
 
 function missingInterpreter(file: string): string | null {
@@ -35,19 +35,23 @@ function missingInterpreter(file: string): string | null {
 }
 
 function locate(word: string, env: Environment, cwd: string, wayOut: string): string {
-  const file = findExecutable(word, env.PATH, cwd);
+  const file = findExecutableSync(word, env.PATH, cwd);
   const shown = `"${plainLine(word, 200)}"`;
   if (file) {
     const interpreter = missingInterpreter(file);
     if (!interpreter) return file;
     throw new Refusal(
+      'refused',
       `${shown} cannot be run: its interpreter ${plainLine(interpreter)} was not found. Fix its first line.`,
     );
   }
   if (word.includes('/') && existsSync(resolve(cwd, word))) {
-    throw new Refusal(`${shown} cannot be run: it is not an executable file. Try chmod +x, or name its interpreter.`);
+    throw new Refusal(
+      'refused',
+      `${shown} cannot be run: it is not an executable file. Try chmod +x, or name its interpreter.`,
+    );
   }
-  throw new Refusal(`${shown} was not found${word.includes('/') ? '' : ' on PATH'}. ${wayOut}`);
+  throw new Refusal('refused', `${shown} was not found${word.includes('/') ? '' : ' on PATH'}. ${wayOut}`);
 }
 
 export function installedClis(
@@ -57,7 +61,7 @@ export function installedClis(
   return CLI_KINDS.map((kind) => ({
     kind,
     title: adapters[kind].title,
-    installed: findExecutable(config.agents[kind].command[0] ?? kind, env.PATH, cwd) !== null,
+    installed: findExecutableSync(config.agents[kind].command[0] ?? kind, env.PATH, cwd) !== null,
   }));
 }
 
@@ -73,7 +77,7 @@ function commandLine(
   }
   const wayOut = 'A command runs through no shell: for pipes and the like, use `nsq run -- sh -c "..."`.';
   // No command means the user's shell.
-  const shell = findExecutable(env.SHELL ?? '', env.PATH, saved.cwd) ?? '/bin/sh';
+  const shell = findExecutableSync(env.SHELL ?? '', env.PATH, saved.cwd) ?? '/bin/sh';
   return { words: saved.args.length > 0 ? saved.args : [shell], args: [], wayOut };
 }
 

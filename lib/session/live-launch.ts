@@ -56,7 +56,10 @@ export class LiveLaunch {
       pid: () => pane.pid,
       write: whileLive((data) => {
         if (!pane.write(data))
-          throw new Refusal('Its program does not read its input, so nothing was sent. Look at it with `nsq peek`.');
+          throw new Refusal(
+            'refused',
+            'Its program does not read its input, so nothing was sent. Look at it with `nsq peek`.',
+          );
       }),
       press: whileLive((name) => {
         const key = parseKey(name);

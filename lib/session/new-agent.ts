@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { adapters } from '../agents/registry';
-import { EXIT, Refusal } from '../errors/refusal';
+import { EXIT, Refusal, wrongUsage } from '../errors/refusal';
 import type { Args } from '../protocol/calls';
 import { LIMITS } from '../protocol/limits';
 import type { Caller } from '../protocol/program';
@@ -12,7 +12,9 @@ import { checkFolder } from './installation';
 /** Refuses a name that is taken, or that could not be typed back as one agent. */
 export function checkName(name: string, others: readonly SavedAgent[]): void {
   const refuse = (cause: string, exitCode: number = EXIT.usage): never => {
-    throw new Refusal(`The name "${plainLine(name, LIMITS.nameLength)}" ${cause}. Choose another.`, exitCode);
+    throw new Refusal('refused', `The name "${plainLine(name, LIMITS.nameLength)}" ${cause}. Choose another.`, {
+      exitCode: exitCode,
+    });
   };
   if (name.trim() === '') refuse('is empty');
   if ([...name].length > LIMITS.nameLength) refuse(`is over the limit of ${LIMITS.nameLength} characters`);
@@ -43,18 +45,17 @@ function freeId(others: readonly SavedAgent[]): string {
 
 function checkWords({ args = [], env = {}, prompt, model, resume }: Args<'run'>): void {
   for (const word of [...args, ...Object.entries(env).flat(), prompt ?? '', model ?? '', resume ?? '']) {
-    if (word.includes('\0'))
-      throw new Refusal('An argument holds a NUL byte, which no program can be given.', EXIT.usage);
+    if (word.includes('\0')) throw wrongUsage('An argument holds a NUL byte, which no program can be given.');
     if (Buffer.byteLength(word) > LIMITS.argumentBytes) {
       throw new Refusal(
+        'too-large',
         `A first prompt or an argument is over the limit of ${LIMITS.argumentBytes} bytes. Pipe a long prompt to \`nsq send AGENT -\`.`,
       );
     }
   }
   if (resume !== undefined && !/^\w[\w.-]*$/.test(resume)) {
-    throw new Refusal(
+    throw wrongUsage(
       `"${plainLine(resume, 80)}" is not a conversation id. \`nsq ls --json\` and \`nsq rm\` print them.`,
-      EXIT.usage,
     );
   }
 }
@@ -63,16 +64,15 @@ function checkFitsKind(order: Args<'run'>): void {
   const { cli, closesOnExit } = adapters[order.kind];
   if (cli) return;
   const flag = (['prompt', 'model', 'dangerous', 'resume'] as const).find((name) => order[name]);
-  if (flag)
-    throw new Refusal(`Only claude, codex and opencode take "${flag}". Leave it out for a plain command.`, EXIT.usage);
-  if (!closesOnExit && !order.args?.length)
-    throw new Refusal('No command was given. Try `nsq run -- npm test`.', EXIT.usage);
+  if (flag) throw wrongUsage(`Only claude, codex and opencode take "${flag}". Leave it out for a plain command.`);
+  if (!closesOnExit && !order.args?.length) throw wrongUsage('No command was given. Try `nsq run -- npm test`.');
 }
 
 /** The record of an agent that is about to be added, or a refusal. */
 export function newAgent(order: Args<'run'>, caller: Caller, others: readonly SavedAgent[]): SavedAgent {
   if (others.length >= LIMITS.panes) {
     throw new Refusal(
+      'refused',
       `This session has ${LIMITS.panes} panes, which is the limit. Remove one, or use another --session.`,
     );
   }
@@ -82,6 +82,7 @@ export function newAgent(order: Args<'run'>, caller: Caller, others: readonly Sa
   const owner = others.find(({ conversation }) => conversation === order.resume);
   if (owner)
     throw new Refusal(
+      'refused',
       `${owner.name} already has that conversation, and it takes one writer. Use that agent, or remove it first.`,
     );
   const cwd = resolve(

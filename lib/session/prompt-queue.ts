@@ -42,6 +42,7 @@ export function runQueue(agent: Agent): void {
 export function checkQueueHasRoom({ name, saved }: Agent): void {
   if (saved.queue.length < LIMITS.queuedPrompts) return;
   throw new Refusal(
+    'refused',
     `${name} has ${LIMITS.queuedPrompts} prompts queued, which is the limit. See \`nsq queue ${name}\`.`,
   );
 }

@@ -12,8 +12,14 @@ const EXPLAINED_TEXT_CHARS = 200;
 export function lastMessageOf({ name, saved, adapter }: Agent): string {
   if (saved.lastMessage !== null) return saved.lastMessage;
   if (adapter.cli)
-    throw new Refusal(`${name} has reported no final message. \`nsq wait ${name}\` waits for the end of a turn.`);
-  throw new Refusal(`${name} is not an agent CLI, so it reports no messages. \`nsq peek ${name}\` shows its screen.`);
+    throw new Refusal(
+      'refused',
+      `${name} has reported no final message. \`nsq wait ${name}\` waits for the end of a turn.`,
+    );
+  throw new Refusal(
+    'refused',
+    `${name} is not an agent CLI, so it reports no messages. \`nsq peek ${name}\` shows its screen.`,
+  );
 }
 
 export function historyOf(
@@ -23,10 +29,12 @@ export function historyOf(
 ): Promise<string> {
   if (!adapter.cli) {
     throw new Refusal(
+      'refused',
       `${name} is not an agent CLI, so it has no conversation. \`nsq peek ${name} -n 1000\` shows its output.`,
     );
   }
-  if (saved.conversation === null) throw new Refusal(`${name} has no conversation yet. Send it a prompt first.`);
+  if (saved.conversation === null)
+    throw new Refusal('refused', `${name} has no conversation yet. Send it a prompt first.`);
   const cwd = existsSync(saved.cwd) ? saved.cwd : caller.cwd;
   return adapter.cli.history(
     installationOf({ ...saved, cwd }, caller, surroundings),

@@ -26,6 +26,7 @@ function refuseIfShared(agent: Agent, session: Session): void {
   );
   if (lodger)
     throw new Refusal(
+      'refused',
       `${lodger.name} works in the worktree of ${agent.name} too. Remove that agent first, or use --force.`,
     );
 }
@@ -38,6 +39,7 @@ export async function removeAgent(session: Session, args: Args<'remove'>, caller
   if (!args.force) {
     if (agent.adapter.cli && (isInTurn(agent.info.status) || agent.launch?.summary.turnExpected)) {
       throw new Refusal(
+        'refused',
         `${name} is in the middle of a turn. Wait for it, interrupt it, or use \`nsq rm ${shellWord(name)} --force\`.`,
       );
     }

@@ -1,4 +1,4 @@
-import { EXIT, messageOf, Refusal } from '../errors/refusal';
+import { EXIT, messageOf, Refusal, wrongUsage } from '../errors/refusal';
 import { until, within } from '../lifetime/until';
 import { type Key, NAMED_KEYS, parseKey } from '../protocol/keys';
 import { LIMITS } from '../protocol/limits';
@@ -15,6 +15,7 @@ export function cleanPrompt(text: string): string {
   const bytes = Buffer.byteLength(text);
   if (bytes > LIMITS.promptBytes) {
     throw new Refusal(
+      'too-large',
       `The prompt is ${bytes} bytes, and the limit is ${LIMITS.promptBytes}. Put it in a file, and name that.`,
     );
   }
@@ -23,7 +24,7 @@ export function cleanPrompt(text: string): string {
     .replace(/(?:\x1b\[|\x9b)20[01]~/g, '')
     .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, '')
     .replace(/\n+$/, '');
-  if (prompt.trim() === '') throw new Refusal('The prompt is empty. Give some text.', EXIT.usage);
+  if (prompt.trim() === '') throw wrongUsage('The prompt is empty. Give some text.');
   return prompt;
 }
 
@@ -32,6 +33,7 @@ function refuseOpenRequest({ name, launch }: Agent): void {
   if (!request) return;
   const wayOut = request.answerable ? `\`nsq answer ${name}\`` : `\`nsq attach ${name}\``;
   throw new Refusal(
+    'refused',
     `${name} needs you first: ${plainLine(request.text, 200)}. Nothing was sent. Answer with ${wayOut}.`,
   );
 }
@@ -45,8 +47,9 @@ function whenLaunched(agent: Agent, gone?: AbortSignal): Promise<LiveLaunch> {
 export function send(agent: Agent, prompt: string, force: boolean, gone?: AbortSignal): Promise<void> {
   const late = (): Refusal =>
     new Refusal(
+      'refused',
       `${agent.name} did not get ready for a prompt, and nothing was sent. Look with \`nsq attach ${agent.name}\`.`,
-      EXIT.timedOut,
+      { exitCode: EXIT.timedOut },
     );
   const submitIfReady = (): { submitted: Promise<void> | void } | undefined => {
     if (agent.inTransition && !agent.scope.closed) return undefined;
@@ -84,7 +87,7 @@ export async function sendToAll(agents: Agent[], prompt: string, force: boolean,
   });
   await Promise.all(sending);
   const done = sentTo.length > 0 ? `Sent to ${sentTo.join(', ')}.` : 'Nothing was sent.';
-  if (causes.length > 0) throw new Refusal([...causes, done].join('\n'));
+  if (causes.length > 0) throw new Refusal('refused', [...causes, done].join('\n'));
   return done;
 }
 
@@ -93,10 +96,7 @@ function keysOf(word: string): Key[] {
   if (key) return [key];
   if (/^[CMS]-./.test(word)) {
     const guess = didYouMean(word.replace(/^([CMS]-)+/, ''), NAMED_KEYS);
-    throw new Refusal(
-      `"${plainLine(word, 40)}" is not a key.${guess} Keys are named as in tmux: C-u, M-x, Enter.`,
-      EXIT.usage,
-    );
+    throw wrongUsage(`"${plainLine(word, 40)}" is not a key.${guess} Keys are named as in tmux: C-u, M-x, Enter.`);
   }
   // As in tmux, a word that names no key is typed.
   return [...word].flatMap((character) => parseKey({ '\n': 'Enter', '\t': 'Tab' }[character] ?? character) ?? []);

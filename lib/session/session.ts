@@ -1,7 +1,7 @@
 import { Refusal } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
-import { Desk } from '../panes/desk';
+import { TiledPanes } from '../panes/tiled-panes';
 import type { AgentEvent } from '../protocol/agent-info';
 import type { Args } from '../protocol/calls';
 import { findAgent } from '../protocol/find-agent';
@@ -22,14 +22,14 @@ import { StateKeeper } from './state-keeper';
 import type { Surroundings } from './surroundings';
 import { giveWorktree, takeBackWorktree } from './worktrees';
 
-export type Placement = Parameters<Desk['open']>[1];
+export type Placement = Parameters<TiledPanes['open']>[1];
 
 // 128 plus SIGHUP, SIGKILL and SIGTERM: the system ended it, and the user did not close it.
 const ENDED_FROM_OUTSIDE = [129, 137, 143];
 
 /** The agents of one workspace, and their places. */
 export class Session {
-  readonly desk: Desk;
+  readonly panes: TiledPanes;
   readonly keeper: StateKeeper;
   readonly git: GitWatcher;
   readonly events = new Signal<AgentEvent>();
@@ -44,19 +44,19 @@ export class Session {
     state: SavedState,
     readonly surroundings: Surroundings,
   ) {
-    this.desk = new Desk({ scrollback: surroundings.config.scrollback }, state.layout);
+    this.panes = new TiledPanes({ scrollback: surroundings.config.scrollback }, state.layout);
     this.keeper = new StateKeeper(surroundings.paths, () => ({
       agents: this.agents.map(({ saved }) => saved),
-      layout: this.desk.save(),
+      layout: this.panes.save(),
     }));
     this.git = new GitWatcher(() => this.agents, this.scope);
     for (const saved of state.agents) {
       saved.queueHeld ||= saved.queue.length > 0;
       this.adopt(saved, restoredPhase(saved));
     }
-    this.desk.prune();
+    this.panes.prune();
     for (const files of this.files.values()) this.attempt(() => files.restoreScreen());
-    this.scope.defer(this.desk.layoutChanged.listen(() => this.keeper.saveSoon()));
+    this.scope.defer(this.panes.layoutChanged.listen(() => this.keeper.saveSoon()));
   }
 
   /** In the order they were added. */
@@ -73,7 +73,7 @@ export class Session {
   }
 
   resume(caller: Caller): Promise<void> {
-    return resumeAgents(this.agents, this.desk.visible(), caller);
+    return resumeAgents(this.agents, this.panes.visible(), caller);
   }
 
   /** Resolves once the agent is launched. After a refusal nothing of it is left. */
@@ -85,7 +85,7 @@ export class Session {
     this.arriving.add(saved);
     try {
       if (order.worktree) await giveWorktree(saved, order.worktree, caller, this.surroundings);
-      if (this.scope.closed) throw new Refusal('nsq is shutting down. Run it again.');
+      if (this.scope.closed) throw new Refusal('refused', 'nsq is shutting down. Run it again.');
       agent = this.adopt(saved, 'starting', placement);
       await agent.start(caller, { prompt });
       return agent;
@@ -114,7 +114,7 @@ export class Session {
     if (!files || this.scope.closed) return;
     this.files.delete(agent);
     const filesRemoved = files.remove().catch((error: unknown) => this.surroundings.log(error));
-    this.desk.close(agent.id);
+    this.panes.close(agent.id);
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
     await Promise.all([this.keeper.save(), filesRemoved]);
@@ -136,7 +136,7 @@ export class Session {
   }
 
   private adopt(saved: SavedAgent, phase: Phase, placement?: Placement): Agent {
-    const agent = new Agent(saved, this.desk.open(saved.id, placement), phase, this.surroundings);
+    const agent = new Agent(saved, this.panes.open(saved.id, placement), phase, this.surroundings);
     const files = new AgentFiles(agent, this.surroundings.paths);
     this.files.set(agent, files);
     this.events.emit({ type: 'added', agent: agent.info });

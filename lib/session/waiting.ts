@@ -54,7 +54,7 @@ export async function wait(
     const still = agents
       .filter((agent) => !outcomes.has(agent))
       .map(({ name, info }) => `${name} is still ${info.status}`);
-    return new Refusal(`Timed out: ${still.join(', ')}.`, EXIT.timedOut);
+    return new Refusal('refused', `Timed out: ${still.join(', ')}.`, { exitCode: EXIT.timedOut });
   };
   const scope = new Scope();
   const updated = new Signal();

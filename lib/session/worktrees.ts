@@ -34,6 +34,7 @@ function runSetup([file = '', ...args]: string[], cwd: string, env: Environment)
       const cause = error.killed ? 'took too long' : `failed (${error.code})`;
       reject(
         new Refusal(
+          'refused',
           `The set-up command ${cause}, so nothing was kept. Fix \`setup\` under [worktree] in config.toml.\n${output}`.trim(),
         ),
       );
@@ -53,6 +54,7 @@ export async function giveWorktree(
   const checkout = await findCheckout(git);
   if (!checkout)
     throw new Refusal(
+      'git-failed',
       `${plainLine(saved.cwd)} is not in a git repository. Use --cwd to name one, or leave out --worktree.`,
     );
   makePrivateFolder(paths.worktrees);
@@ -79,6 +81,7 @@ export async function takeBackWorktree({ worktree }: SavedAgent, caller: Caller)
 function worktreeOf({ saved, name }: Agent): Worktree {
   if (saved.worktree) return saved.worktree;
   throw new Refusal(
+    'refused',
     `${name} has no worktree: it works in ${plainLine(saved.cwd)} itself. \`nsq run --worktree\` gives an agent one.`,
   );
 }
@@ -89,6 +92,7 @@ export async function checkNothingIsLost(agent: Agent, caller: Caller): Promise<
   const losses = await lossesOf(new Git(worktree.checkout, caller.env), worktree);
   if (losses.length === 0) return;
   throw new Refusal(
+    'refused',
     `Removing the worktree of ${agent.name} would lose:\n${losses.map((line) => `  ${line}\n`).join('')}` +
       `Nothing was removed. Bring it home with \`nsq merge ${agent.name}\`, or discard it with --force.`,
   );
@@ -98,6 +102,7 @@ export async function mergeAgent(agent: Agent, caller: Caller): Promise<string> 
   const worktree = worktreeOf(agent);
   if (agent.saved.inTurn && agent.launch) {
     throw new Refusal(
+      'refused',
       `${agent.name} is in the middle of a turn, so its work may be half done. \`nsq wait ${agent.name}\` first.`,
     );
   }
@@ -110,6 +115,7 @@ export async function diffAgent({ saved, name }: Agent, caller: Caller): Promise
   const checkout = await findCheckout(git);
   if (!checkout)
     throw new Refusal(
+      'git-failed',
       `${name} works in ${plainLine(saved.cwd)}, which is not in a git repository, so there is no diff.`,
     );
   return patchOf(git.at(checkout.top), saved.worktree);

@@ -19,11 +19,15 @@ function readOne(file: string): SavedState | 'missing' | 'damaged' {
   } catch (error) {
     if (error instanceof SyntaxError) return 'damaged';
     if (codeOf(error) === 'ENOENT') return 'missing';
-    throw new Refusal(`The saved session cannot be read: ${messageOf(error)}. Fix that file, or move it away.`);
+    throw new Refusal(
+      'unreadable-file',
+      `The saved session cannot be read: ${messageOf(error)}. Fix that file, or move it away.`,
+    );
   }
   const version = typeof json === 'object' && json !== null && 'version' in json ? json.version : null;
   if (typeof version === 'number' && version > FORMAT) {
     throw new Refusal(
+      'newer-format',
       `${file} was saved by a newer nsq (format ${version}; this one reads ${FORMAT}), and is left alone. ` +
         'Upgrade nsq, or use another session with --session.',
     );

@@ -1,20 +1,34 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, statSync } from 'node:fs';
+import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
+import { unlessStalled } from './stalling-paths';
 
 // What execvp searches when PATH is not set.
 const DEFAULT_PATH = '/usr/bin:/bin';
 
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+async function isExecutable(file: string): Promise<boolean> {
+  await access(file, constants.X_OK);
+  return (await stat(file)).isFile();
 }
 
-/** The file that a shell with this PATH and folder would run, or null. */
-export function findExecutable(command: string, path: string | undefined, cwd: string): string | null {
+/** The file that a shell with this PATH and folder would run, or null. A folder that has stalled is passed over. */
+export async function findExecutable(command: string, path: string | undefined, cwd: string): Promise<string | null> {
   const folders = command.includes('/') ? [''] : (path ?? DEFAULT_PATH).split(delimiter);
-  return folders.map((folder) => resolve(cwd, folder, command)).find(isExecutable) ?? null;
+  for (const file of folders.map((folder) => resolve(cwd, folder, command))) {
+    if (await unlessStalled(file, () => isExecutable(file)).catch(() => false)) return file;
+  }
+  return null;
+}
+
+export function findExecutableSync(command: string, path: string | undefined, cwd: string): string | null {
+  const folders = command.includes('/') ? [''] : (path ?? DEFAULT_PATH).split(delimiter);
+  const runs = (file: string): boolean => {
+    try {
+      accessSync(file, constants.X_OK);
+      return statSync(file).isFile();
+    } catch {
+      return false;
+    }
+  };
+  return folders.map((folder) => resolve(cwd, folder, command)).find(runs) ?? null;
 }

@@ -10,9 +10,9 @@ export function checkOwnFolder(folder: string): boolean {
   if (!link) return false;
   const target = link.isSymbolicLink() ? statSync(folder) : link;
   const wayOut = 'Remove it, or set NSQ_HOME to a folder of your own.';
-  if (!target.isDirectory()) throw new Refusal(`${folder} is not a folder. ${wayOut}`);
+  if (!target.isDirectory()) throw new Refusal('bad-home', `${folder} is not a folder. ${wayOut}`);
   if (link.uid !== process.getuid?.() || target.uid !== link.uid) {
-    throw new Refusal(`${folder} belongs to another user, who could take over your agents. ${wayOut}`);
+    throw new Refusal('bad-home', `${folder} belongs to another user, who could take over your agents. ${wayOut}`);
   }
   return true;
 }

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../errors/refusal';
+import { wrongUsage } from '../errors/refusal';
 import { plainLine } from './plain';
 
 const SECONDS = { d: 86_400, h: 3600, m: 60, s: 1 };
@@ -11,7 +11,7 @@ export function parseDuration(text: string, flag: string, bare: 'seconds' | 'ref
   if (parts.length === 0 || spelled.replace(PART, '') !== '') {
     const expected =
       bare === 'seconds' ? 'seconds, or a time such as 5m' : 'a time with its unit, such as 90s, 30m or 1h30m';
-    throw new Refusal(`${flag} takes ${expected}, not "${plainLine(text, 40)}".`, EXIT.usage);
+    throw wrongUsage(`${flag} takes ${expected}, not "${plainLine(text, 40)}".`);
   }
   const unitOf = (unit = ''): number => SECONDS[unit.charAt(0).toLowerCase() as keyof typeof SECONDS];
   return Math.round(parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * unitOf(unit) * 1000, 0));

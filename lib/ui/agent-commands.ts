@@ -19,7 +19,7 @@ function shownRequest({ scene, agent }: CommandContext): ShownRequest & { whole:
   const drawn = scene.requests.get(agent.id);
   if (drawn) return { agent, ...drawn };
   if (agent.requests[0]) return { agent, request: agent.requests[0], whole: false };
-  throw new Refusal(`${agent.name} has no open request.`);
+  throw new Refusal('no-request', `${agent.name} has no open request.`);
 }
 
 /** From the sidebar only if it shows all there is to approve. Otherwise the inbox does, and takes the answer. */
@@ -33,7 +33,7 @@ const approve =
       return answerAfterAsking(state, shown, type, 0);
     }
     if (!context.agent.requests.some(({ id }) => id === request.id))
-      throw new Refusal('That request is no longer open.');
+      throw new Refusal('request-closed', 'That request is no longer open.');
     state.open(new Inbox(state, request.id));
   };
 
@@ -63,7 +63,7 @@ const sendPrompt =
 const changeQueue =
   (change: 'clear' | 'release'): Command =>
   ({ state, agent }) => {
-    if (agent.queued === 0) throw new Refusal(`${agent.name} has no queued prompts.`);
+    if (agent.queued === 0) throw new Refusal('queue-empty', `${agent.name} has no queued prompts.`);
     const prompts = counted(agent.queued, 'queued prompt');
     const message = `${change === 'clear' ? 'Cleared' : 'Released'} ${prompts}.`;
     const run = (): void =>
@@ -97,7 +97,8 @@ export const agentCommands = {
     };
     const set = (text: string): Promise<void> => {
       const forMs = parseDuration(text, 'This', 'refused');
-      if (forMs < 1 || forMs > LIMITS.deadlineMs) throw new Refusal('This takes a time above zero and up to 30d.');
+      if (forMs < 1 || forMs > LIMITS.deadlineMs)
+        throw new Refusal('bad-deadline', 'This takes a time above zero and up to 30d.');
       return state.report(state.options.call('set', { agent: agent.id, dangerous: true, forMs }));
     };
     state.open(new Prompt(state, question, set));

@@ -31,7 +31,7 @@ const selectBy =
 const selectBeside =
   (side: Side): Command =>
   ({ state, agent }) => {
-    const tiles = tilesOf(state.tab!.root, state.workspace.desk.layout.area);
+    const tiles = tilesOf(state.tab!.root, state.workspace.panes.layout.area);
     const beside = neighbour(
       tiles,
       tiles.find((tile) => tile.id === agent.id)!,
@@ -49,14 +49,14 @@ const swapBy =
   (step: number): Command =>
   ({ state, agent }) => {
     const other = around(panesOf(state.tab!.root), agent.id, step)!;
-    if (other === agent.id) throw new Refusal('This tab has no other pane to swap with.');
+    if (other === agent.id) throw new Refusal('no-other-pane', 'This tab has no other pane to swap with.');
     state.run(state.options.call('swap', { agent: agent.id, other }));
   };
 
 const tabBy =
   (step: number): Command =>
   ({ state }) => {
-    const tab = around(state.workspace.desk.layout.tabs, state.tab, step);
+    const tab = around(state.workspace.panes.layout.tabs, state.tab, step);
     if (tab) state.enter(state.entranceOf(tab));
   };
 
@@ -93,7 +93,7 @@ const commands: Record<ActionName, Command> = {
   'pane-right': selectBeside('right'),
   'go-to': ({ state, index }) => {
     const agent = state.agents[index];
-    if (!agent) throw new Refusal(`There is no agent ${index + 1}.`);
+    if (!agent) throw new Refusal('no-such-agent', `There is no agent ${index + 1}.`);
     state.enter(agent.id);
   },
   'last-agent': ({ state }) => state.enter(state.lastFocus),
@@ -110,7 +110,7 @@ const commands: Record<ActionName, Command> = {
     askSearch(state, state.beginCopyMode(agent.id, false), -1);
   },
   paste: ({ state }) => {
-    if (state.lastCopied === null) throw new Refusal('Nothing has been copied in this terminal yet.');
+    if (state.lastCopied === null) throw new Refusal('nothing-copied', 'Nothing has been copied in this terminal yet.');
     state.pane?.paste(state.lastCopied.replaceAll('\n', '\r'));
   },
 
@@ -164,7 +164,7 @@ export function perform(name: ActionName, state: ViewState, scene: Scene, index 
     index,
     get agent() {
       if (state.agent) return state.agent;
-      throw new Refusal(`There is no agent yet. Press ${state.keymap.label('new-agent')} for one.`);
+      throw new Refusal('no-agents', `There is no agent yet. Press ${state.keymap.label('new-agent')} for one.`);
     },
   });
 }

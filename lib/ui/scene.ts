@@ -72,7 +72,7 @@ function addPanes(scene: Scene, state: ViewState): void {
   scene.tiles = tilesOf(zoomed ?? tab.root, area).map((tile) => ({ ...tile, x: tile.x + area.x, y: tile.y + area.y }));
   scene.beside.push(...paneRules(scene.tiles, area));
   for (const tile of scene.tiles) {
-    const pane = state.workspace.desk.pane(tile.id);
+    const pane = state.workspace.panes.pane(tile.id);
     const agent = state.agents.find(({ id }) => id === tile.id);
     if (!pane || tile.rows === 0 || tile.x + tile.cols > area.x + area.cols) continue;
     const copy = state.copyModes.get(tile.id);
@@ -127,7 +127,7 @@ export function buildScene(state: ViewState, size: Size, sidebar: Sidebar): Scen
     part(() => addPanes(scene, state));
     part(() => addSidebar(scene, state, sidebar));
     part(() => {
-      const bar = tabBar(state.workspace.desk.layout.tabs, state.tab, state.agents, tabs.cols);
+      const bar = tabBar(state.workspace.panes.layout.tabs, state.tab, state.agents, tabs.cols);
       scene.tabTargets = bar.targets;
       scene.beside.push({ rect: tabs, lines: [bar.line] });
     });

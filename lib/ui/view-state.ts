@@ -14,7 +14,7 @@ import { CopyMode } from './copy/copy-mode';
 import type { Dialog } from './dialogs/dialog';
 import { Keymap } from './input/keymap';
 import { TypingGuard } from './input/typing-guard';
-import type { AttachOptions, Workspace } from './workspace';
+import type { AttachOptions, SessionPort } from './session-port';
 
 const MESSAGE_MS = 4000;
 const ERROR_MS = 10_000;
@@ -60,7 +60,7 @@ export class ViewState {
   private pendingShows = 0;
 
   constructor(
-    readonly workspace: Workspace,
+    readonly workspace: SessionPort,
     readonly config: Config,
     readonly options: AttachOptions,
     readonly view: ViewPort,
@@ -75,11 +75,11 @@ export class ViewState {
   }
 
   get pane(): Pane | undefined {
-    return this.focus === null ? undefined : this.workspace.desk.pane(this.focus);
+    return this.focus === null ? undefined : this.workspace.panes.pane(this.focus);
   }
 
   get tab(): Tab | undefined {
-    return this.focus === null ? undefined : this.workspace.desk.layout.tabOf(this.focus);
+    return this.focus === null ? undefined : this.workspace.panes.layout.tabOf(this.focus);
   }
 
   get copyMode(): CopyMode | undefined {
@@ -93,15 +93,15 @@ export class ViewState {
 
   /** Catches up with the session. A pane that is gone, or out of sight, gives up the focus. */
   follow(): void {
-    const { desk } = this.workspace;
+    const { panes } = this.workspace;
     this.agents = inSidebarOrder(this.workspace.agents());
-    for (const id of this.copyModes.keys()) if (!desk.pane(id)) this.copyModes.delete(id);
-    const { active } = desk.layout;
+    for (const id of this.copyModes.keys()) if (!panes.pane(id)) this.copyModes.delete(id);
+    const { active } = panes.layout;
     const entrance = active ? this.entranceOf(active) : null;
     // A read-only terminal may look around, and goes along when the others move.
     const staysPut = this.options.readOnly
       ? entrance === this.entrance
-      : this.pendingShows > 0 || desk.visible().includes(this.focus!);
+      : this.pendingShows > 0 || panes.visible().includes(this.focus!);
     this.entrance = entrance;
     if (this.pane && staysPut) return;
     const typedTo = this.dialogs.length === 0 && !this.popup ? this.focus : null;
@@ -112,14 +112,14 @@ export class ViewState {
 
   /** The pane that a tab opens on. */
   entranceOf(tab: Tab): string | null {
-    const { desk } = this.workspace;
+    const { panes } = this.workspace;
     const candidates = [tab.zoomed, tab.focus, this.lastFocus, ...panesOf(tab.root)];
-    return candidates.find((id) => id !== null && desk.pane(id) && desk.layout.tabOf(id) === tab) ?? null;
+    return candidates.find((id) => id !== null && panes.pane(id) && panes.layout.tabOf(id) === tab) ?? null;
   }
 
   /** Moves the focus, and leaves the mode as it is. */
   select(id: string): void {
-    if (!this.workspace.desk.pane(id)) return;
+    if (!this.workspace.panes.pane(id)) return;
     this.focus = id;
     this.guard.rest();
     this.redraw();
@@ -144,7 +144,7 @@ export class ViewState {
   }
 
   beginCopyMode(id: string, byMouse: boolean): CopyMode {
-    const copy = this.copyModes.get(id) ?? new CopyMode(this.workspace.desk.pane(id)!, byMouse);
+    const copy = this.copyModes.get(id) ?? new CopyMode(this.workspace.panes.pane(id)!, byMouse);
     this.copyModes.set(id, copy);
     return copy;
   }

@@ -12,7 +12,7 @@ import { TypeAhead } from './input/type-ahead';
 import { OuterTerminal, type UserEvent } from './outer/outer-terminal';
 import { popupRect, regionsOf } from './regions';
 import { type ViewPort, ViewState } from './view-state';
-import type { AttachOptions, Workspace } from './workspace';
+import type { AttachOptions, SessionPort } from './session-port';
 
 // What a terminal that reports no size is taken for, and the most that one is believed.
 const FALLBACK_SIZE: Size = { cols: 80, rows: 24 };
@@ -20,7 +20,7 @@ const MAX_SIZE: Size = { cols: 2000, rows: 1000 };
 
 /** What a view needs from the others. */
 export interface Company {
-  readonly workspace: Workspace;
+  readonly workspace: SessionPort;
   readonly config: Config;
   log(error: unknown): void;
   /** The user has typed in this view, or it has changed its size. */
@@ -69,7 +69,7 @@ export class View implements ViewPort {
     scope.defer(this.outer.events.listen((event) => this.typeAhead.push(event)));
     scope.defer(this.outer.learned.listen(() => this.redraw()));
     scope.defer(workspace.changed.listen(() => this.follow()));
-    scope.defer(workspace.desk.layoutChanged.listen(() => this.follow()));
+    scope.defer(workspace.panes.layoutChanged.listen(() => this.follow()));
   }
 
   get size(): Size {
@@ -125,7 +125,7 @@ export class View implements ViewPort {
 
   openPopup(program: Program, title: string): void {
     this.closePopup();
-    const pane = this.company.workspace.desk.loosePane(popupRect(this.size));
+    const pane = this.company.workspace.panes.loosePane(popupRect(this.size));
     this.state.popup = { pane, title };
     pane.exited.listen((code) => {
       if (code !== 0) this.state.say(`The pager failed: ${pane.text(1) || `exit code ${code}`}`, true);

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { Draft } from '../../lib/agents/draft';
+import { Draft } from '../../lib/agents/driver/draft';
 
 it.each([
   ['a', true],

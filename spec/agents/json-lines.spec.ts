@@ -1,7 +1,7 @@
 import { appendFileSync, readSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
-import { JsonTail } from '../../lib/agents/json-lines';
+import { JsonTail } from '../../lib/agents/transcript/json-lines';
 import { scratchFolder, testScope } from '../support/scratch';
 
 vi.mock('node:fs', { spy: true });

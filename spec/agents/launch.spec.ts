@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { hookCommands } from '../../lib/agents/layer';
+import { hookCommands } from '../../lib/agents/launch/layer';
 import { adapters } from '../../lib/agents/registry';
 import { putFile } from '../support/clis';
 import { scratchFolder } from '../support/scratch';

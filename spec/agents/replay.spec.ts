@@ -11,7 +11,7 @@ const AFTERMATH_MS = 5000;
 const BEFORE_PROMPT_MS = 1500;
 
 const transcript = vi.hoisted(() => ({ add: null }));
-vi.mock('../../lib/agents/json-lines', async (original) => ({
+vi.mock('../../lib/agents/transcript/json-lines', async (original) => ({
   ...(await original()),
   JsonTail: class {
     constructor(_scope, onLine) {

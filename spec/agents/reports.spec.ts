@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseReport, ReportBoard } from '../../lib/agents/reports';
+import { parseReport, ReportBoard } from '../../lib/agents/driver/reports';
 
 const base64 = (text) => Buffer.from(text).toString('base64');
 

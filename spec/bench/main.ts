@@ -4,7 +4,7 @@ import { copyFileSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { findExecutable } from '../../lib/system/executables';
+import { findProgram } from '../support/programs';
 import { AGAINST_PEERS } from './against-peers';
 import { ALONE } from './alone';
 import { hooks } from './hooks';
@@ -25,7 +25,7 @@ function refuse(message: string): never {
 }
 
 function peer(name: 'tmux' | 'zellij', make: (program: string) => Multiplexer): Multiplexer {
-  const program = findExecutable(flags[name] ?? name, process.env.PATH, process.cwd());
+  const program = findProgram(flags[name] ?? name);
   if (!program) refuse(`${name} was not found. Put it on PATH, name it with --${name} PATH, or measure nsq --alone.`);
   console.log(execFileSync(program, ['-V'], { encoding: 'utf8' }).trim());
   return make(program);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { permissionRequest } from '../../lib/agents/request-text';
+import { permissionRequest } from '../../lib/agents/driver/request-text';
 import type { Occurrence } from '../../lib/status/facts';
 import { initialState, reduce, summarize } from '../../lib/status/reducer';
 

@@ -53,7 +53,7 @@ async function record(name: string, command: string[], cli: (typeof CLIS)['claud
     feed(bytes);
   };
   const pid = pane.spawn({
-    file: findExecutable(command[0], env.PATH, project),
+    file: await findExecutable(command[0], env.PATH, project),
     args: command.slice(1),
     cwd: project,
     env,

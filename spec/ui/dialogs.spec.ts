@@ -47,7 +47,7 @@ it('completes folders, and only folders', async () => {
 it('the new-agent dialog shows what is on PATH, keeps its fields through a refusal, and goes to the agent', async () => {
   const world = stage();
   world.answers.run = ({ name }) =>
-    name === 'api' ? Promise.reject(new Refusal('That name is taken.')) : world.add(name);
+    name === 'api' ? Promise.reject(new Refusal('name-taken', 'That name is taken.')) : world.add(name);
   const glass = await world.attach();
   await glass.type(`${LEADER}c`);
   expect(glass.screen).toContain('Not on PATH: OpenCode');
@@ -78,7 +78,7 @@ it('tabs are renamed, and panes moved, swapped, zoomed and tiled, by key', async
   const world = stage(['api', 'docs', 'web']);
   const glass = await world.attach();
   await glass.type(`${LEADER}Tmain\r`, `${LEADER}mreview\r`);
-  expect([glass.lines[0], world.desk.visible()]).toEqual([expect.stringMatching(/1 main {2}2 review/), ['api']]);
+  expect([glass.lines[0], world.panes.visible()]).toEqual([expect.stringMatching(/1 main {2}2 review/), ['api']]);
   await glass.type(`${LEADER}:go to web\r`, `${LEADER}{`, `${LEADER} `);
   expect(glass.lines[1]).toMatch(/━ web .*─ docs /);
   await glass.type(`${LEADER}z`);

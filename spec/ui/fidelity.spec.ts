@@ -29,7 +29,7 @@ describe('a pane in the outer terminal equals a bare emulator, cell by cell', ()
           const bytes = Buffer.from(burst);
           for (const part of [bytes.subarray(0, cut % bytes.length), bytes.subarray(cut % bytes.length)]) {
             writeNow(bare, part);
-            world.desk.pane('left').feed(part);
+            world.panes.pane('left').feed(part);
           }
           await pass();
           expectSameLooks(looks(glass.xterm, rect), looks(bare));
@@ -190,7 +190,7 @@ describe('drawing', () => {
     glass.raw = '';
     for (const key of 'ls') {
       glass.send(key);
-      world.desk.pane('api').feed(Buffer.from(key));
+      world.panes.pane('api').feed(Buffer.from(key));
     }
     expect(glass.raw).toBe('ls');
   });
@@ -198,7 +198,7 @@ describe('drawing', () => {
   it('sends an echo ahead of what other panes have printed, which gives way only while the user types', async () => {
     const world = stage(['api', 'noisy']);
     const glass = await world.attach();
-    const [api, noisy] = ['api', 'noisy'].map((name) => world.desk.pane(name));
+    const [api, noisy] = ['api', 'noisy'].map((name) => world.panes.pane(name));
     const gaveWay = [api, noisy].map((pane) => vi.spyOn(pane, 'giveWay'));
     glass.raw = '';
     glass.send('x');
@@ -274,7 +274,7 @@ describe('drawing', () => {
   it('logs a pane or a widget that throws, and draws the rest', async () => {
     const world = stage(['api', 'docs']);
     const glass = await world.attach();
-    world.desk.pane('api').screen.rowStamp = () => {
+    world.panes.pane('api').screen.rowStamp = () => {
       throw new Error('broken pane');
     };
     await world.change('api', { collisions: null });

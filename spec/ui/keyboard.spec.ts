@@ -68,7 +68,7 @@ describe('moving', () => {
     const world = stage([]);
     const glass = await world.attach(new Glass({ cols: 200, rows: 50 }));
     for (const name of 'abcdef') world.add(name);
-    const revisions = () => world.agents.map(({ id }) => world.desk.pane(id).revision);
+    const revisions = () => world.agents.map(({ id }) => world.panes.pane(id).revision);
     const before = revisions();
     const path = [];
     for (const keys of ['l\r', '3', ';', 'h\r', '>', '6', '<', '>']) path.push(await focusAfter(glass, keys));
@@ -226,7 +226,7 @@ it('shows a refusal whole, however long', async () => {
   const world = stage();
   const message =
     'The folder of api is gone. Make it again, or remove the agent with `nsq rm api`, which prints how to resume.';
-  world.answers.start = () => Promise.reject(new Refusal(message));
+  world.answers.start = () => Promise.reject(new Refusal('refused', message));
   const glass = await world.attach(new Glass({ cols: 80, rows: 24 }));
   await glass.type(`${LEADER}R`);
   expect(glass.screen.replace(/[│\s]+/g, ' ')).toContain(message);

@@ -28,7 +28,7 @@ it('a click chooses a pane, a sidebar row, a tab or the inbox', async () => {
 describe('a dragged border follows the pointer, and the panes are resized once, at the release', () => {
   it('between columns', async () => {
     const { world, glass } = await sideBySide();
-    const pane = world.desk.pane('left');
+    const pane = world.panes.pane('left');
     const { revision } = pane;
     await glass.mouse('press', 66, 8);
     for (const x of [70, 200, 55, 50]) await glass.mouse('drag', x, 8).then(() => pass(500));
@@ -51,10 +51,10 @@ describe('a dragged border follows the pointer, and the panes are resized once, 
 
 it('a held resize key resizes once, when it settles', async () => {
   const { world, glass } = await sideBySide();
-  const { revision } = world.desk.pane('left');
+  const { revision } = world.panes.pane('left');
   await glass.type(`${LEADER}L`, 'L', 'L');
   await pass(500);
-  expect([world.sizeOf('left').cols, world.desk.pane('left').revision]).toEqual([52, revision + 1]);
+  expect([world.sizeOf('left').cols, world.panes.pane('left').revision]).toEqual([52, revision + 1]);
 });
 
 describe('the wheel', () => {

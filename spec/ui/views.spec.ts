@@ -126,7 +126,7 @@ describe('several terminals', () => {
     world.add('far', { unread: true }, { newTab: true });
     await world.ask('api', request());
     await world.print('api', '\x1b[?1002h\x1b[?1004h');
-    const before = JSON.stringify(world.desk.save());
+    const before = JSON.stringify(world.panes.save());
     const glass = await world.attach(undefined, { readOnly: true });
     await glass.type('x', '\x1b[200~p\x1b[201~', LEADER + LEADER);
     await glass.click(50, 10);
@@ -136,7 +136,7 @@ describe('several terminals', () => {
       await glass.type(`${LEADER}1${LEADER}${key}`, 'y', '\r', '\x1b');
     }
     await glass.type(`${LEADER}2`);
-    expect([world.calls, world.received.api, JSON.stringify(world.desk.save())]).toEqual([[], '', before]);
+    expect([world.calls, world.received.api, JSON.stringify(world.panes.save())]).toEqual([[], '', before]);
     expect(glass.statusLine).toMatch(/READ-ONLY {2}far/);
   });
 });
@@ -144,10 +144,10 @@ describe('several terminals', () => {
 it('a window that is dragged resizes the panes once', async () => {
   const world = stage();
   const glass = await world.attach();
-  const { revision } = world.desk.pane('api');
+  const { revision } = world.panes.pane('api');
   for (let cols = 101; cols <= 110; cols++) await glass.resize(cols, 30);
   await pass(200);
-  expect([world.sizeOf('api').cols, world.desk.pane('api').revision, glass.lines[1].length]).toEqual([
+  expect([world.sizeOf('api').cols, world.panes.pane('api').revision, glass.lines[1].length]).toEqual([
     84,
     revision + 1,
     110,

@@ -2,11 +2,11 @@ import { Refusal } from '../../errors/refusal';
 import { Timer } from '../../lifetime/timer';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
-import { CliDriver } from '../cli-driver';
-import { emit } from '../emit';
-import { JsonTail } from '../json-lines';
-import type { Report } from '../reports';
-import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
+import { CliDriver } from '../driver/cli-driver';
+import { emit } from '../driver/emit';
+import { JsonTail } from '../transcript/json-lines';
+import type { Report } from '../driver/reports';
+import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../driver/requests';
 import { type Asking, Dialogs } from './dialogs';
 import { Hook } from './hooks';
 import { callKey, filesWritten } from './permission';
@@ -60,7 +60,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
     const held = this.requests.all.some((entry) => entry.request.id === request.id && entry.handle.reply);
     if (held) return this.dialogs.reply(this.requests.claim(request, settlement), answer);
-    if (this.draft.present) throw new Refusal('A draft in its input box hides the dialog. Answer it in its pane.');
+    if (this.draft.present)
+      throw new Refusal('draft-hides-dialog', 'A draft in its input box hides the dialog. Answer it in its pane.');
     const entry = await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_GUARD, settlement);
     if (!this.hasReports) this.requests.close(entry);
     await this.requests.confirmed(entry);

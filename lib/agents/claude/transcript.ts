@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Installation } from '../adapter';
-import { type Entry, readHistory } from '../history';
-import { anyFields, anyText, lenient, listOf } from '../lenient';
+import { type Entry, readHistory } from '../transcript/history';
+import { anyFields, anyText, lenient, listOf } from '../transcript/lenient';
 import { callKey } from './permission';
 
 const Block = z.object({

@@ -1,6 +1,6 @@
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, userArguments, withoutFlags } from '../arguments';
-import { diagnoseWithCurl, hookCommands } from '../layer';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../launch/arguments';
+import { diagnoseWithCurl, hookCommands } from '../launch/layer';
 import { CodexDriver } from './driver';
 import { hookFlags } from './hooks';
 import { history } from './rollout';

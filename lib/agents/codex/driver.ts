@@ -1,11 +1,18 @@
 import { Refusal } from '../../errors/refusal';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
-import { CliDriver } from '../cli-driver';
-import { JsonTail } from '../json-lines';
-import type { Report } from '../reports';
-import { planRequest } from '../request-text';
-import { CLOSED_BY_CLI, GRANTED_BY_NSQ, isRefused, type Pending, REFUSED_IN_PANE, settlementOf } from '../requests';
+import { CliDriver } from '../driver/cli-driver';
+import { JsonTail } from '../transcript/json-lines';
+import type { Report } from '../driver/reports';
+import { planRequest } from '../driver/request-text';
+import {
+  CLOSED_BY_CLI,
+  GRANTED_BY_NSQ,
+  isRefused,
+  type Pending,
+  REFUSED_IN_PANE,
+  settlementOf,
+} from '../driver/requests';
 import { Hook, QUESTION_TOOL } from './hooks';
 import { callKey, describe, filesWritten, GRANT, keysFor, meaningOf } from './permission';
 import { isSideChat, type Trace, traceOf } from './rollout';
@@ -62,7 +69,10 @@ export class CodexDriver extends CliDriver<string> {
     // Codex has no field for it: a refusal ends the turn, and the feedback is the next prompt.
     const feedback = answer.type === 'no' && answer.feedback;
     if (feedback && this.draft.present)
-      throw new Refusal('There is a draft in its input box, where the reason would go. Answer a plain no.');
+      throw new Refusal(
+        'draft-hides-dialog',
+        'There is a draft in its input box, where the reason would go. Answer a plain no.',
+      );
     const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD, settlement);
     if (feedback) this.turns.queue();
     if (answer.type === 'no') this.refused(entry);

@@ -2,8 +2,8 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Installation } from '../adapter';
-import { type Entry, readHistory } from '../history';
-import { anyText, lenient, listOf } from '../lenient';
+import { type Entry, readHistory } from '../transcript/history';
+import { anyText, lenient, listOf } from '../transcript/lenient';
 import { homeOf } from './settings';
 
 // The kind of conversation comes before the instructions, which are most of the first line.

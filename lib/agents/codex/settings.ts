@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Environment } from '../../protocol/program';
 import type { Installation } from '../adapter';
-import { anyText, lenient } from '../lenient';
+import { anyText, lenient } from '../transcript/lenient';
 
 const Settings = z.object({
   approval_policy: anyText,

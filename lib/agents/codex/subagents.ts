@@ -1,7 +1,7 @@
 import { Scope } from '../../lifetime/scope';
 import type { DriverPort } from '../adapter';
-import { emit } from '../emit';
-import { JsonTail } from '../json-lines';
+import { emit } from '../driver/emit';
+import { JsonTail } from '../transcript/json-lines';
 import { traceOf } from './rollout';
 
 // Each takes a watch on a file. Far fewer than this run at once.

@@ -3,8 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import type { DriverPort, LaunchSpec } from '../adapter';
-import { CliDriver } from '../cli-driver';
-import { CLOSED_BY_CLI, isRefused, settlementOf } from '../requests';
+import { CliDriver } from '../driver/cli-driver';
+import { CLOSED_BY_CLI, isRefused, settlementOf } from '../driver/requests';
 import { type Ask, formAsk, permissionAsk, questionAsk } from './asks';
 import { Dialogs } from './dialogs';
 import { type EventData, Post } from './events';
@@ -197,9 +197,9 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   private errorOccurred(session: string, { error }: EventData): void {
     const aborted = error?.name === 'MessageAbortedError';
-    const prospect = aborted ? 'interrupted' : { error: error?.data?.message ?? error?.name ?? null };
-    if (this.sessions.isBusy(session)) this.sessions.expect(session, prospect);
-    else if (session !== '') this.stopped(session, prospect);
+    const expected = aborted ? 'interrupted' : { error: error?.data?.message ?? error?.name ?? null };
+    if (this.sessions.isBusy(session)) this.sessions.expect(session, expected);
+    else if (session !== '') this.stopped(session, expected);
   }
 
   /** A prompt that is sent during a turn joins it. */

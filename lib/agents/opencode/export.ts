@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
 import { messageOf, Refusal } from '../../errors/refusal';
 import type { Installation } from '../adapter';
-import { type Entry, formatHistory } from '../history';
-import { parseJson } from '../json-lines';
-import { anyFields, anyText, lenient, listOf } from '../lenient';
-import { outputOf } from '../output-of';
+import { type Entry, formatHistory } from '../transcript/history';
+import { parseJson } from '../transcript/json-lines';
+import { anyFields, anyText, lenient, listOf } from '../transcript/lenient';
+import { outputOf } from '../launch/output-of';
 
 const parts = listOf(
   z.object({
@@ -41,9 +41,10 @@ function entriesOf(message: z.infer<typeof Message>): Entry[] {
 /** OpenCode keeps conversations in a database, so it is asked for one. */
 export async function exportHistory(installation: Installation, exportArgs: string[]): Promise<string> {
   const output = await outputOf(installation, exportArgs).catch((error: unknown) => {
-    throw new Refusal(`OpenCode could not export the conversation: ${messageOf(error)}`);
+    throw new Refusal('no-transcript', `OpenCode could not export the conversation: ${messageOf(error)}`);
   });
   const exported = Export.safeParse(parseJson(output)).data;
-  if (!exported) throw new Refusal(`Could not read what this printed: opencode ${exportArgs.join(' ')}`);
+  if (!exported)
+    throw new Refusal('no-transcript', `Could not read what this printed: opencode ${exportArgs.join(' ')}`);
   return formatHistory(exported.messages.flatMap(entriesOf), 'OpenCode');
 }

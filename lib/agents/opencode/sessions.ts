@@ -1,18 +1,18 @@
 import type { DriverPort } from '../adapter';
-import { emit } from '../emit';
-import type { Turns } from '../turns';
+import { emit } from '../driver/emit';
+import type { TurnSignals } from '../driver/turn-signals';
 
 /** How a session's turn would count if it stopped now. */
-type Prospect = 'finished' | 'interrupted' | { error: string | null };
+type ExpectedEnd = 'finished' | 'interrupted' | { error: string | null };
 
 /** Makes one turn out of OpenCode's sessions: the conversation's own, and one for each subagent. */
 export class Sessions {
-  private readonly busy = new Map<string, Prospect>();
+  private readonly busy = new Map<string, ExpectedEnd>();
   private readonly subagents = new Set<string>();
 
   constructor(
     private readonly port: DriverPort,
-    private readonly turns: Turns,
+    private readonly turns: TurnSignals,
   ) {}
 
   addSubagent(id: string): void {
@@ -36,12 +36,12 @@ export class Sessions {
     else this.turns.start();
   }
 
-  expect(id: string, prospect: Prospect): void {
-    if (this.busy.has(id)) this.busy.set(id, prospect);
+  expect(id: string, expected: ExpectedEnd): void {
+    if (this.busy.has(id)) this.busy.set(id, expected);
   }
 
   /** OpenCode 2 tells the outcome. OpenCode 1 does not, and its error may follow its stop. */
-  stopped(id: string, told?: Prospect): void {
+  stopped(id: string, told?: ExpectedEnd): void {
     const outcome = told ?? this.busy.get(id);
     this.busy.delete(id);
     if (this.isSubagent(id)) return this.countSubagents();

@@ -4,9 +4,9 @@ import { pathToFileURL } from 'node:url';
 import { codeOf, messageOf, Refusal } from '../../errors/refusal';
 import type { Environment } from '../../protocol/program';
 import type { LaunchSpec } from '../adapter';
-import { parseJson } from '../json-lines';
-import { writeLayerFile } from '../layer';
-import { anyFields } from '../lenient';
+import { parseJson } from '../transcript/json-lines';
+import { writeLayerFile } from '../launch/layer';
+import { anyFields } from '../transcript/lenient';
 import type { PluginOptions } from './plugin';
 import pluginSource from './plugin.ts?raw' with { type: 'text' };
 
@@ -18,7 +18,8 @@ const TRAILING_COMMA = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
 /** OpenCode's settings are JSON with comments. */
 function parseSettings(variable: string, text = ''): Record<string, unknown> {
   const json = parseJson(text.replace(COMMENT, '$1').replace(TRAILING_COMMA, '$1').trim() || '{}');
-  if (json === undefined) throw new Refusal(`The settings in ${variable} are not JSON. Correct them, or unset it.`);
+  if (json === undefined)
+    throw new Refusal('bad-cli-settings', `The settings in ${variable} are not JSON. Correct them, or unset it.`);
   return anyFields.parse(json);
 }
 
@@ -44,7 +45,7 @@ function readIfThere(path: string): string {
     return readFileSync(path, 'utf8');
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return '';
-    throw new Refusal(`OPENCODE_TUI_CONFIG names a file that cannot be read: ${messageOf(error)}`);
+    throw new Refusal('bad-cli-settings', `OPENCODE_TUI_CONFIG names a file that cannot be read: ${messageOf(error)}`);
   }
 }
 

@@ -1,11 +1,10 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { wrongUsage } from '../../errors/refusal';
 import type { Answer, Reply } from '../../status/types';
 import { call } from '../client';
 import { defineCommand, textFlag } from '../command';
 import { print } from '../output';
 
 const DECISIONS = ['yes', 'always', 'no'] as const;
-const wrongUsage = (message: string): Refusal => new Refusal(message, EXIT.usage);
 
 function optionsOf(list: string): Reply {
   if (!/^[1-9]\d{0,5}(,[1-9]\d{0,5})*$/.test(list))

@@ -1,7 +1,7 @@
 import { findAgent } from '../../protocol/find-agent';
 import { hostIsDown, listAgents, tryCall } from '../client';
 import { defineCommand } from '../command';
-import { checkCanGoToAgent, goToAgent, openWorkspace } from '../workspace';
+import { checkCanGoToAgent, goToAgent, openWorkspace } from '../open-workspace';
 
 export const attach = defineCommand({
   name: 'attach',

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { EXIT, wrongUsage } from '../../errors/refusal';
 import { defineCommand } from '../command';
 import { write } from '../output';
 
@@ -52,7 +52,7 @@ export const completion = defineCommand({
       return candidates.length > 0 ? EXIT.done : EXIT.failed;
     }
     const script = Object.hasOwn(SCRIPTS, shell) && SCRIPTS[shell];
-    if (!script) throw new Refusal('Name the shell: `nsq completion bash`, `zsh` or `fish`.', EXIT.usage);
+    if (!script) throw wrongUsage('Name the shell: `nsq completion bash`, `zsh` or `fish`.');
     write(script);
     return EXIT.done;
   },

@@ -15,6 +15,6 @@ export const diff = defineCommand({
     // Unchanged in a pipe, or it would not apply.
     if (!isTerminal(1)) write(patch);
     else if (patch === '') print('No changes.');
-    else page(usesColour() ? colourDiff(patch) : plainText(patch));
+    else await page(usesColour() ? colourDiff(patch) : plainText(patch));
   },
 });

@@ -45,7 +45,7 @@ async function forceDown(paths: SessionPaths): Promise<void> {
   if ((await askFirst(paths)) && (await untilEnded([holder], FORCE_PATIENCE_MS))) return;
   signalProcess(holder, 'SIGKILL');
   if (!(await untilEnded([holder], EXIT_PATIENCE_MS)))
-    throw new Refusal(`The system will not end the host, process ${holder.pid}. Check its disk.`);
+    throw new Refusal('host-hung', `The system will not end the host, process ${holder.pid}. Check its disk.`);
 }
 
 /** After a crash, `down` must still leave nothing running. */

@@ -11,7 +11,7 @@ export const history = defineCommand({
   examples: [['nsq history api > api.txt', 'Or save it as text']],
   async run({ paths, words: [agent = ''] }) {
     const text = await call(paths, 'history', { agent });
-    if (isTerminal(1)) page(plainText(text));
+    if (isTerminal(1)) await page(plainText(text));
     else print(text);
   },
 });

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { wrongUsage } from '../../errors/refusal';
 import { SIDES, TILINGS } from '../../protocol/actions';
 import type { Outcome } from '../../protocol/calls';
 import type { SessionPaths } from '../../protocol/paths';
@@ -18,13 +18,13 @@ interface Change {
 function oneOf<Word extends string>(words: readonly Word[], word: string | undefined): Word {
   const found = words.find((each) => each === word);
   if (found) return found;
-  throw new Refusal(`"${plainLine(word ?? '', 40)}" is not one of: ${words.join(', ')}.`, EXIT.usage);
+  throw wrongUsage(`"${plainLine(word ?? '', 40)}" is not one of: ${words.join(', ')}.`);
 }
 
 function cellsOf(word: string | undefined): number {
   if (word === undefined) return DEFAULT_RESIZE_CELLS;
   if (/^[1-9]\d{0,3}$/.test(word)) return Number(word);
-  throw new Refusal(`CELLS is a whole number from 1 to 9999, not "${plainLine(word, 40)}".`, EXIT.usage);
+  throw wrongUsage(`CELLS is a whole number from 1 to 9999, not "${plainLine(word, 40)}".`);
 }
 
 const CHANGES: Record<string, Change> = {
@@ -87,7 +87,7 @@ export const layout = defineCommand({
     const change = CHANGES[oneOf(Object.keys(CHANGES), name)]!;
     const needed = change.takes.filter((word) => !word.startsWith('[')).length;
     if (words.length < needed || words.length > change.takes.length) {
-      throw new Refusal(`Write it as: nsq layout ${name} ${change.takes.join(' ')}`, EXIT.usage);
+      throw wrongUsage(`Write it as: nsq layout ${name} ${change.takes.join(' ')}`);
     }
     const outcome = await change.run(paths, words, flags.tab);
     if (outcome) print(outcome.message);

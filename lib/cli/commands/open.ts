@@ -13,7 +13,7 @@ export const open = defineCommand({
     ['nsq run --help', 'Help on one command'],
   ],
   async run({ paths, flags }) {
-    const { openInForeground, openWorkspace } = await import('../workspace');
+    const { openInForeground, openWorkspace } = await import('../open-workspace');
     await (flags.foreground ? openInForeground(paths) : openWorkspace(paths));
   },
 });

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { wrongUsage } from '../../errors/refusal';
 import { call } from '../client';
 import { defineCommand, textFlag } from '../command';
 import { print } from '../output';
@@ -11,7 +11,7 @@ export const peek = defineCommand({
   examples: [['nsq peek dev -n 200', 'The last 200 lines of the pane named dev']],
   async run({ paths, words: [agent = ''], flags }) {
     if (flags.lines !== undefined && !/^[1-9]\d{0,14}$/.test(flags.lines)) {
-      throw new Refusal('-n takes a number of lines, from 1 up.', EXIT.usage);
+      throw wrongUsage('-n takes a number of lines, from 1 up.');
     }
     print(await call(paths, 'peek', { agent, lines: flags.lines === undefined ? undefined : Number(flags.lines) }));
   },

@@ -1,13 +1,11 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { wrongUsage } from '../../errors/refusal';
 import { CLI_KINDS, isCliKind, type Kind } from '../../protocol/agent-info';
 import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
 import { callStarting } from '../client';
 import { defineCommand, jsonFlag, textFlag } from '../command';
 import { print, printJson } from '../output';
-import { checkCanGoToAgent, goToAgent } from '../workspace';
-
-const wrongUsage = (message: string): Refusal => new Refusal(message, EXIT.usage);
+import { checkCanGoToAgent, goToAgent } from '../open-workspace';
 
 function kindOf(cli: string | undefined, command: string[]): Kind {
   if (isCliKind(cli)) return cli;

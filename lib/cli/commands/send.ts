@@ -11,6 +11,7 @@ async function readInput(): Promise<string> {
     chunks.push(chunk);
     if ((bytes += chunk.length) > LIMITS.promptBytes) {
       throw new Refusal(
+        'too-large',
         `The prompt is over the limit of ${LIMITS.promptBytes} bytes. Put it in a file, and name that.`,
       );
     }

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { wrongUsage } from '../../errors/refusal';
 import { LIMITS } from '../../protocol/limits';
 import { call } from '../client';
 import { defineCommand, textFlag } from '../command';
@@ -20,12 +20,12 @@ export const set = defineCommand({
   ],
   async run({ paths, words: [agent = ''], flags }) {
     if (flags.for !== undefined && flags.dangerous !== 'on')
-      throw new Refusal('--for goes with --dangerous on. Add that.', EXIT.usage);
+      throw wrongUsage('--for goes with --dangerous on. Add that.');
     if ((flags.name ?? flags.dangerous) === undefined)
-      throw new Refusal('Nothing was given to set. Add --name or --dangerous.', EXIT.usage);
+      throw wrongUsage('Nothing was given to set. Add --name or --dangerous.');
     const forMs = flags.for === undefined ? undefined : parseDuration(flags.for, '--for', 'refused');
     if (forMs !== undefined && (forMs < 1 || forMs > LIMITS.deadlineMs)) {
-      throw new Refusal('--for takes a time above zero and up to 30d. For no deadline, leave it out.', EXIT.usage);
+      throw wrongUsage('--for takes a time above zero and up to 30d. For no deadline, leave it out.');
     }
     const dangerous = flags.dangerous === undefined ? undefined : flags.dangerous === 'on';
     print((await call(paths, 'set', { agent, name: flags.name, dangerous, forMs })).message);

@@ -1,4 +1,4 @@
-import { EXIT, Refusal } from '../../errors/refusal';
+import { EXIT, wrongUsage } from '../../errors/refusal';
 import type { Waited } from '../../protocol/calls';
 import { findAgent } from '../../protocol/find-agent';
 import type { SessionPaths } from '../../protocol/paths';
@@ -14,9 +14,8 @@ function statusesOf(list: string): string[] {
   const statuses = list.split(',').map((status) => status.trim());
   const unknown = statuses.find((status) => !STATUSES.some((known) => known === status));
   if (unknown === undefined) return statuses;
-  throw new Refusal(
+  throw wrongUsage(
     `"${plainLine(unknown, 40)}" is not a status.${didYouMean(unknown, STATUSES)} They are: ${STATUSES.join(', ')}.`,
-    EXIT.usage,
   );
 }
 

@@ -2,8 +2,8 @@ import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/program';
 import { currentEra } from '../cells';
 import type { Appearance } from '../colours';
-import { History, type Rows } from '../history/history';
-import { usedRows } from '../history/text';
+import { Scrollback, type Rows } from '../scrollback/scrollback';
+import { usedRows } from '../scrollback/text';
 import { WIDTHS } from '../width';
 import { type Core, coreOf, type Line } from './internals';
 import { Lines } from './lines';
@@ -36,18 +36,18 @@ interface EmulatorListener {
 
 let lastStamp = 0;
 
-/** A screen and its history. It parses at once, so nothing is ever pending. */
+/** A screen and its scrollback. It parses at once, so nothing is ever pending. */
 export class Emulator {
   readonly modes: Modes;
   private readonly terminal: Terminal;
   private readonly core: Core;
   private readonly lines: Lines;
-  private history: History;
-  /** History is wrapped again only when it is read, so that a resize costs the same however long it is. */
-  private historyNeedsWrapping = false;
+  private scrollback: Scrollback;
+  /** Scrollback is wrapped again only when it is read, so that a resize costs the same however long it is. */
+  private scrollbackNeedsWrapping = false;
 
-  constructor({ cols, rows }: Size, scrollback: number, listener: EmulatorListener) {
-    this.history = new History(scrollback);
+  constructor({ cols, rows }: Size, scrollbackLines: number, listener: EmulatorListener) {
+    this.scrollback = new Scrollback(scrollbackLines);
     this.terminal = new Terminal({
       cols,
       rows,
@@ -63,7 +63,7 @@ export class Emulator {
     this.lines = new Lines(this.core);
     this.modes = new Modes(this.terminal, (data) => listener.reply(data));
     speedUpPrinting(this.core);
-    takeOverScrolling(this.core, (line) => this.pack(line, this.history));
+    takeOverScrolling(this.core, (line) => this.pack(line, this.scrollback));
     answerQueries(
       this.terminal,
       () => listener.appearance(),
@@ -107,19 +107,19 @@ export class Emulator {
     this.lines.read(this.core._inputHandler._activeBuffer.lines.get(row), cells);
   }
 
-  /** The history and then the screen, as they are now. A reader that joins wrapped rows takes `any width`. */
+  /** The scrollback and then the screen, as they are now. A reader that joins wrapped rows takes `any width`. */
   freeze(wrapping: 'this width' | 'any width' = 'this width'): Rows {
     currentEra();
-    if (this.historyNeedsWrapping && wrapping === 'this width') {
-      this.history = this.history.rewrapped(this.cols);
-      this.historyNeedsWrapping = false;
+    if (this.scrollbackNeedsWrapping && wrapping === 'this width') {
+      this.scrollback = this.scrollback.rewrapped(this.cols);
+      this.scrollbackNeedsWrapping = false;
     }
-    return this.withScreen(this.history.fork());
+    return this.withScreen(this.scrollback.fork());
   }
 
   freezeScreen(): Rows {
     currentEra();
-    return this.withScreen(new History(Infinity));
+    return this.withScreen(new Scrollback(Infinity));
   }
 
   /** The cursor's line is left to the program to draw again, if there is one. */
@@ -128,7 +128,7 @@ export class Emulator {
     const { normal, alt } = this.core._bufferService.buffers;
     const options = this.core.optionsService.rawOptions;
     // For the moment of the resize xterm has scrollback: the rows that may come back, and room for all it pushes off.
-    const lent = this.history.takeLast(rows * Math.ceil(cols / this.cols), this.cols);
+    const lent = this.scrollback.takeLast(rows * Math.ceil(cols / this.cols), this.cols);
     options.scrollback = (this.rows + lent.length) * Math.ceil(this.cols / cols + 1) * 2;
     normal.lines.maxLength = this.rows + options.scrollback;
     const lines = Array.from({ length: lent.length }, (_, row) =>
@@ -137,25 +137,25 @@ export class Emulator {
     normal.lines.splice(0, 0, ...lines);
     normal.ybase = normal.ydisp = lines.length;
     normal.savedY += lines.length;
-    this.historyNeedsWrapping ||= cols !== this.cols;
+    this.scrollbackNeedsWrapping ||= cols !== this.cols;
     options.reflowCursorLine = !hasProgram;
     this.terminal.resize(cols, rows);
     options.scrollback = 0;
     const pushedOff = normal.ybase;
-    for (let row = 0; row < pushedOff; row++) this.pack(normal.lines.get(row), this.history);
+    for (let row = 0; row < pushedOff; row++) this.pack(normal.lines.get(row), this.scrollback);
     normal.lines.trimStart(pushedOff);
     normal.lines.maxLength = alt.lines.maxLength = rows;
     normal.savedY = Math.max(0, normal.savedY - pushedOff);
     normal.ybase = normal.ydisp = 0;
   }
 
-  /** Moves the screen into history, and resets every mode. */
+  /** Moves the screen into scrollback, and resets every mode. */
   startAfresh(): void {
     const { normal, alt } = this.core._bufferService.buffers;
     for (const { lines } of this.modes.alternateScreen ? [normal, alt] : [normal]) {
       let used = this.rows;
       while (used > 0 && lines.get(used - 1).getTrimmedLength() === 0) used--;
-      for (let row = 0; row < used; row++) this.pack(lines.get(row), this.history);
+      for (let row = 0; row < used; row++) this.pack(lines.get(row), this.scrollback);
     }
     this.core._inputHandler._utf8Decoder.clear();
     this.core._inputHandler._parser.reset();
@@ -171,17 +171,17 @@ export class Emulator {
 
   dispose(): void {
     this.terminal.dispose();
-    this.history.clear();
+    this.scrollback.clear();
   }
 
-  private withScreen(history: History): History {
+  private withScreen(scrollback: Scrollback): Scrollback {
     const { lines } = this.core._inputHandler._activeBuffer;
-    for (let row = 0; row < this.rows; row++) this.pack(lines.get(row), history);
-    return history;
+    for (let row = 0; row < this.rows; row++) this.pack(lines.get(row), scrollback);
+    return scrollback;
   }
 
-  private pack(line: Line, history: History): void {
-    this.lines.pack(line, this.cols, history);
+  private pack(line: Line, scrollback: Scrollback): void {
+    this.lines.pack(line, this.cols, scrollback);
   }
 
   private forwardTo(listener: EmulatorListener): void {
@@ -205,7 +205,7 @@ export class Emulator {
       return false;
     });
     terminal.parser.registerCsiHandler({ final: 'J' }, ([part]) => {
-      if (part === 3 && !this.modes.alternateScreen) this.history.clear();
+      if (part === 3 && !this.modes.alternateScreen) this.scrollback.clear();
       return false;
     });
   }

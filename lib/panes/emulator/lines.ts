@@ -1,6 +1,6 @@
 import * as cell from '../cells';
-import type { History } from '../history/history';
-import { type ExtraSource, usedCells } from '../history/packing';
+import type { Scrollback } from '../scrollback/scrollback';
+import { type ExtraSource, usedCells } from '../scrollback/packing';
 import type { Core, Line } from './internals';
 import { Links } from './links';
 
@@ -21,9 +21,9 @@ export class Lines implements ExtraSource {
     return this.links.decoration(this.line, column, background);
   }
 
-  pack(line: Line, cols: number, history: History): void {
+  pack(line: Line, cols: number, scrollback: Scrollback): void {
     this.line = line;
-    history.push(line._data, usedCells(line._data, Math.min(line.length, cols)), line._isWrapped, this);
+    scrollback.push(line._data, usedCells(line._data, Math.min(line.length, cols)), line._isWrapped, this);
   }
 
   /** Fills `cells`, which is as wide as the screen. */

@@ -1,7 +1,7 @@
 import { COLOUR, COLOUR_MODE, type Decoration } from '../cells';
 import type { Core, ExtendedAttributes, Line } from './internals';
 
-// Only links on the screen need one: history keeps its own.
+// Only links on the screen need one: scrollback keeps its own.
 const MAX_LINKS = 4096;
 // What terminals take.
 const MAX_LINK_LENGTH = 2083;

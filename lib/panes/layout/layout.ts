@@ -22,7 +22,10 @@ export interface Placement {
 
 function tabName(name: string | undefined): string | null {
   if (name !== undefined && name.length > MAX_TAB_NAME_LENGTH) {
-    throw new Refusal(`A tab's name can have ${MAX_TAB_NAME_LENGTH} characters at most. Choose a shorter one.`);
+    throw new Refusal(
+      'bad-name',
+      `A tab's name can have ${MAX_TAB_NAME_LENGTH} characters at most. Choose a shorter one.`,
+    );
   }
   return plainLine(name ?? '') || null;
 }
@@ -115,7 +118,8 @@ export class Layout {
     const after = tab.tiling ? TILINGS.indexOf(tab.tiling) + 1 : 0;
     const candidates = wanted ? [wanted] : [...TILINGS.slice(after), ...TILINGS.slice(0, after)];
     const tiling = candidates.find((each) => allFit(tile(each, ids, this.area), this.area, SMALLEST_TILE));
-    if (!tiling) throw new Refusal('The panes would be too small. Move some to another tab, or enlarge the terminal.');
+    if (!tiling)
+      throw new Refusal('no-room', 'The panes would be too small. Move some to another tab, or enlarge the terminal.');
     Object.assign(tab, { root: tile(tiling, ids, this.area), tiling, zoomed: null });
     return tiling;
   }
@@ -147,14 +151,14 @@ export class Layout {
   rename(tab: Tab, name: string): void {
     const plain = tabName(name);
     if (plain !== null && this.tabs.some((other) => other !== tab && other.name === plain)) {
-      throw new Refusal(`There is a tab called ${plain} already. Choose another name.`);
+      throw new Refusal('name-taken', `There is a tab called ${plain} already. Choose another name.`);
     }
     tab.name = plain;
   }
 
   holder(id: string): Tab {
     const tab = this.tabOf(id);
-    if (!tab) throw new Refusal('That pane is gone. `nsq ls` lists the agents.');
+    if (!tab) throw new Refusal('no-such-agent', 'That pane is gone. `nsq ls` lists the agents.');
     return tab;
   }
 
@@ -200,6 +204,7 @@ export class Layout {
     const cramped = tilesOf(root, this.area).some(
       (each) => ids.includes(each.id) && (each.cols < SMALLEST_TILE.cols || each.rows < SMALLEST_TILE.rows),
     );
-    if (cramped) throw new Refusal('There is no room for another pane here. Use another tab, or enlarge the terminal.');
+    if (cramped)
+      throw new Refusal('no-room', 'There is no room for another pane here. Use another tab, or enlarge the terminal.');
   }
 }

@@ -1,6 +1,6 @@
 import { Refusal } from '../../errors/refusal';
 import { WORDS } from '../../panes/cells';
-import { cellsText } from '../../panes/history/text';
+import { cellsText } from '../../panes/scrollback/text';
 import type { Keystroke } from '../../panes/input/keys';
 import { Prompt } from '../dialogs/ask';
 import { hotkey } from '../input/keymap';
@@ -16,7 +16,7 @@ export function askSearch(state: ViewState, copy: CopyMode, step: 1 | -1): void 
   state.open(
     new Prompt(state, question, (text) => {
       if (text) copy.search = { pattern: searchPattern(text.slice(0, MAX_SEARCH_LENGTH)), step };
-      if (copy.search && !copy.findNext(false)) throw new Refusal('No match.');
+      if (copy.search && !copy.findNext(false)) throw new Refusal('no-match', 'No match.');
     }),
   );
 }

@@ -1,6 +1,6 @@
 import { WORDS } from '../../panes/cells';
-import type { Rows } from '../../panes/history/history';
-import { cellsText } from '../../panes/history/text';
+import type { Rows } from '../../panes/scrollback/scrollback';
+import { cellsText } from '../../panes/scrollback/text';
 import type { Pane } from '../../panes/pane';
 import { compare, logicalLine, nextRange, type Place, type Range, rangesIn, rangeText } from './text-grid';
 
@@ -9,7 +9,7 @@ export const BIG_WORD = /\S+/g;
 // A double click takes a path or an address whole.
 const CLICKED_WORD = /[^\s"'`()[\]{}<>,;|│]+/g;
 
-/** A pane's history and screen, held still, with a cursor, a selection and a search. */
+/** A pane's scrollback and screen, held still, with a cursor, a selection and a search. */
 export class CopyMode {
   readonly rows: Rows;
   readonly cols: number;

@@ -1,6 +1,6 @@
 import { textOf, WORDS } from '../../panes/cells';
-import type { Rows } from '../../panes/history/history';
-import { cellsText } from '../../panes/history/text';
+import type { Rows } from '../../panes/scrollback/scrollback';
+import { cellsText } from '../../panes/scrollback/text';
 
 export interface Place {
   row: number;

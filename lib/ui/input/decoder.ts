@@ -25,7 +25,7 @@ function fromUtf8(bytes: string): string {
   return Buffer.from(bytes, 'latin1').toString();
 }
 
-/** Turns a terminal's bytes into events, wherever the stream is cut. It has no clock: see `waitingFor`. */
+/** TurnSignals a terminal's bytes into events, wherever the stream is cut. It has no clock: see `waitingFor`. */
 export class Decoder {
   /** Bytes, one a character. */
   private pending = '';

@@ -55,7 +55,7 @@ export class Pointer {
   }
 
   private isGone({ id, pane }: PaneSlot): boolean {
-    return pane !== (id === null ? this.state.popup?.pane : this.state.workspace.desk.pane(id));
+    return pane !== (id === null ? this.state.popup?.pane : this.state.workspace.panes.pane(id));
   }
 
   private inDialog(mouse: Mouse, { dialog: panel }: Scene): void {
@@ -93,8 +93,8 @@ export class Pointer {
   private dragBorder(tile: Tile, axis: 'x' | 'y'): void {
     const { state } = this;
     if (state.options.readOnly) return;
-    const { desk } = state.workspace;
-    const release = (this.releaseSizes = desk.holdSizes());
+    const { panes } = state.workspace;
+    const release = (this.releaseSizes = panes.holdSizes());
     // One call at a time, each from where the border really is by then.
     let moves: Promise<unknown> = Promise.resolve();
     const moveTo = async (mouse: Mouse): Promise<void> => {

@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
 import type { Caller, Environment } from '../../protocol/program';
 import { findExecutable } from '../../system/executables';
+import { runJob } from '../../system/jobs';
 
 const HELPER_TIMEOUT_MS = 5000;
 
@@ -21,14 +21,13 @@ function helpers(env: Environment): string[][] {
 }
 
 /** For terminals that take no OSC 52, such as Terminal.app and GNOME's. It is one try of two, so it fails quietly. */
-export function copyByHelper(text: string, { env }: Caller, done: () => void): void {
-  for (const [command, ...args] of helpers(env)) {
-    const file = findExecutable(command!, env.PATH, '/');
+export async function copyByHelper(text: string, { env }: Caller): Promise<void> {
+  for (const [command = '', ...args] of helpers(env)) {
+    const file = await findExecutable(command, env.PATH, '/');
     if (!file) continue;
-    const child = spawn(file, args, { env, cwd: '/', stdio: ['pipe', 'ignore', 'ignore'], timeout: HELPER_TIMEOUT_MS });
-    child.on('error', () => {}).on('close', done);
-    child.stdin?.on('error', () => {}).end(text);
+    // On X11 and Wayland the clipboard lasts only as long as the helper's background process.
+    const job = { file, args, cwd: '/', env, input: text, timeoutMs: HELPER_TIMEOUT_MS, leavesDaemon: true };
+    await runJob(job).catch(() => undefined);
     return;
   }
-  done();
 }

@@ -112,7 +112,7 @@ export class OuterTerminal {
   private copyByHelper(text: string): void {
     if (this.copying) return void (this.copying.next = text);
     const copying: { next: string | null } = (this.copying = { next: null });
-    copyByHelper(text, this.caller, () => {
+    void copyByHelper(text, this.caller).then(() => {
       this.copying = null;
       if (copying.next !== null) this.copyByHelper(copying.next);
     });

@@ -3,15 +3,15 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { DEFAULTS } from '../../../lib/config/defaults';
 import type { Config } from '../../../lib/config/types';
 import { Signal } from '../../../lib/lifetime/signal';
-import { Desk } from '../../../lib/panes/desk';
+import { TiledPanes } from '../../../lib/panes/tiled-panes';
 import type { Placement } from '../../../lib/panes/layout/layout';
 import type { AgentInfo } from '../../../lib/protocol/agent-info';
 import type { Size } from '../../../lib/protocol/program';
 import type { Terminal } from '../../../lib/protocol/terminal';
 import { layoutHandlers } from '../../../lib/session/layout-handlers';
 import type { Request } from '../../../lib/status/types';
-import { Views } from '../../../lib/ui/views';
-import type { AttachOptions } from '../../../lib/ui/workspace';
+import { AttachedTerminals } from '../../../lib/ui/attached-terminals';
+import type { AttachOptions } from '../../../lib/ui/session-port';
 import { bareTerminal, screenLines, writeNow } from '../../support/screens';
 
 export const LEADER = '\x1d';
@@ -139,8 +139,8 @@ export class Glass implements Terminal {
 
 /** The real UI, panes and layout on a fake clock, over agents that the spec makes up. */
 export class Stage {
-  readonly desk: Desk;
-  readonly views: Views;
+  readonly panes: TiledPanes;
+  readonly views: AttachedTerminals;
   readonly errors: unknown[] = [];
   /** All but those of the layout. */
   readonly calls: [string, unknown][] = [];
@@ -155,7 +155,7 @@ export class Stage {
 
   constructor(config: Partial<Config> = {}) {
     vi.useFakeTimers();
-    this.desk = new Desk({ scrollback: config.scrollback ?? DEFAULTS.scrollback });
+    this.panes = new TiledPanes({ scrollback: config.scrollback ?? DEFAULTS.scrollback });
     const clis = () => [
       { kind: 'claude' as const, title: 'Claude Code', installed: true },
       { kind: 'codex' as const, title: 'Codex', installed: true },
@@ -163,18 +163,18 @@ export class Stage {
     ];
     const workspace = {
       name: 'default',
-      desk: this.desk,
+      panes: this.panes,
       changed: this.changed,
       agents: () => this.agents,
       warning: () => this.warning,
       clis,
     };
-    this.views = new Views(workspace, { ...DEFAULTS, ...config }, (error) => this.errors.push(error));
+    this.views = new AttachedTerminals(workspace, { ...DEFAULTS, ...config }, (error) => this.errors.push(error));
   }
 
   /** Its id is its name. */
   add(name: string, fields: Partial<AgentInfo> = {}, placement?: Placement): AgentInfo {
-    const pane = this.desk.open(name, placement);
+    const pane = this.panes.open(name, placement);
     this.received[name] = '';
     Object.defineProperty(pane, 'pid', { value: 1 });
     pane.write = (data) => Boolean((this.received[name] += typeof data === 'string' ? data : data.toString('latin1')));
@@ -236,18 +236,18 @@ export class Stage {
 
   remove(name: string): Promise<void> {
     this.agents = this.agents.filter((agent) => agent.id !== name);
-    this.desk.close(name);
+    this.panes.close(name);
     this.changed.emit();
     return pass();
   }
 
   print(name: string, output: string | Uint8Array): Promise<void> {
-    this.desk.pane(name).feed(Buffer.from(output));
+    this.panes.pane(name).feed(Buffer.from(output));
     return pass();
   }
 
   sizeOf(name: string): Size {
-    const { cols, rows } = this.desk.pane(name).screen;
+    const { cols, rows } = this.panes.pane(name).screen;
     return { cols, rows };
   }
 
@@ -255,7 +255,7 @@ export class Stage {
     glass = new Glass({ cols: 100, rows: 30 }),
     { env = MODERN, ...options }: Partial<AttachOptions> & { env?: Record<string, string> } = {},
   ) {
-    const layout = layoutHandlers(this.desk, (agent) => agent);
+    const layout = layoutHandlers(this.panes, (agent) => agent);
     const call = async (name: string, args: unknown) => {
       if (name in layout) return layout[name](args);
       this.calls.push([name, args]);
@@ -278,7 +278,7 @@ export class Stage {
   /** Fails if anything was logged, or a timer is left. */
   close(): void {
     for (const glass of this.glasses) glass.closed.emit();
-    this.desk.dispose();
+    this.panes.dispose();
     for (const glass of this.glasses) glass.xterm.dispose();
     const timers = vi.getTimerCount();
     vi.useRealTimers();

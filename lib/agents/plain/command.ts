@@ -1,0 +1,59 @@
+import { Timer } from '../../lifetime/timer';
+import type { Adapter, Driver, DriverPort, Launch, LaunchSpec } from '../adapter';
+import { emit } from '../driver/emit';
+
+/** Runs the command as it was given. */
+export function plainLaunch({ command: [file, ...args], cwd, env }: LaunchSpec, drive: Launch['drive']): Launch {
+  return { program: { file, args, cwd, env }, bypassesPermissions: false, drive };
+}
+
+/** Types into a program that nsq knows nothing about. */
+export function plainKeys(port: DriverPort): Pick<Driver, 'submit' | 'interrupt'> {
+  return {
+    submit: (text) => port.write(`${text}\r`),
+    interrupt() {
+      port.press('C-c');
+      return true;
+    },
+  };
+}
+
+function drive(port: DriverPort, silenceMs: number): Driver {
+  const silence = new Timer(port.scope);
+  let lastOutput = 0;
+
+  // The timer is not moved for each piece of output: it looks back when it fires.
+  function checkSilence(): void {
+    const remainingMs = lastOutput + silenceMs - Date.now();
+    if (remainingMs > 0) silence.set(Math.min(remainingMs, silenceMs), checkSilence);
+    else finish();
+  }
+
+  function finish(): void {
+    // One that has never printed has no turn to end.
+    emit(port, { type: 'turn-started' });
+    emit(port, { type: 'turn-ended' });
+  }
+
+  emit(port, { type: 'ready' });
+  new Timer(port.scope).set(silenceMs, () => lastOutput === 0 && finish());
+  return {
+    ...plainKeys(port),
+    output() {
+      lastOutput = Date.now();
+      if (silence.pending) return;
+      silence.set(silenceMs, checkSilence);
+      emit(port, { type: 'turn-started' });
+    },
+  };
+}
+
+/** Output is work, and silence is the end of it. */
+export const command: Adapter = {
+  title: 'Command',
+  cli: null,
+  restartsOnUp: false,
+  closesOnExit: false,
+  endsByExit: true,
+  prepare: (spec) => plainLaunch(spec, (port) => drive(port, spec.silenceMs)),
+};
