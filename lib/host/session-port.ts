@@ -12,6 +12,10 @@ export function sessionPortOf(session: Session, configFile: ConfigFile, notice: 
   return {
     name: session.surroundings.paths.name,
     panes: session.panes,
+    setPaneArea: (area, when) => session.panes.setArea(area, when),
+    setPaneColours: (appearance) => session.panes.setAppearance(appearance),
+    holdPaneSizes: () => session.panes.holdSizes(),
+    newPopupPane: (size) => session.panes.loosePane(size),
     changed,
     agents: () => session.agents.map(({ info }) => info),
     warning: () => savingWarning(session) ?? configFile.mistake?.message ?? notice(),

@@ -1,12 +1,13 @@
 import { type Release, Scope } from '../lifetime/scope';
-import { Signal } from '../lifetime/signal';
+import { type Listenable, Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
 import type { Size } from '../protocol/program';
 import { type Appearance, DEFAULT_APPEARANCE } from './colours';
 import { contentOf } from './layout/geometry';
-import { Layout, type Placement } from './layout/layout';
+import { Layout, type LayoutView, type Placement } from './layout/layout';
 import { parseLayout } from './layout/saved';
 import { Pane } from './pane';
+import type { PaneView } from './pane-view';
 
 // Longer than the gap between a held key's repeats or a dragged window's sizes. Each resize makes a program redraw,
 // and damages the scrollback of some.
@@ -14,8 +15,18 @@ const SETTLE_MS = 120;
 // For this long after a key, the user counts as typing.
 const TYPING_MS = 500;
 
+/** The panes and their layout, for those who may not change them. */
+export interface TiledPanesView {
+  readonly layout: LayoutView;
+  readonly layoutChanged: Listenable;
+  readonly rang: Listenable;
+  readonly copied: Listenable<string>;
+  pane(id: string): PaneView | undefined;
+  visible(): string[];
+}
+
 /** The session's panes, by agent id, and their layout. */
-export class TiledPanes {
+export class TiledPanes implements TiledPanesView {
   readonly layoutChanged = new Signal();
   /** Any pane's bell, and what any pane's program has put on the clipboard. */
   readonly rang = new Signal();

@@ -1,9 +1,8 @@
 import type { Config } from '../config/types';
-import type { Scope } from '../lifetime/scope';
 import type { Appearance } from '../panes/colours';
 import type { Terminal } from '../protocol/terminal';
-import { type Company, View } from './view';
 import type { AttachOptions, SessionPort } from './session-port';
+import { TerminalConnection, type TerminalGroup } from './terminal-connection';
 
 interface Alert {
   title: string;
@@ -15,94 +14,98 @@ interface Alert {
 
 /** The attached terminals. The one last typed in gives the panes their size and their colours. */
 export class AttachedTerminals {
-  /** The one that leads comes first. */
-  private views: View[] = [];
+  /** The one last typed in comes first. */
+  private connections: TerminalConnection[] = [];
   private readonly leaving = new Set<Promise<void>>();
-  private readonly company: Company;
+  private readonly group: TerminalGroup;
   private appearance: Appearance | null = null;
 
   constructor(
-    private readonly workspace: SessionPort,
+    private readonly session: SessionPort,
     config: Config,
     log: (error: unknown) => void,
   ) {
-    this.company = {
-      workspace,
+    this.group = {
+      session,
       config,
       log,
-      used: (view, how) => (how === 'typed' ? this.promote(view) : this.followLeader('settled')),
-      left: (view) => this.remove(view),
+      typedIn: (connection) => this.putFirst(connection),
+      changed: () => this.fitPanes('settled'),
+      left: (connection) => this.remove(connection),
     };
   }
 
   get count(): number {
-    return this.views.length;
+    return this.connections.length;
   }
 
   attach(terminal: Terminal, options: AttachOptions): void {
-    const view = new View(terminal, options, this.company);
-    this.views.push(view);
-    this.relayFromPanes(view, view.scope);
-    this.promote(view);
-    this.followLeader('now');
-    view.start();
+    const connection = new TerminalConnection(terminal, options, this.group);
+    this.connections.push(connection);
+    this.relayFromPanes(connection);
+    this.putFirst(connection);
+    this.fitPanes('now');
+    connection.start();
   }
 
   async detachAll(message: string): Promise<void> {
-    for (const view of this.views) view.leave(message);
+    for (const connection of this.connections) connection.leave(message);
     await Promise.all(this.leaving);
   }
 
   focus(agentId: string): void {
-    this.leader?.state.enter(agentId);
+    this.lastUsed?.workspace.enter(agentId);
   }
 
   /** Whether it has the focus in a terminal that has not reported losing its own. */
   isWatched(agentId: string): boolean {
-    return this.views.some((view) => view.state.watched === agentId);
+    return this.connections.some(({ workspace }) => workspace.watched === agentId);
   }
 
   alert({ title, body, bell, terminal }: Alert): void {
-    for (const view of this.views) {
-      if (bell) view.outer.ring();
-      if (terminal) view.outer.notify(title, body);
-      view.flush();
+    for (const connection of this.connections) {
+      if (bell) connection.outer.ring();
+      if (terminal) connection.outer.notify(title, body);
+      connection.flush();
     }
   }
 
-  private relayFromPanes(view: View, scope: Scope): void {
-    const { panes } = this.workspace;
+  private relayFromPanes(connection: TerminalConnection): void {
+    const { panes } = this.session;
+    const { scope } = connection;
     scope.defer(
       panes.rang.listen(() => {
-        view.outer.ring();
-        view.flush();
+        connection.outer.ring();
+        connection.flush();
       }),
     );
-    scope.defer(panes.copied.listen((text) => view === this.leader && view.setClipboard(text)));
+    scope.defer(panes.copied.listen((text) => connection === this.lastUsed && connection.setClipboard(text)));
   }
 
-  private get leader(): View | undefined {
-    return this.views.find((view) => !view.state.options.readOnly);
+  /** A read-only terminal never counts. */
+  private get lastUsed(): TerminalConnection | undefined {
+    return this.connections.find(({ workspace }) => !workspace.options.readOnly);
   }
 
-  private promote(view: View): void {
-    if (this.views[0] === view) return;
-    this.views = [view, ...this.views.filter((other) => other !== view)];
-    this.followLeader('now');
+  private putFirst(connection: TerminalConnection): void {
+    if (this.connections[0] === connection) return;
+    this.connections = [connection, ...this.connections.filter((other) => other !== connection)];
+    this.fitPanes('now');
   }
 
-  private followLeader(when: 'now' | 'settled'): void {
-    const { leader } = this;
-    if (!leader) return;
-    const { panes } = this.workspace;
-    panes.setArea(leader.area, when);
-    if (this.appearance !== leader.outer.appearance) panes.setAppearance((this.appearance = leader.outer.appearance));
+  private fitPanes(when: 'now' | 'settled'): void {
+    const { lastUsed } = this;
+    if (!lastUsed) return;
+    this.session.setPaneArea(lastUsed.area, when);
+    if (this.appearance === lastUsed.outer.appearance) return;
+    this.appearance = lastUsed.outer.appearance;
+    this.session.setPaneColours(this.appearance);
   }
 
-  private remove(view: View): void {
-    this.views = this.views.filter((other) => other !== view);
-    this.leaving.add(view.gone);
-    void view.gone.then(() => this.leaving.delete(view.gone));
-    this.followLeader('settled');
+  private remove(connection: TerminalConnection): void {
+    this.connections = this.connections.filter((other) => other !== connection);
+    this.leaving.add(connection.gone);
+    void connection.gone.then(() => this.leaving.delete(connection.gone));
+    this.fitPanes('settled');
   }
 }

@@ -1,13 +1,19 @@
+import type { Release } from '../lifetime/scope';
 import type { Listenable } from '../lifetime/signal';
-import type { TiledPanes } from '../panes/tiled-panes';
+import type { Appearance } from '../panes/colours';
+import type { Pane } from '../panes/pane';
+import type { TiledPanesView } from '../panes/tiled-panes';
 import type { AgentInfo, CliKind } from '../protocol/agent-info';
 import type { Call } from '../protocol/calls';
-import type { Caller } from '../protocol/program';
+import type { Caller, Size } from '../protocol/program';
 
-/** The session as the UI sees it. The UI changes agents and layout only through calls. */
+/**
+ * The session as the UI sees it. Agents and layout change only through calls. Keys, pastes and the mouse go straight
+ * to a pane, for speed, and what a terminal itself decides, its size and colours, has a method here.
+ */
 export interface SessionPort {
   readonly name: string;
-  readonly panes: TiledPanes;
+  readonly panes: TiledPanesView;
   /** An agent came, went or changed, or the warning did. Output does not count. */
   readonly changed: Listenable;
   /** In the order they were added. An unchanged agent keeps its object. */
@@ -15,6 +21,13 @@ export interface SessionPort {
   /** For the status line: saving fails, the state was repaired. */
   warning(): string | null;
   clis(caller: Caller): { kind: CliKind; title: string; installed: boolean }[];
+  /** The room that panes have. If more sizes may follow, programs are told only once it has `settled`. */
+  setPaneArea(area: Size, when: 'now' | 'settled'): void;
+  setPaneColours(appearance: Appearance): void;
+  /** No program is told a new size until the release. */
+  holdPaneSizes(): Release;
+  /** A pane that is no part of the session. The caller owns it. */
+  newPopupPane(size: Size): Pane;
 }
 
 export interface AttachOptions {

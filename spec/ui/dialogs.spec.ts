@@ -1,16 +1,17 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { DEFAULTS } from '../../lib/config/defaults';
 import { Refusal } from '../../lib/errors/refusal';
 import { actions } from '../../lib/protocol/actions';
 import { parseKey } from '../../lib/protocol/keys';
+import { unlessStalled } from '../../lib/system/stalling-paths';
 import { COPY_KEYS } from '../../lib/ui/copy/copy-keys';
 import { completeFolder } from '../../lib/ui/dialogs/folders';
 import { TextField } from '../../lib/ui/dialogs/text-field';
 import { Keymap, keyLabel } from '../../lib/ui/input/keymap';
 import { scratchFolder } from '../support/scratch';
-import { Glass, LEADER, stage } from './support/stage';
+import { FakeTerminal, LEADER, fakeSession } from './support/fake-session';
 
 describe('a text field edits as readline does', () => {
   it.each([
@@ -44,21 +45,30 @@ it('completes folders, and only folders', async () => {
   expect(await complete('/no/such')).toEqual({ text: '/no/such', choices: [] });
 });
 
+it('completion says that a folder does not answer, also behind a link', async () => {
+  const home = scratchFolder();
+  const mount = join(home, 'mount');
+  symlinkSync(scratchFolder(), mount);
+  await unlessStalled(mount, () => new Promise((resolve) => onTestFinished(() => resolve(null))), 1).catch(() => {});
+  for (const typed of ['mount/', 'mo'])
+    await expect(completeFolder(typed, { cwd: home, env: {} })).rejects.toThrow(`${mount} does not answer`);
+});
+
 it('the new-agent dialog shows what is on PATH, keeps its fields through a refusal, and goes to the agent', async () => {
-  const world = stage();
-  world.answers.run = ({ name }) =>
-    name === 'api' ? Promise.reject(new Refusal('name-taken', 'That name is taken.')) : world.add(name);
-  const glass = await world.attach();
-  await glass.type(`${LEADER}c`);
-  expect(glass.screen).toContain('Not on PATH: OpenCode');
-  await glass.type('\x1b[C\tapi\t\t', '\x1b[200~fix\rit\x1b[201~', '\t \t \r');
-  expect(glass.screen).toMatch(/fix↵it[^]*That name is taken/);
-  await glass.type('\x1b[A'.repeat(4), '2\rhello');
-  expect(world.calls.at(-1)).toEqual([
+  const session = fakeSession();
+  session.answers.run = ({ name }) =>
+    name === 'api' ? Promise.reject(new Refusal('name-taken', 'That name is taken.')) : session.add(name);
+  const terminal = await session.attach();
+  await terminal.type(`${LEADER}c`);
+  expect(terminal.screen).toContain('Not on PATH: OpenCode');
+  await terminal.type('\x1b[C\tapi\t\t', '\x1b[200~fix\rit\x1b[201~', '\t \t \r');
+  expect(terminal.screen).toMatch(/fix↵it[^]*That name is taken/);
+  await terminal.type('\x1b[A'.repeat(4), '2\rhello');
+  expect(session.calls.at(-1)).toEqual([
     'run',
     { kind: 'codex', name: 'api2', cwd: '/home/ada/shop', prompt: 'fix\nit', worktree: {}, dangerous: true },
   ]);
-  expect(world.received.api2).toBe('hello');
+  expect(session.received.api2).toBe('hello');
 });
 
 it.each([
@@ -69,26 +79,26 @@ it.each([
   [':interr\r', ['interrupt', { agent: 'api' }]],
   [':start\r', ['start', { agent: 'api' }]],
 ])('the leader and %j make one call', async (keys, call) => {
-  const world = stage();
-  await (await world.attach()).type(LEADER + keys);
-  expect(world.calls).toEqual([call]);
+  const session = fakeSession();
+  await (await session.attach()).type(LEADER + keys);
+  expect(session.calls).toEqual([call]);
 });
 
 it('tabs are renamed, and panes moved, swapped, zoomed and tiled, by key', async () => {
-  const world = stage(['api', 'docs', 'web']);
-  const glass = await world.attach();
-  await glass.type(`${LEADER}Tmain\r`, `${LEADER}mreview\r`);
-  expect([glass.lines[0], world.panes.visible()]).toEqual([expect.stringMatching(/1 main {2}2 review/), ['api']]);
-  await glass.type(`${LEADER}:go to web\r`, `${LEADER}{`, `${LEADER} `);
-  expect(glass.lines[1]).toMatch(/━ web .*─ docs /);
-  await glass.type(`${LEADER}z`);
-  expect([glass.lines[1], world.sizeOf('web').cols]).toEqual([expect.stringContaining('zoom'), 74]);
+  const session = fakeSession(['api', 'docs', 'web']);
+  const terminal = await session.attach();
+  await terminal.type(`${LEADER}Tmain\r`, `${LEADER}mreview\r`);
+  expect([terminal.lines[0], session.panes.visible()]).toEqual([expect.stringMatching(/1 main {2}2 review/), ['api']]);
+  await terminal.type(`${LEADER}:go to web\r`, `${LEADER}{`, `${LEADER} `);
+  expect(terminal.lines[1]).toMatch(/━ web .*─ docs /);
+  await terminal.type(`${LEADER}z`);
+  expect([terminal.lines[1], session.sizeOf('web').cols]).toEqual([expect.stringContaining('zoom'), 74]);
 });
 
 it('help shows every action, at 80x24 too', async () => {
-  const glass = await stage().attach(new Glass({ cols: 80, rows: 24 }));
+  const terminal = await fakeSession().attach(new FakeTerminal({ cols: 80, rows: 24 }));
   let seen = '';
-  for (const key of [`${LEADER}?`, ' ', ' ']) seen += await glass.type(key).then(() => glass.screen);
+  for (const key of [`${LEADER}?`, ' ', ' ']) seen += await terminal.type(key).then(() => terminal.screen);
   expect(Object.values(actions).filter(({ help }) => !seen.includes(help))).toEqual([]);
 });
 

@@ -30,8 +30,18 @@ function tabName(name: string | undefined): string | null {
   return plainLine(name ?? '') || null;
 }
 
+export type TabView = Readonly<Tab>;
+
+/** The layout, for those who may not change it. */
+export interface LayoutView {
+  readonly area: Readonly<Size>;
+  readonly tabs: readonly TabView[];
+  readonly active: TabView | undefined;
+  tabOf(id: string): TabView | undefined;
+}
+
 /** Tabs of split trees over one area. A change that is refused changes nothing. */
-export class Layout {
+export class Layout implements LayoutView {
   area: Size;
   tabs: Tab[];
   private activeIndex: number;

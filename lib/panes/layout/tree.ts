@@ -1,7 +1,7 @@
 /** `row` lays its parts side by side, `column` one above another. A part's share is relative to the others'. */
 export interface Split {
-  split: 'row' | 'column';
-  parts: { share: number; node: Node }[];
+  readonly split: 'row' | 'column';
+  readonly parts: readonly { readonly share: number; readonly node: Node }[];
 }
 
 /** A pane, by its agent's id, or a split. */

@@ -50,10 +50,3 @@ export function needsYou(agent: AgentInfo): boolean {
 export function repositoryName(agent: AgentInfo): string {
   return agent.repository === null ? 'no repository' : basename(agent.repository) || agent.repository;
 }
-
-/** Each repository's agents together, and otherwise as they were added. */
-export function inSidebarOrder(agents: readonly AgentInfo[]): AgentInfo[] {
-  const groups = new Map<string | null, AgentInfo[]>();
-  for (const agent of agents) groups.set(agent.repository, [...(groups.get(agent.repository) ?? []), agent]);
-  return [...groups.values()].flat();
-}

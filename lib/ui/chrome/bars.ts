@@ -1,5 +1,5 @@
 import type { Rect, Tile } from '../../panes/layout/geometry';
-import type { Tab } from '../../panes/layout/saved';
+import type { TabView } from '../../panes/layout/layout';
 import { panesOf } from '../../panes/layout/tree';
 import type { AgentInfo } from '../../protocol/agent-info';
 import { plainLine } from '../../text/plain';
@@ -21,11 +21,16 @@ export function sessionSpans(name: string): Span[] {
 export interface TabBar {
   line: Line;
   /** What a click on each stretch of columns opens. */
-  targets: { end: number; opens: Tab | 'inbox' | null }[];
+  targets: { end: number; opens: TabView | 'inbox' | null }[];
 }
 
 /** The tabs around the current one, and how many agents wait. */
-export function tabBar(tabs: Tab[], current: Tab | undefined, agents: readonly AgentInfo[], width: number): TabBar {
+export function tabBar(
+  tabs: readonly TabView[],
+  current: TabView | undefined,
+  agents: readonly AgentInfo[],
+  width: number,
+): TabBar {
   const waiting = agents.filter(needsYou).length;
   const unread = agents.filter((agent) => agent.unread).length;
   const summary: Span[] = [

@@ -2,7 +2,7 @@ import type { Rect } from '../../panes/layout/geometry';
 import type { ActionName } from '../../protocol/actions';
 import { plainLine } from '../../text/plain';
 import { keyLabel } from '../input/keymap';
-import type { ViewState } from '../view-state';
+import type { Workspace } from '../workspace';
 import { needsYou } from './agent-text';
 import { BORDER_INSET, type Panel } from './chrome';
 import { clip, type Hint, hintSpans, line, paragraph, type Span, spansWidth } from './spans';
@@ -13,7 +13,7 @@ const MAX_NOTE_ROWS = 6;
 const LEAST_HINT_COLS = 16;
 
 /** The actions that the selected agent calls for, most pressing first. */
-function pressingActions({ agent, agents, options }: ViewState): [ActionName, string][] {
+function pressingActions({ agent, agents, options }: Workspace): [ActionName, string][] {
   const request = agent?.requests[0];
   const all: [unknown, ActionName, string][] = [
     [request?.answerable, 'yes', request?.kind === 'question' ? 'answer' : 'yes'],
@@ -29,9 +29,8 @@ function pressingActions({ agent, agents, options }: ViewState): [ActionName, st
   return options.readOnly ? [] : all.filter(([applies]) => applies).map(([, action, does]) => [action, does]);
 }
 
-function placeAndHints(state: ViewState): [place: string, hints: Hint[]] {
-  const { keymap, mode, popup } = state;
-  const dialog = state.dialogs.at(-1);
+function placeAndHints(workspace: Workspace): [place: string, hints: Hint[]] {
+  const { keymap, mode, popup, dialog } = workspace;
   const hint = ([action, does]: [ActionName, string]): Hint => [keymap.label(action), does];
   const leader = keyLabel(keymap.leader);
   if (dialog) return [dialog.name, dialog.hints()];
@@ -44,18 +43,18 @@ function placeAndHints(state: ViewState): [place: string, hints: Hint[]] {
       ],
     ];
   const always: [ActionName, string][] = [
-    ['detach', state.options.canDetach ? 'detach' : 'quit'],
+    ['detach', workspace.options.canDetach ? 'detach' : 'quit'],
     ['help', 'help'],
   ];
-  if (state.focus === null)
+  if (workspace.focus === null)
     return ['sidebar', [hint(['new-agent', 'new agent']), hint(['new-tab', 'shell']), ...always.map(hint)]];
   if (mode !== 'pane') {
     const moves: Hint[] = [
       [`${keymap.label('select-next')} ${keymap.label('select-previous')}`.trim(), 'select'],
       hint(['enter-pane', 'pane']),
     ];
-    const pressing = pressingActions(state).map(hint);
-    const more: [ActionName, string][] = state.options.readOnly
+    const pressing = pressingActions(workspace).map(hint);
+    const more: [ActionName, string][] = workspace.options.readOnly
       ? []
       : [
           ['send', 'send'],
@@ -75,7 +74,7 @@ function placeAndHints(state: ViewState): [place: string, hints: Hint[]] {
       ],
     ];
   }
-  if (state.copyMode)
+  if (workspace.copyMode)
     return [
       'copy',
       [
@@ -87,21 +86,25 @@ function placeAndHints(state: ViewState): [place: string, hints: Hint[]] {
         ['q', 'leave'],
       ],
     ];
-  const after = [...pressingActions(state), ...always].map(hint);
-  return [state.options.readOnly ? 'read-only' : 'pane', [[leader, 'sidebar:'], ...after]];
+  const after = [...pressingActions(workspace), ...always].map(hint);
+  return [workspace.options.readOnly ? 'read-only' : 'pane', [[leader, 'sidebar:'], ...after]];
 }
 
 /** The bottom line: where the focus is and the keys that work there. A long message comes in a box above it. */
-export function statusPanels(state: ViewState, rect: Rect): { bar: Panel; note: Panel | null } {
-  const [place, hints] = placeAndHints(state);
+export function statusPanels(workspace: Workspace, rect: Rect): { bar: Panel; note: Panel | null } {
+  const [place, hints] = placeAndHints(workspace);
   const inPane =
-    state.mode === 'pane' && state.dialogs.length === 0 && !state.popup && !state.copyMode && state.focus !== null;
-  const name = state.popup?.title ?? (state.dialogs.length === 0 ? state.agent?.name : undefined);
+    workspace.mode === 'pane' &&
+    !workspace.dialog &&
+    !workspace.popup &&
+    !workspace.copyMode &&
+    workspace.focus !== null;
+  const name = workspace.popup?.title ?? (!workspace.dialog ? workspace.agent?.name : undefined);
   const spans: Span[] = [[` ${place.toUpperCase()} `, inPane ? 'quietBadge' : 'badge']];
-  if (name) spans.push(...clip([[` ${name}`, 'strong']], state.popup ? rect.cols >> 1 : MAX_NAME_COLS), [' ']);
+  if (name) spans.push(...clip([[` ${name}`, 'strong']], workspace.popup ? rect.cols >> 1 : MAX_NAME_COLS), [' ']);
 
-  const warning = state.workspace.warning();
-  const message = state.message ?? (warning === null ? null : { text: warning, isError: true });
+  const warning = workspace.session.warning();
+  const message = workspace.state.message ?? (warning === null ? null : { text: warning, isError: true });
   let note: Panel | null = null;
   if (message) {
     const role = message.isError ? 'bad' : 'good';
@@ -109,7 +112,7 @@ export function statusPanels(state: ViewState, rect: Rect): { bar: Panel; note: 
     const lines = paragraph(message.text.trim(), rect.cols - 2 * BORDER_INSET.x, role).slice(0, MAX_NOTE_ROWS);
     const rows = lines.length + 2 * BORDER_INSET.y;
     // A warning stays for as long as its cause, so it must not cover a pane.
-    if (!state.message || rows > rect.y || spansWidth([...spans, inline]) + LEAST_HINT_COLS <= rect.cols)
+    if (!workspace.state.message || rows > rect.y || spansWidth([...spans, inline]) + LEAST_HINT_COLS <= rect.cols)
       spans.push(inline);
     else note = { rect: { ...rect, y: rect.y - rows, rows }, lines, border: { title: '', role } };
   }

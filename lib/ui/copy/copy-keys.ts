@@ -2,19 +2,19 @@ import { Refusal } from '../../errors/refusal';
 import { WORDS } from '../../panes/cells';
 import { cellsText } from '../../panes/scrollback/text';
 import type { Keystroke } from '../../panes/input/keys';
-import { Prompt } from '../dialogs/ask';
+import { Prompt } from '../dialogs/prompt';
 import { hotkey } from '../input/keymap';
-import type { ViewState } from '../view-state';
+import type { Workspace } from '../workspace';
 import { BIG_WORD, type CopyMode, WORD } from './copy-mode';
 import { searchPattern } from './text-grid';
 
 // Longer than any line that one looks for, and far below the limit of a pattern.
 const MAX_SEARCH_LENGTH = 1000;
 
-export function askSearch(state: ViewState, copy: CopyMode, step: 1 | -1): void {
+export function askSearch(workspace: Workspace, copy: CopyMode, step: 1 | -1): void {
   const question = { title: step > 0 ? 'Search down' : 'Search up' };
-  state.open(
-    new Prompt(state, question, (text) => {
+  workspace.open(
+    new Prompt(workspace, question, (text) => {
       if (text) copy.search = { pattern: searchPattern(text.slice(0, MAX_SEARCH_LENGTH)), step };
       if (copy.search && !copy.findNext(false)) throw new Refusal('no-match', 'No match.');
     }),
@@ -44,16 +44,16 @@ function lastCharacter(cells: Uint32Array): number {
   return col;
 }
 
-function copyAndLeave(copy: CopyMode, state: ViewState): void {
+function copyAndLeave(copy: CopyMode, workspace: Workspace): void {
   const text = copy.selectedText();
-  if (text) state.copyText(text);
-  state.endCopyMode(copy);
+  if (text) workspace.copyText(text);
+  workspace.endCopyMode(copy);
 }
 
 interface CopyKey {
   keys: string[];
   help: string;
-  run(copy: CopyMode, state: ViewState): unknown;
+  run(copy: CopyMode, workspace: Workspace): unknown;
 }
 
 export const COPY_KEYS: CopyKey[] = [
@@ -89,8 +89,8 @@ export const COPY_KEYS: CopyKey[] = [
   { keys: ['C-d'], help: 'Half a page down', run: (copy) => page(copy, 0.5) },
   { keys: ['C-b', 'PageUp'], help: 'A page up', run: (copy) => page(copy, -1) },
   { keys: ['C-f', 'PageDown'], help: 'A page down', run: (copy) => page(copy, 1) },
-  { keys: ['/'], help: 'Search down', run: (copy, state) => askSearch(state, copy, 1) },
-  { keys: ['?'], help: 'Search up', run: (copy, state) => askSearch(state, copy, -1) },
+  { keys: ['/'], help: 'Search down', run: (copy, workspace) => askSearch(workspace, copy, 1) },
+  { keys: ['?'], help: 'Search up', run: (copy, workspace) => askSearch(workspace, copy, -1) },
   { keys: ['n'], help: 'Next match', run: (copy) => copy.findNext(false) },
   { keys: ['N'], help: 'Next match the other way', run: (copy) => copy.findNext(true) },
   { keys: ['v', 'Space'], help: 'Select', run: (copy) => copy.select('cell') },
@@ -100,12 +100,12 @@ export const COPY_KEYS: CopyKey[] = [
   {
     keys: ['Escape'],
     help: 'Drop the selection, or else leave',
-    run: (copy, state) => (copy.selection ? (copy.selection = null) : state.endCopyMode(copy)),
+    run: (copy, workspace) => (copy.selection ? (copy.selection = null) : workspace.endCopyMode(copy)),
   },
-  { keys: ['q', 'C-c'], help: 'Leave', run: (copy, state) => state.endCopyMode(copy) },
+  { keys: ['q', 'C-c'], help: 'Leave', run: (copy, workspace) => workspace.endCopyMode(copy) },
 ];
 
-export function copyKey(state: ViewState, copy: CopyMode, key: Keystroke): void {
+export function copyKey(workspace: Workspace, copy: CopyMode, key: Keystroke): void {
   const name = hotkey(key);
-  COPY_KEYS.find(({ keys }) => keys.includes(name))?.run(copy, state);
+  COPY_KEYS.find(({ keys }) => keys.includes(name))?.run(copy, workspace);
 }

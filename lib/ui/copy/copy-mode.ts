@@ -1,7 +1,7 @@
 import { WORDS } from '../../panes/cells';
 import type { Rows } from '../../panes/scrollback/scrollback';
 import { cellsText } from '../../panes/scrollback/text';
-import type { Pane } from '../../panes/pane';
+import type { PaneView } from '../../panes/pane-view';
 import { compare, logicalLine, nextRange, type Place, type Range, rangesIn, rangeText } from './text-grid';
 
 export const WORD = /[\p{L}\p{M}\p{N}_]+|[^\s\p{L}\p{M}\p{N}_]+/gu;
@@ -21,7 +21,7 @@ export class CopyMode {
 
   /** One that the mouse began ends by itself, at the bottom or after a copy. */
   constructor(
-    pane: Pane,
+    pane: PaneView,
     readonly byMouse: boolean,
   ) {
     const { screen } = pane;

@@ -18,6 +18,8 @@ export interface Dialog {
   readonly name: string;
   /** The widest that its text should be. */
   readonly maxCols: number;
+  /** What it has asked the host for. Closing the dialog by key cancels that. */
+  readonly submission?: { readonly running: boolean; cancel(): void };
   hints(): Hint[];
   /** `room` is the most that its lines may take. */
   content(room: Size): DialogContent;
@@ -26,6 +28,8 @@ export interface Dialog {
   paste?(text: string): void;
   scroll?(lines: number): void;
   click?(line: number): void;
+  /** The session has changed. */
+  follow?(): void;
 }
 
 /** The dialog in the middle of `screen`. */

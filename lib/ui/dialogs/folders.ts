@@ -1,6 +1,7 @@
-import { readdir, stat } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Caller } from '../../protocol/program';
+import { isFolder, unlessStalled } from '../../system/stalling-paths';
 
 export function withHome(path: string, { env }: Caller): string {
   return env.HOME && /^~(\/|$)/.test(path) ? env.HOME + path.slice(1) : path;
@@ -17,12 +18,12 @@ export async function completeFolder(typed: string, caller: Caller): Promise<{ t
   const parent = typed === '~' ? '~/' : typed.slice(0, typed.lastIndexOf('/') + 1);
   const start = typed.slice(parent.length);
   const folder = resolve(caller.cwd, withHome(parent, caller));
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const entries = await unlessStalled(folder, () => readdir(folder, { withFileTypes: true }).catch(() => []));
   const choices: string[] = [];
   for (const entry of entries) {
     if (!entry.name.startsWith(start) || (start === '' && entry.name.startsWith('.'))) continue;
-    const target = entry.isSymbolicLink() ? await stat(join(folder, entry.name)).catch(() => entry) : entry;
-    if (target.isDirectory()) choices.push(`${entry.name}/`);
+    const leadsToFolder = entry.isSymbolicLink() ? await isFolder(join(folder, entry.name)) : entry.isDirectory();
+    if (leadsToFolder) choices.push(`${entry.name}/`);
   }
   choices.sort();
   let common = [...(choices[0] ?? start)];

@@ -3,7 +3,7 @@ import { actions, GROUPS } from '../../protocol/actions';
 import type { Size } from '../../protocol/program';
 import { type Hint, type Line, line, paragraph, type Span, spread } from '../chrome/spans';
 import { ACTION_NAMES, hotkey, keyLabel } from '../input/keymap';
-import type { ViewState } from '../view-state';
+import type { Workspace } from '../workspace';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 
 const COLUMN_COLS = 38;
@@ -14,7 +14,7 @@ export class Help implements Dialog {
   readonly maxCols = 3 * COLUMN_COLS;
   private readonly scroller = new Scroller();
 
-  constructor(private readonly state: ViewState) {}
+  constructor(private readonly workspace: Workspace) {}
 
   hints(): Hint[] {
     return [
@@ -25,7 +25,7 @@ export class Help implements Dialog {
   }
 
   content(room: Size): DialogContent {
-    const leader = keyLabel(this.state.keymap.leader);
+    const leader = keyLabel(this.workspace.keymap.leader);
     const intro = `Press ${leader}, then one of these. ${leader} twice sends it to the pane.`;
     const lines = [
       ...paragraph(intro, room.cols, 'muted'),
@@ -38,7 +38,7 @@ export class Help implements Dialog {
 
   key(key: Keystroke): void {
     const name = hotkey(key);
-    if (['q', '?', 'Enter'].includes(name)) this.state.close(this);
+    if (['q', '?', 'Enter'].includes(name)) this.workspace.close(this);
     else if (!this.scroller.page(name)) this.scroll({ j: 1, Down: 1, k: -1, Up: -1 }[name] ?? 0);
   }
 
@@ -51,7 +51,7 @@ export class Help implements Dialog {
     const columns = Array.from({ length: count }, (): Span[][] => []);
     for (const group of GROUPS) {
       const rows = ACTION_NAMES.filter((name) => actions[name].group === group).map((name): Span[] => [
-        [`${this.state.keymap.labels(name)} `.padEnd(KEY_COLS), 'key'],
+        [`${this.workspace.keymap.labels(name)} `.padEnd(KEY_COLS), 'key'],
         [actions[name].help],
       ]);
       const shortest = columns.reduce((best, column) => (column.length < best.length ? column : best));

@@ -1,14 +1,14 @@
 import type { Keystroke } from '../../panes/input/keys';
 import type { Size } from '../../protocol/program';
 import type { Reply } from '../../status/types';
-import { answer, answerAfterAsking } from '../answers';
+import { answerAfterAsking, answerArgs, sendAnswer } from './answers';
 import { type Hint, type Line, line, paragraph, spread } from '../chrome/spans';
 import { hotkey } from '../input/keymap';
-import type { ViewState } from '../view-state';
-import { Prompt } from './ask';
+import type { Workspace } from '../workspace';
+import { Prompt } from './prompt';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 import { type InboxItem, inboxItems, itemLine } from './inbox-items';
-import { Reading } from './reading';
+import { Reading } from './inbox-reading';
 
 const MAX_EFFECT_ROWS = 3;
 
@@ -22,7 +22,7 @@ export class Inbox implements Dialog {
   private reading: Reading | null = null;
 
   constructor(
-    private readonly state: ViewState,
+    private readonly workspace: Workspace,
     /** Opened for one request, it closes once that is dealt with. */
     private readonly only: string | null = null,
   ) {
@@ -30,7 +30,7 @@ export class Inbox implements Dialog {
   }
 
   private get items(): InboxItem[] {
-    return inboxItems(this.state.agents);
+    return inboxItems(this.workspace.agents);
   }
 
   hints(): Hint[] {
@@ -55,16 +55,15 @@ export class Inbox implements Dialog {
     return this.reading ? [scroll, ...own, ['Enter', 'pane'], ['j k', 'item'], ['Esc', 'close']] : [['Esc', 'close']];
   }
 
-  /** Call when the agents have changed. */
   follow(): void {
     const { items, reading } = this;
     if (items.some((item) => item.key === reading?.item.key)) return;
-    if (this.only !== null && reading?.item.key === this.only) return this.state.close(this);
+    if (this.only !== null && reading?.item.key === this.only) return this.workspace.close(this);
     this.select(items[0]);
     if (!items[0]?.request) return;
     const reason = 'The inbox shows another request now';
-    if (reading) this.state.guard.tripForNextKey(reason, performance.now());
-    else this.state.guard.trip(reason);
+    if (reading) this.workspace.strayKeys.tripForNextKey(reason, performance.now());
+    else this.workspace.strayKeys.trip(reason);
   }
 
   content(room: Size): DialogContent {
@@ -95,20 +94,20 @@ export class Inbox implements Dialog {
 
   key(key: Keystroke): void {
     const name = hotkey(key);
-    const { reading, items, state } = this;
+    const { reading, items, workspace } = this;
     const step = { j: 1, Down: 1, Tab: 1, k: -1, Up: -1, 'S-Tab': -1 }[name];
-    if (name === 'q') return state.close(this);
+    if (name === 'q') return workspace.close(this);
     if (!reading || reading.scroller.page(name)) return;
     if (step)
       return this.select(items.at((items.findIndex((item) => item.key === reading.item.key) + step) % items.length));
     if (name === 'J' || name === 'K') return this.scroll(name === 'J' ? 1 : -1);
     if (name === 'Enter') {
-      state.close(this);
-      return state.enter(reading.item.agent.id);
+      workspace.close(this);
+      return workspace.enter(reading.item.agent.id);
     }
-    if (state.refuseIfReadOnly()) return;
+    if (workspace.refuseIfReadOnly()) return;
     if (reading.item.request) this.answerKey(name, reading);
-    else if (name === 'x') state.run(state.options.call('seen', { agent: reading.item.agent.id }));
+    else if (name === 'x') workspace.calls.start('seen', { agent: reading.item.agent.id });
   }
 
   scroll(lines: number): void {
@@ -134,27 +133,31 @@ export class Inbox implements Dialog {
   }
 
   private answerKey(name: string, reading: Reading): void {
-    const { state } = this;
+    const { workspace } = this;
     const { question, ticked } = reading;
     const target = { agent: reading.item.agent, request: reading.item.request! };
     const reply = (given: Reply): void => {
       reading.reply(given);
-      if (!reading.question) state.run(answer(state, target, { type: 'replies', replies: reading.replies.splice(0) }));
+      if (!reading.question) sendAnswer(workspace, target, { type: 'replies', replies: reading.replies.splice(0) });
     };
     const option = /^[1-9]$/.test(name) && question && Number(name) <= question.options.length ? Number(name) : null;
     if (name === 'n') {
-      state.run(answer(state, target, { type: 'no' }));
+      sendAnswer(workspace, target, { type: 'no' });
     } else if (name === 't' && question) {
-      state.open(
-        new Prompt(state, { title: `Answer ${target.agent.name}`, help: question.text }, (text) =>
+      workspace.open(
+        new Prompt(workspace, { title: `Answer ${target.agent.name}`, help: question.text }, (text) =>
           text.trim() ? reply({ text }) : undefined,
         ),
       );
     } else if (name === 't') {
       const title = `Say no to ${target.agent.name}, and why`;
-      state.open(
-        new Prompt(state, { title }, (text) =>
-          state.report(answer(state, target, { type: 'no', feedback: text || undefined })),
+      workspace.open(
+        new Prompt(workspace, { title }, (text, options) =>
+          workspace.calls.makeAndShow(
+            'answer',
+            answerArgs(target, { type: 'no', feedback: text || undefined }),
+            options,
+          ),
         ),
       );
     } else if (option !== null) {
@@ -163,7 +166,7 @@ export class Inbox implements Dialog {
     } else if (name === 'y' && ticked.size > 0) {
       reply({ options: [...ticked].sort() });
     } else if (!question && (name === 'y' || name === 'a')) {
-      answerAfterAsking(state, target, name === 'y' ? 'yes' : 'always', reading.unseenLines);
+      answerAfterAsking(workspace, target, name === 'y' ? 'yes' : 'always', reading.unseenLines);
     }
   }
 }

@@ -1,12 +1,13 @@
 import type { Keystroke } from '../../panes/input/keys';
 import type { Kind } from '../../protocol/agent-info';
+import type { CallOptions } from '../../protocol/calls';
 import type { Size } from '../../protocol/program';
 import { clip, type Hint, type Line, line, type Span, spansWidth } from '../chrome/spans';
 import { hotkey } from '../input/keymap';
-import type { ViewState } from '../view-state';
-import { Submission } from './ask';
+import type { Workspace } from '../workspace';
 import type { Dialog, DialogContent } from './dialog';
 import { completeFolder, withHome, withTilde } from './folders';
+import { Submission } from './submission';
 import { TextField } from './text-field';
 
 const ROWS = ['CLI', 'Name', 'Folder', 'Prompt', 'Worktree', 'Dangerous'] as const;
@@ -17,29 +18,29 @@ const BOX_HELP = { Worktree: 'its own branch and folder', Dangerous: 'grant ever
 export class NewAgent implements Dialog {
   readonly name = 'new agent';
   readonly maxCols = 60;
+  readonly submission: Submission;
   private readonly kinds: { kind: Kind; title: string; installed: boolean }[];
   private readonly fields: Partial<Record<Row, TextField>>;
   private readonly boxes = { Worktree: false, Dangerous: false };
-  private readonly submission: Submission;
   private chosen: number;
   private row: Row = 'CLI';
   private folderChoices: string[] = [];
   /** Tab completes a folder that was just typed in, and otherwise moves on. */
   private folderEdited = false;
 
-  constructor(private readonly state: ViewState) {
-    const { caller } = state.options;
-    this.kinds = [...state.workspace.clis(caller), { kind: 'shell', title: 'Shell', installed: true }];
+  constructor(private readonly workspace: Workspace) {
+    const { caller } = workspace.options;
+    this.kinds = [...workspace.session.clis(caller), { kind: 'shell', title: 'Shell', installed: true }];
     this.chosen = this.kinds.findIndex((each) => each.installed);
     // A second agent beside one in a worktree belongs in the repository, not in that worktree.
-    const near = state.agent;
+    const near = workspace.agent;
     const folder = (near?.worktree ? near.repository : near?.kind === 'shell' ? null : near?.cwd) ?? caller.cwd;
     this.fields = {
       Name: new TextField(),
       Folder: new TextField(withTilde(folder, caller)),
       Prompt: new TextField('', true),
     };
-    this.submission = new Submission(state);
+    this.submission = new Submission(workspace, this);
   }
 
   hints(): Hint[] {
@@ -76,8 +77,8 @@ export class NewAgent implements Dialog {
   key(key: Keystroke): void {
     const name = hotkey(key);
     const field = this.fields[this.row];
-    if (name === 'Enter') this.submission.start(this, () => this.start());
-    else if (name === 'Tab' && this.row === 'Folder' && this.folderEdited) this.state.holdInputFor(this.complete());
+    if (name === 'Enter') this.submission.start((options) => this.start(options));
+    else if (name === 'Tab' && this.row === 'Folder' && this.folderEdited) this.workspace.holdInputFor(this.complete());
     else if (name === 'Tab' || name === 'Down') this.click((ROWS.indexOf(this.row) + 1) % ROWS.length);
     else if (name === 'S-Tab' || name === 'Up') this.click((ROWS.indexOf(this.row) + ROWS.length - 1) % ROWS.length);
     else if (field) this.folderEdited = field.key(key);
@@ -128,25 +129,26 @@ export class NewAgent implements Dialog {
   private async complete(): Promise<void> {
     const field = this.fields.Folder!;
     const typed = field.text;
-    const { text, choices } = await completeFolder(typed, this.state.options.caller);
+    const { text, choices } = await completeFolder(typed, this.workspace.options.caller);
     if (field.text !== typed) return;
     field.text = text;
     this.folderChoices = choices;
     this.folderEdited = false;
-    this.state.redraw();
+    this.workspace.redraw();
   }
 
-  private async start(): Promise<void> {
-    const { caller, call } = this.state.options;
+  private async start(options: CallOptions): Promise<void> {
+    const { caller } = this.workspace.options;
     const text = (row: Row): string | undefined => this.fields[row]!.text.trim() || undefined;
-    const agent = await call('run', {
+    const order = {
       kind: this.kinds[this.chosen]!.kind,
       name: text('Name'),
       cwd: withHome(text('Folder') ?? '.', caller),
       prompt: text('Prompt'),
       dangerous: this.boxes.Dangerous || undefined,
       worktree: this.boxes.Worktree ? {} : undefined,
-    });
-    if (this.state.dialogs.includes(this)) this.state.enter(agent.id);
+    };
+    const agent = await this.workspace.calls.make('run', order, options);
+    if (this.workspace.isOpen(this)) this.workspace.enter(agent.id);
   }
 }

@@ -4,7 +4,7 @@ import type { Size } from '../../protocol/program';
 import { statusLook } from '../chrome/agent-text';
 import { type Hint, type Line, line, type Span, spread } from '../chrome/spans';
 import { ACTION_NAMES, hotkey } from '../input/keymap';
-import type { ViewState } from '../view-state';
+import type { Workspace } from '../workspace';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 import { TextField } from './text-field';
 
@@ -28,7 +28,7 @@ export class Palette implements Dialog {
   private index = 0;
 
   constructor(
-    private readonly state: ViewState,
+    private readonly workspace: Workspace,
     private readonly perform: (action: ActionName) => void,
   ) {}
 
@@ -81,26 +81,26 @@ export class Palette implements Dialog {
   private run(index: number): void {
     const entry = this.matches()[index];
     if (!entry) return;
-    this.state.close(this);
+    this.workspace.close(this);
     entry.run();
   }
 
   private matches(): Entry[] {
-    const { state } = this;
+    const { workspace } = this;
     const entries: Entry[] = [
       ...ACTION_NAMES.filter((name) => !NOT_LISTED.includes(name)).map((name): Entry => ({
         name,
         label: actions[name].help,
-        side: [state.keymap.labels(name), 'key'],
+        side: [workspace.keymap.labels(name), 'key'],
         run: () => this.perform(name),
       })),
-      ...state.agents.map((agent): Entry => {
+      ...workspace.agents.map((agent): Entry => {
         const { word, role } = statusLook(agent);
         return {
           name: agent.name.toLowerCase(),
           label: `Go to ${agent.name}`,
           side: [word, role],
-          run: () => state.enter(agent.id),
+          run: () => workspace.enter(agent.id),
         };
       }),
     ];

@@ -1,16 +1,16 @@
 import { currentEra } from '../../panes/cells';
 import type { Rect } from '../../panes/layout/geometry';
-import type { Pane } from '../../panes/pane';
+import type { PaneView } from '../../panes/pane-view';
 import { type Panel, PanelCache } from '../chrome/chrome';
 import { drawCopyMode } from '../copy/draw-copy';
-import type { PaneSlot, Scene } from '../scene';
+import type { PaneSlot, Scene } from '../scene/scene';
 import type { Cursor, Frame } from './frame';
 import { PaneImage, type PaneListener } from './pane-image';
 
 /** Lays panes and chrome into a frame. While the scene stays the same, only the rows of panes that changed are read. */
 export class Compositor {
   private readonly panels = new PanelCache();
-  private readonly images = new Map<Pane, PaneImage>();
+  private readonly images = new Map<PaneView, PaneImage>();
   private over: { rect: Rect; rows: Uint32Array[] }[] = [];
   private drawn: { scene: Scene; frame: Frame; era: number } | null = null;
   private copyCursor: Cursor | null = null;
@@ -21,7 +21,7 @@ export class Compositor {
   ) {}
 
   /** Which cell of a pane is in the corner of its place. */
-  originOf(pane: Pane): { x: number; y: number } {
+  originOf(pane: PaneView): { x: number; y: number } {
     return this.images.get(pane)?.origin ?? { x: 0, y: 0 };
   }
 
@@ -76,7 +76,7 @@ export class Compositor {
   }
 
   /** Hidden panes have no image, so their output draws nothing. */
-  private watch(panes: Pane[]): void {
+  private watch(panes: PaneView[]): void {
     for (const [pane, image] of this.images) {
       if (panes.includes(pane)) continue;
       image.dispose();

@@ -1,12 +1,12 @@
 import { Scope } from '../../lifetime/scope';
 import { currentEra, WORDS } from '../../panes/cells';
 import type { Rect } from '../../panes/layout/geometry';
-import type { Pane } from '../../panes/pane';
+import type { PaneView } from '../../panes/pane-view';
 import type { Cursor, Frame } from './frame';
 
 const NO_CELLS = new Uint32Array(0);
 
-export type PaneListener = (pane: Pane, what: 'cells' | 'title') => void;
+export type PaneListener = (pane: PaneView, what: 'cells' | 'title') => void;
 
 /** The last whole picture of a pane that is on screen. While its program is in the middle of a frame, this is shown. */
 export class PaneImage {
@@ -22,7 +22,7 @@ export class PaneImage {
   private revision = -1;
 
   constructor(
-    readonly pane: Pane,
+    readonly pane: PaneView,
     changed: PaneListener,
   ) {
     this.scope.defer(pane.changed.listen(() => changed(pane, 'cells')));

@@ -1,15 +1,16 @@
 import type { Release } from '../../lifetime/scope';
 import { BUTTON, isWheel, type Mouse } from '../../panes/input/mouse';
 import { contains, type Tile } from '../../panes/layout/geometry';
-import type { Pane } from '../../panes/pane';
+import type { PaneView } from '../../panes/pane-view';
 import { BORDER_INSET } from '../chrome/chrome';
-import { perform } from '../commands';
+import { perform } from '../actions/perform';
 import type { CopyMode } from '../copy/copy-mode';
-import type { PaneSlot, Scene } from '../scene';
-import type { ViewState } from '../view-state';
+import type { PaneSlot, Scene } from '../scene/scene';
+import type { Workspace } from '../workspace';
 
 const WHEEL_LINES = 3;
 const MULTI_CLICK_MS = 400;
+const SIDES = { x: { back: 'left', forward: 'right' }, y: { back: 'up', forward: 'down' } } as const;
 
 /** What the button that is down has taken hold of. It gets every event until the release. */
 interface Grab {
@@ -19,7 +20,8 @@ interface Grab {
 }
 
 function wheelStep({ button }: Mouse): number {
-  return button === BUTTON.wheelUp ? -1 : button === BUTTON.wheelDown ? 1 : 0;
+  if (button === BUTTON.wheelUp) return -1;
+  return button === BUTTON.wheelDown ? 1 : 0;
 }
 
 /** Sends each mouse event to what is under it. */
@@ -29,11 +31,11 @@ export class Pointer {
   private lastClick = { x: -1, y: -1, at: -Infinity, count: 0 };
 
   constructor(
-    private readonly state: ViewState,
+    private readonly workspace: Workspace,
     private readonly scene: () => Scene,
-    private readonly originOf: (pane: Pane) => { x: number; y: number },
+    private readonly originOf: (pane: PaneView) => { x: number; y: number },
   ) {
-    state.view.scope.defer(() => this.releaseSizes?.());
+    workspace.terminal.scope.defer(() => this.releaseSizes?.());
   }
 
   handle(mouse: Mouse): void {
@@ -49,40 +51,40 @@ export class Pointer {
     const scene = this.scene();
     const slot = scene.slots.find((each) => contains(each.rect, mouse.x, mouse.y) && !this.isGone(each));
     const inSidebar = scene.sidebar && contains(scene.sidebar.rect, mouse.x, mouse.y);
-    if (this.state.dialogs.length > 0) this.inDialog(mouse, scene);
+    if (this.workspace.dialog) this.inDialog(mouse, scene);
     else if (slot && !inSidebar) this.inPane(mouse, slot);
-    else if (mouse.action === 'press' && this.state.config.mouse) this.inChrome(mouse, scene);
+    else if (mouse.action === 'press' && this.workspace.config.mouse) this.inChrome(mouse, scene);
   }
 
   private isGone({ id, pane }: PaneSlot): boolean {
-    return pane !== (id === null ? this.state.popup?.pane : this.state.workspace.panes.pane(id));
+    return pane !== (id === null ? this.workspace.popup?.pane : this.workspace.session.panes.pane(id));
   }
 
   private inDialog(mouse: Mouse, { dialog: panel }: Scene): void {
-    const dialog = this.state.dialogs.at(-1)!;
+    const dialog = this.workspace.dialog!;
     if (mouse.action !== 'press' || !panel) return;
     if (isWheel(mouse)) dialog.scroll?.(wheelStep(mouse) * WHEEL_LINES);
     else if (contains(panel.rect, mouse.x, mouse.y)) dialog.click?.(mouse.y - panel.rect.y - BORDER_INSET.y);
-    this.state.redraw();
+    this.workspace.redraw();
   }
 
   private inChrome(mouse: Mouse, scene: Scene): void {
-    const { state } = this;
+    const { workspace } = this;
     const { sidebar, regions, tiles } = scene;
     if (sidebar && contains(sidebar.rect, mouse.x, mouse.y)) {
-      const stepped = state.agents[state.agents.indexOf(state.agent!) + wheelStep(mouse)];
+      const stepped = workspace.agents[workspace.agents.indexOf(workspace.agent!) + wheelStep(mouse)];
       const agent = isWheel(mouse) ? stepped : sidebar.rows[mouse.y - sidebar.rect.y]?.agent;
-      return agent ? state.enter(agent.id) : undefined;
+      return agent ? workspace.enter(agent.id) : undefined;
     }
     if (mouse.button !== BUTTON.left) return;
     if (contains(regions.tabs, mouse.x, mouse.y)) {
       const opens = scene.tabTargets.find(({ end }) => mouse.x - regions.tabs.x < end)?.opens;
-      if (opens === 'inbox') perform('inbox', state, scene);
-      else if (opens) state.enter(state.entranceOf(opens));
+      if (opens === 'inbox') perform('inbox', workspace, scene);
+      else if (opens) workspace.enter(workspace.entranceOf(opens));
       return;
     }
     const titled = tiles.find((tile) => contains(tile, mouse.x, mouse.y));
-    if (titled) state.enter(titled.id);
+    if (titled) workspace.enter(titled.id);
     const above = titled && tiles.find((tile) => contains(tile, mouse.x, mouse.y - 1));
     const left = titled ? undefined : tiles.find((tile) => contains(tile, mouse.x - 1, mouse.y));
     if (above) this.dragBorder(above, 'y');
@@ -91,20 +93,20 @@ export class Pointer {
 
   /** The border to the right of the tile, or under it. */
   private dragBorder(tile: Tile, axis: 'x' | 'y'): void {
-    const { state } = this;
-    if (state.options.readOnly) return;
-    const { panes } = state.workspace;
-    const release = (this.releaseSizes = panes.holdSizes());
+    const { workspace } = this;
+    if (workspace.options.readOnly) return;
+    const release = workspace.session.holdPaneSizes();
+    this.releaseSizes = release;
     // One call at a time, each from where the border really is by then.
     let moves: Promise<unknown> = Promise.resolve();
     const moveTo = async (mouse: Mouse): Promise<void> => {
       const now = this.scene().tiles.find(({ id }) => id === tile.id);
       const by = now ? mouse[axis] - now[axis] - (axis === 'x' ? now.cols : now.rows) : 0;
-      const towards = axis === 'x' ? (by < 0 ? 'left' : 'right') : by < 0 ? 'up' : 'down';
+      const towards = by < 0 ? SIDES[axis].back : SIDES[axis].forward;
       // At its limit the border just stays.
       if (by !== 0)
-        await state.options.call('resize', { agent: tile.id, towards, cells: Math.abs(by) }).catch(() => {});
-      state.view.rebuildScene();
+        await workspace.calls.make('resize', { agent: tile.id, towards, cells: Math.abs(by) }).catch(() => {});
+      workspace.terminal.rebuildScene();
     };
     this.grab = {
       move: (mouse) => void (moves = moves.then(() => moveTo(mouse))),
@@ -113,19 +115,19 @@ export class Pointer {
   }
 
   private inPane(mouse: Mouse, slot: PaneSlot): void {
-    const { state } = this;
+    const { workspace } = this;
     const { pane, id } = slot;
-    const copy = id === null ? undefined : state.copyModes.get(id);
+    const copy = id === null ? undefined : workspace.state.copy.modes.get(id);
     const toProgram =
-      !copy && !state.options.readOnly && pane.pid !== null && pane.screen.modes.mouseTracking !== 'NONE';
+      !copy && !workspace.options.readOnly && pane.pid !== null && pane.screen.modes.mouseTracking !== 'NONE';
     if (mouse.action === 'move') return toProgram && slot.focused ? this.forward(mouse, slot) : undefined;
-    if (!state.config.mouse && !(toProgram && slot.focused)) return;
+    if (!workspace.config.mouse && !(toProgram && slot.focused)) return;
     if (isWheel(mouse)) return toProgram ? this.forward(mouse, slot) : this.scroll(wheelStep(mouse), slot, copy);
     const wasFocused = slot.focused;
-    if (id !== null) state.enter(id);
+    if (id !== null) workspace.enter(id);
     if (toProgram) {
       // A click that only chooses the pane must not press a button of its dialog.
-      if (!wasFocused && state.agent?.requests.length) return;
+      if (!wasFocused && workspace.agent?.requests.length) return;
       this.forward(mouse, slot);
       this.grab = {
         slot,
@@ -148,24 +150,24 @@ export class Pointer {
   }
 
   private scroll(step: number, { id, pane }: PaneSlot, open: CopyMode | undefined): void {
-    const { state } = this;
+    const { workspace } = this;
     if (step === 0) return;
     if (!open && pane.screen.modes.alternateScreen && pane.pid !== null) {
       // As terminals do for a pager or an editor.
       const arrow = { name: step < 0 ? 'Up' : 'Down', ctrl: false, alt: false, shift: false };
-      for (let line = 0; line < WHEEL_LINES && !state.options.readOnly; line++) pane.press(arrow);
+      for (let line = 0; line < WHEEL_LINES && !workspace.options.readOnly; line++) pane.press(arrow);
       return;
     }
     if (id === null || (!open && step > 0)) return;
-    const copy = state.beginCopyMode(id, true);
+    const copy = workspace.beginCopyMode(id, true);
     copy.scroll(step * WHEEL_LINES);
-    if (copy.byMouse && copy.top === copy.lowestTop && !copy.selection) state.endCopyMode(copy);
-    state.redraw();
+    if (copy.byMouse && copy.top === copy.lowestTop && !copy.selection) workspace.endCopyMode(copy);
+    workspace.redraw();
   }
 
   private select(press: Mouse, id: string, slot: PaneSlot): void {
     const { pane, rect } = slot;
-    const { state, lastClick } = this;
+    const { workspace, lastClick } = this;
     const now = performance.now();
     const again = lastClick.x === press.x && lastClick.y === press.y && now - lastClick.at < MULTI_CLICK_MS;
     const count = again ? lastClick.count + 1 : 1;
@@ -174,8 +176,8 @@ export class Pointer {
       copy.moveTo({ row: copy.top + y - rect.y, col: x - rect.x });
     let copy: CopyMode | undefined;
     const begin = (): CopyMode => {
-      const fresh = !state.copyModes.has(id);
-      copy = state.beginCopyMode(id, true);
+      const fresh = !workspace.state.copy.modes.has(id);
+      copy = workspace.beginCopyMode(id, true);
       if (fresh) {
         copy.top += this.originOf(pane).y;
         copy.height = rect.rows;
@@ -186,20 +188,20 @@ export class Pointer {
     };
     if (count === 2) begin().selectWord();
     else if (count > 2) begin().select('line');
-    else if (state.copyModes.has(id)) begin();
+    else if (workspace.state.copy.modes.has(id)) begin();
     this.grab = {
       slot,
       move: (mouse) => {
         if (!copy?.selection) begin().select('cell');
         point(copy!, mouse);
-        state.redraw();
+        workspace.redraw();
       },
       release: () => {
         const text = copy?.selectedText();
-        if (text) state.copyText(text);
+        if (text) workspace.copyText(text);
         if (copy) copy.selection = null;
-        if (copy?.byMouse && copy.top >= copy.rows.length - pane.screen.rows) state.endCopyMode(copy);
-        state.redraw();
+        if (copy?.byMouse && copy.top >= copy.rows.length - pane.screen.rows) workspace.endCopyMode(copy);
+        workspace.redraw();
       },
     };
   }

@@ -22,12 +22,18 @@ export class TypeAhead<Event> {
     else this.handle(event);
   }
 
+  /** Ends the hold, and drops what was held. */
+  discard(): void {
+    this.held = null;
+    this.work = null;
+    this.timer.cancel();
+  }
+
   holdFor(work: Promise<unknown>): void {
     const release = (): void => {
       if (this.work !== work) return;
       const events = this.held ?? [];
-      this.held = this.work = null;
-      this.timer.cancel();
+      this.discard();
       for (const event of events) this.push(event);
     };
     this.held ??= [];

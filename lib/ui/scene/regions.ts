@@ -1,6 +1,6 @@
-import type { Config } from '../config/types';
-import type { Rect } from '../panes/layout/geometry';
-import type { Size } from '../protocol/program';
+import type { Config } from '../../config/types';
+import type { Rect } from '../../panes/layout/geometry';
+import type { Size } from '../../protocol/program';
 
 const SIDEBAR_COLS = { least: 26, most: 38, share: 0.18 };
 // With less than this left for the panes, the sidebar shows only while it has the focus.

@@ -1,9 +1,9 @@
-import type { AgentInfo } from '../protocol/agent-info';
-import type { Outcome } from '../protocol/calls';
-import type { Answer, Request } from '../status/types';
-import { counted } from '../text/count';
-import { Confirm } from './dialogs/ask';
-import type { ViewState } from './view-state';
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { Args } from '../../protocol/calls';
+import type { Answer, Request } from '../../status/types';
+import { counted } from '../../text/count';
+import { Confirm } from './confirm';
+import type { Workspace } from '../workspace';
 
 /** A request as the user saw it. The answer names its id, so it can land on no other. */
 export interface ShownRequest {
@@ -11,13 +11,17 @@ export interface ShownRequest {
   request: Request;
 }
 
-export function answer(state: ViewState, { agent, request }: ShownRequest, given: Answer): Promise<Outcome> {
-  return state.options.call('answer', { agent: agent.id, request: request.id, answer: given });
+export function answerArgs({ agent, request }: ShownRequest, answer: Answer): Args<'answer'> {
+  return { agent: agent.id, request: request.id, answer };
+}
+
+export function sendAnswer(workspace: Workspace, shown: ShownRequest, answer: Answer): void {
+  workspace.calls.start('answer', answerArgs(shown, answer));
 }
 
 /** Approves at once only if the user has seen all of it and nothing else follows from it. */
 export function answerAfterAsking(
-  state: ViewState,
+  workspace: Workspace,
   shown: ShownRequest,
   type: 'yes' | 'always',
   unseenLines: number,
@@ -30,9 +34,9 @@ export function answerAfterAsking(
     request.truncated && 'Its text is cut short: you would approve more than nsq can show.',
     effect && `${type === 'always' ? 'Always' : 'Yes'}: ${effect}`,
   ].filter((warning) => typeof warning === 'string');
-  const send = (): void => state.run(answer(state, shown, { type }));
+  const send = (): void => sendAnswer(workspace, shown, { type });
   // The host says why an answer does not fit.
   if (warnings.length === 0 || !request.answerable || (type === 'always' && !effect)) return send();
   const title = `${type === 'always' ? 'Always allow' : 'Approve'} this for ${agent.name}?`;
-  state.open(new Confirm(state, { title, text: [...warnings, request.text].join('\n\n') }, send));
+  workspace.open(new Confirm(workspace, { title, text: [...warnings, request.text].join('\n\n') }, send));
 }

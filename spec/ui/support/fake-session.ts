@@ -6,12 +6,13 @@ import { Signal } from '../../../lib/lifetime/signal';
 import { TiledPanes } from '../../../lib/panes/tiled-panes';
 import type { Placement } from '../../../lib/panes/layout/layout';
 import type { AgentInfo } from '../../../lib/protocol/agent-info';
+import type { CallOptions } from '../../../lib/protocol/calls';
 import type { Size } from '../../../lib/protocol/program';
 import type { Terminal } from '../../../lib/protocol/terminal';
 import { layoutHandlers } from '../../../lib/session/layout-handlers';
 import type { Request } from '../../../lib/status/types';
 import { AttachedTerminals } from '../../../lib/ui/attached-terminals';
-import type { AttachOptions } from '../../../lib/ui/session-port';
+import type { AttachOptions, SessionPort } from '../../../lib/ui/session-port';
 import { bareTerminal, screenLines, writeNow } from '../../support/screens';
 
 export const LEADER = '\x1d';
@@ -43,7 +44,7 @@ export function request(fields: Partial<Request> = {}): Request {
 }
 
 /** A user's terminal with no process or socket between it and the UI. */
-export class Glass implements Terminal {
+export class FakeTerminal implements Terminal {
   readonly input = new Signal<Buffer>();
   readonly resized = new Signal();
   readonly drained = new Signal();
@@ -138,20 +139,20 @@ export class Glass implements Terminal {
 }
 
 /** The real UI, panes and layout on a fake clock, over agents that the spec makes up. */
-export class Stage {
+export class FakeSession {
   readonly panes: TiledPanes;
-  readonly views: AttachedTerminals;
+  readonly terminals: AttachedTerminals;
   readonly errors: unknown[] = [];
   /** All but those of the layout. */
   readonly calls: [string, unknown][] = [];
   /** What the host answers to a call, where an outcome will not do. */
-  readonly answers: Record<string, (args) => unknown> = {};
+  readonly answers: Record<string, (args, options: CallOptions) => unknown> = {};
   /** What each pane's program has been sent. */
   readonly received: Record<string, string> = {};
   warning: string | null = null;
   agents: AgentInfo[] = [];
   private readonly changed = new Signal();
-  private readonly glasses: Glass[] = [];
+  private readonly fakeTerminals: FakeTerminal[] = [];
 
   constructor(config: Partial<Config> = {}) {
     vi.useFakeTimers();
@@ -161,15 +162,19 @@ export class Stage {
       { kind: 'codex' as const, title: 'Codex', installed: true },
       { kind: 'opencode' as const, title: 'OpenCode', installed: false },
     ];
-    const workspace = {
+    const port: SessionPort = {
       name: 'default',
       panes: this.panes,
+      setPaneArea: (area, when) => this.panes.setArea(area, when),
+      setPaneColours: (appearance) => this.panes.setAppearance(appearance),
+      holdPaneSizes: () => this.panes.holdSizes(),
+      newPopupPane: (size) => this.panes.loosePane(size),
       changed: this.changed,
       agents: () => this.agents,
       warning: () => this.warning,
       clis,
     };
-    this.views = new AttachedTerminals(workspace, { ...DEFAULTS, ...config }, (error) => this.errors.push(error));
+    this.terminals = new AttachedTerminals(port, { ...DEFAULTS, ...config }, (error) => this.errors.push(error));
   }
 
   /** Its id is its name. */
@@ -252,18 +257,18 @@ export class Stage {
   }
 
   async attach(
-    glass = new Glass({ cols: 100, rows: 30 }),
+    terminal = new FakeTerminal({ cols: 100, rows: 30 }),
     { env = MODERN, ...options }: Partial<AttachOptions> & { env?: Record<string, string> } = {},
   ) {
     const layout = layoutHandlers(this.panes, (agent) => agent);
-    const call = async (name: string, args: unknown) => {
+    const call = async (name: string, args: unknown, callOptions?: CallOptions) => {
       if (name in layout) return layout[name](args);
       this.calls.push([name, args]);
       if (name === 'seen') return void this.change(args['agent'], { unread: false });
-      return this.answers[name]?.(args) ?? { message: `Did ${name}.` };
+      return this.answers[name]?.(args, callOptions) ?? { message: `Did ${name}.` };
     };
-    this.glasses.push(glass);
-    this.views.attach(glass, {
+    this.fakeTerminals.push(terminal);
+    this.terminals.attach(terminal, {
       caller: { env, cwd: '/home/ada/shop' },
       call,
       readOnly: false,
@@ -272,23 +277,23 @@ export class Stage {
       ...options,
     });
     await pass();
-    return glass;
+    return terminal;
   }
 
   /** Fails if anything was logged, or a timer is left. */
   close(): void {
-    for (const glass of this.glasses) glass.closed.emit();
+    for (const terminal of this.fakeTerminals) terminal.closed.emit();
     this.panes.dispose();
-    for (const glass of this.glasses) glass.xterm.dispose();
+    for (const terminal of this.fakeTerminals) terminal.xterm.dispose();
     const timers = vi.getTimerCount();
     vi.useRealTimers();
     expect({ errors: this.errors, timers }).toEqual({ errors: [], timers: 0 });
   }
 }
 
-/** A stage with these agents that ends with the test. */
-export function stage(names: string[] = ['api'], config?: Partial<Config>): Stage {
-  const made = new Stage(config);
+/** A session with these agents that ends with the test. */
+export function fakeSession(names: string[] = ['api'], config?: Partial<Config>): FakeSession {
+  const made = new FakeSession(config);
   onTestFinished(() => made.close());
   for (const name of names) made.add(name);
   return made;

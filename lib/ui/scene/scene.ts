@@ -1,21 +1,21 @@
-import { contentOf, type Rect, type Tile, tilesOf } from '../panes/layout/geometry';
-import type { Pane } from '../panes/pane';
-import type { Size } from '../protocol/program';
-import type { Request } from '../status/types';
-import { paneRules, paneTitle, sessionSpans, type TabBar, tabBar, verticalRule } from './chrome/bars';
-import type { Panel } from './chrome/chrome';
-import type { Sidebar, SidebarRow } from './chrome/sidebar';
-import { type Line, line, type Span, spansWidth } from './chrome/spans';
-import { statusPanels } from './chrome/status-line';
-import type { CopyMode } from './copy/copy-mode';
-import { dialogPanel } from './dialogs/dialog';
+import { contentOf, type Rect, type Tile, tilesOf } from '../../panes/layout/geometry';
+import type { PaneView } from '../../panes/pane-view';
+import type { Size } from '../../protocol/program';
+import type { Request } from '../../status/types';
+import { paneRules, paneTitle, sessionSpans, type TabBar, tabBar, verticalRule } from '../chrome/bars';
+import type { Panel } from '../chrome/chrome';
+import type { Sidebar, SidebarRow } from '../chrome/sidebar';
+import { type Line, line, type Span, spansWidth } from '../chrome/spans';
+import { statusPanels } from '../chrome/status-line';
+import type { CopyMode } from '../copy/copy-mode';
+import { dialogPanel } from '../dialogs/dialog';
 import { popupRect, type Regions, regionsOf } from './regions';
-import type { ViewState } from './view-state';
+import type { Workspace } from '../workspace';
 
 export interface PaneSlot {
   /** Null for a popup. */
   id: string | null;
-  pane: Pane;
+  pane: PaneView;
   rect: Rect;
   copy: CopyMode | undefined;
   focused: boolean;
@@ -36,8 +36,8 @@ export interface Scene {
   requests: Map<string, { request: Request; whole: boolean }>;
 }
 
-export function emptyScene(state: ViewState, size: Size): Scene {
-  const regions = regionsOf(size, state.config.sidebar, state.sidebarHidden);
+export function emptyScene(workspace: Workspace, size: Size): Scene {
+  const regions = regionsOf(size, workspace.config.sidebar, workspace.state.sidebar.hidden);
   return {
     regions,
     tiles: [],
@@ -51,32 +51,32 @@ export function emptyScene(state: ViewState, size: Size): Scene {
   };
 }
 
-function welcome(state: ViewState, rect: Rect): Panel {
+function welcome(workspace: Workspace, rect: Rect): Panel {
   const rows: Span[][] = [
     [['No agents here.', 'strong']],
     [],
-    [[state.keymap.label('new-agent'), 'key'], ['  start an agent']],
-    [[state.keymap.label('new-tab'), 'key'], ['  open a shell']],
-    [[state.keymap.label('shut-down'), 'key'], ['  shut down']],
+    [[workspace.keymap.label('new-agent'), 'key'], ['  start an agent']],
+    [[workspace.keymap.label('new-tab'), 'key'], ['  open a shell']],
+    [[workspace.keymap.label('shut-down'), 'key'], ['  shut down']],
   ];
   const indent = ' '.repeat(Math.max(0, (rect.cols - Math.max(...rows.map(spansWidth))) >> 1));
   const above = Array.from({ length: Math.max(0, (rect.rows - rows.length) >> 1) }, (): Line => line());
   return { rect, lines: [...above, ...rows.map((spans) => line([indent], ...spans))] };
 }
 
-function addPanes(scene: Scene, state: ViewState): void {
-  const { tab } = state;
+function addPanes(scene: Scene, workspace: Workspace): void {
+  const { tab } = workspace;
   const area = scene.regions.panes;
-  if (!tab) return void scene.beside.push(welcome(state, area));
-  const zoomed = tab.zoomed === state.focus ? tab.zoomed : null;
+  if (!tab) return void scene.beside.push(welcome(workspace, area));
+  const zoomed = tab.zoomed === workspace.focus ? tab.zoomed : null;
   scene.tiles = tilesOf(zoomed ?? tab.root, area).map((tile) => ({ ...tile, x: tile.x + area.x, y: tile.y + area.y }));
   scene.beside.push(...paneRules(scene.tiles, area));
   for (const tile of scene.tiles) {
-    const pane = state.workspace.panes.pane(tile.id);
-    const agent = state.agents.find(({ id }) => id === tile.id);
+    const pane = workspace.session.panes.pane(tile.id);
+    const agent = workspace.agents.find(({ id }) => id === tile.id);
     if (!pane || tile.rows === 0 || tile.x + tile.cols > area.x + area.cols) continue;
-    const copy = state.copyModes.get(tile.id);
-    const focused = tile.id === state.focus;
+    const copy = workspace.state.copy.modes.get(tile.id);
+    const focused = tile.id === workspace.focus;
     scene.slots.push({ id: tile.id, pane, rect: contentOf(tile), copy, focused });
     const note = copy?.position ?? (zoomed ? 'zoom' : null);
     if (agent)
@@ -87,15 +87,15 @@ function addPanes(scene: Scene, state: ViewState): void {
   }
 }
 
-function addSidebar(scene: Scene, state: ViewState, sidebar: Sidebar): void {
+function addSidebar(scene: Scene, workspace: Workspace, sidebar: Sidebar): void {
   const { sidebar: whole, sidebarHasOwnRoom } = scene.regions;
-  if (!sidebarHasOwnRoom && state.mode !== 'sidebar') return;
-  const onLeft = state.config.sidebar.side === 'left';
+  if (!sidebarHasOwnRoom && workspace.mode !== 'sidebar') return;
+  const onLeft = workspace.config.sidebar.side === 'left';
   const rect = { x: onLeft ? whole.x : whole.x + 1, y: 1, cols: whole.cols - 1, rows: whole.rows - 1 };
   const rows = sidebar.rows({
-    agents: state.agents,
-    selected: state.focus,
-    active: state.mode !== 'pane',
+    agents: workspace.agents,
+    selected: workspace.focus,
+    active: workspace.mode !== 'pane',
     size: rect,
     now: Date.now(),
   });
@@ -103,31 +103,31 @@ function addSidebar(scene: Scene, state: ViewState, sidebar: Sidebar): void {
   (sidebarHasOwnRoom ? scene.beside : scene.over).push(
     {
       rect: { ...rect, y: 0, rows: whole.rows },
-      lines: [line(...sessionSpans(state.workspace.name)), ...rows.map((row) => row.line)],
+      lines: [line(...sessionSpans(workspace.session.name)), ...rows.map((row) => row.line)],
     },
     verticalRule(onLeft ? whole.cols - 1 : whole.x, 0, whole.rows, scene.tiles, false),
   );
 }
 
 /** A part that throws is left out, and the rest still shows. */
-export function buildScene(state: ViewState, size: Size, sidebar: Sidebar): Scene {
-  const scene = emptyScene(state, size);
+export function buildScene(workspace: Workspace, size: Size, sidebar: Sidebar): Scene {
+  const scene = emptyScene(workspace, size);
   const { tabs, status } = scene.regions;
-  const dialog = state.dialogs.at(-1);
+  const { dialog } = workspace;
   const part = (add: () => void): void => {
     try {
       add();
     } catch (error) {
-      state.view.log(error);
+      workspace.terminal.log(error);
     }
   };
-  if (state.popup) {
-    scene.slots.push({ id: null, pane: state.popup.pane, rect: popupRect(size), copy: undefined, focused: true });
+  if (workspace.popup) {
+    scene.slots.push({ id: null, pane: workspace.popup.pane, rect: popupRect(size), copy: undefined, focused: true });
   } else {
-    part(() => addPanes(scene, state));
-    part(() => addSidebar(scene, state, sidebar));
+    part(() => addPanes(scene, workspace));
+    part(() => addSidebar(scene, workspace, sidebar));
     part(() => {
-      const bar = tabBar(state.workspace.panes.layout.tabs, state.tab, state.agents, tabs.cols);
+      const bar = tabBar(workspace.session.panes.layout.tabs, workspace.tab, workspace.agents, tabs.cols);
       scene.tabTargets = bar.targets;
       scene.beside.push({ rect: tabs, lines: [bar.line] });
     });
@@ -135,12 +135,12 @@ export function buildScene(state: ViewState, size: Size, sidebar: Sidebar): Scen
   if (dialog) part(() => scene.over.push((scene.dialog = dialogPanel(dialog, popupRect(size)))));
   let covered = dialog !== undefined;
   part(() => {
-    const { bar, note } = statusPanels(state, status);
+    const { bar, note } = statusPanels(workspace, status);
     scene.beside.push(bar);
     if (note) scene.over.push(note);
     covered ||= note !== null;
   });
-  for (const { id, requests } of state.agents) {
+  for (const { id, requests } of workspace.agents) {
     const whole =
       !covered && (scene.sidebar?.rows.some((row) => row.agent?.id === id && row.endsWholeRequest) ?? false);
     if (requests[0]) scene.requests.set(id, { request: requests[0], whole });

@@ -1,39 +1,39 @@
 import type { Config } from '../config/types';
 import { Scope } from '../lifetime/scope';
-import type { Pane } from '../panes/pane';
-import type { Program, Size } from '../protocol/program';
+import type { PaneView } from '../panes/pane-view';
+import type { Size } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
-import { Inbox } from './dialogs/inbox';
-import { Display } from './display';
+import { Display } from './scene/display';
 import { MAX_PASTE_BYTES } from './input/decoder';
 import { Keyboard } from './input/keyboard';
 import { Pointer } from './input/pointer';
 import { TypeAhead } from './input/type-ahead';
 import { OuterTerminal, type UserEvent } from './outer/outer-terminal';
-import { popupRect, regionsOf } from './regions';
-import { type ViewPort, ViewState } from './view-state';
+import { regionsOf } from './scene/regions';
+import { type TerminalPort, Workspace } from './workspace';
 import type { AttachOptions, SessionPort } from './session-port';
 
 // What a terminal that reports no size is taken for, and the most that one is believed.
 const FALLBACK_SIZE: Size = { cols: 80, rows: 24 };
 const MAX_SIZE: Size = { cols: 2000, rows: 1000 };
 
-/** What a view needs from the others. */
-export interface Company {
-  readonly workspace: SessionPort;
+/** What the attached terminals share, and how each tells their list about itself. */
+export interface TerminalGroup {
+  readonly session: SessionPort;
   readonly config: Config;
   log(error: unknown): void;
-  /** The user has typed in this view, or it has changed its size. */
-  used(view: View, how: 'typed' | 'changed'): void;
-  left(view: View): void;
+  typedIn(connection: TerminalConnection): void;
+  /** Its room for panes, or its colours, may have changed. */
+  changed(): void;
+  left(connection: TerminalConnection): void;
 }
 
-/** One attached terminal. */
-export class View implements ViewPort {
-  /** Ends when the view stops drawing. */
+/** Joins one attached terminal to its workspace: input in, frames out. */
+export class TerminalConnection implements TerminalPort {
+  /** Ends when drawing stops. */
   readonly scope = new Scope();
   readonly outer: OuterTerminal;
-  readonly state: ViewState;
+  readonly workspace: Workspace;
   /** Resolves once the terminal is given back or gone. */
   readonly gone: Promise<void>;
   private readonly connection = new Scope();
@@ -41,35 +41,34 @@ export class View implements ViewPort {
   private readonly keyboard: Keyboard;
   private readonly pointer: Pointer;
   private readonly typeAhead = new TypeAhead<UserEvent>(this.scope, (event) => this.handle(event));
-  private focusedPane: Pane | undefined;
+  private focusedPane: PaneView | undefined;
   private settling = false;
 
   constructor(
     private readonly terminal: Terminal,
     options: AttachOptions,
-    private readonly company: Company,
+    private readonly group: TerminalGroup,
   ) {
-    const { workspace, config } = company;
+    const { session, config } = group;
     const { scope, connection } = this;
     this.gone = new Promise((resolve) => connection.defer(resolve));
     this.outer = new OuterTerminal(terminal, options.caller, connection);
-    this.state = new ViewState(workspace, config, options, this);
-    this.display = new Display(this.state, this.outer, () => this.size, scope);
+    this.workspace = new Workspace(session, config, options, this);
+    this.display = new Display(this.workspace, this.outer, () => this.size, scope);
     const scene = (): Display['scene'] => this.display.scene;
-    this.keyboard = new Keyboard(this.state, scene, () => this.display.pacer.expectEcho());
-    this.pointer = new Pointer(this.state, scene, (pane) => this.display.compositor.originOf(pane));
+    this.keyboard = new Keyboard(this.workspace, scene, () => this.display.pacer.expectEcho());
+    this.pointer = new Pointer(this.workspace, scene, (pane) => this.display.compositor.originOf(pane));
 
     connection.defer(() => scope.close());
     connection.defer(terminal.closed.listen(() => connection.close()));
-    scope.defer(() => company.left(this));
+    scope.defer(() => group.left(this));
     scope.defer(() => this.focusedPane?.setFocused(this, false));
-    scope.defer(() => this.closePopup());
     scope.defer(terminal.drained.listen(() => this.display.pacer.resume()));
     scope.defer(terminal.resized.listen(() => this.resized()));
-    scope.defer(this.outer.events.listen((event) => this.typeAhead.push(event)));
+    scope.defer(this.outer.events.listen((event) => this.receive(event)));
     scope.defer(this.outer.learned.listen(() => this.redraw()));
-    scope.defer(workspace.changed.listen(() => this.follow()));
-    scope.defer(workspace.panes.layoutChanged.listen(() => this.follow()));
+    scope.defer(session.changed.listen(() => this.follow()));
+    scope.defer(session.panes.layoutChanged.listen(() => this.follow()));
   }
 
   get size(): Size {
@@ -82,12 +81,12 @@ export class View implements ViewPort {
 
   /** The room that this terminal has for panes. */
   get area(): Size {
-    return regionsOf(this.size, this.company.config.sidebar, this.state.sidebarHidden).panes;
+    return regionsOf(this.size, this.group.config.sidebar, this.workspace.state.sidebar.hidden).panes;
   }
 
   start(): void {
     this.outer.enter();
-    if (this.state.options.focus !== null) this.state.enter(this.state.options.focus);
+    if (this.workspace.options.focus !== null) this.workspace.enter(this.workspace.options.focus);
     this.follow();
     this.display.pacer.drawNow();
     // A new shell's prompt is waited for as an echo is.
@@ -123,25 +122,7 @@ export class View implements ViewPort {
     this.display.pacer.request('chrome');
   }
 
-  openPopup(program: Program, title: string): void {
-    this.closePopup();
-    const pane = this.company.workspace.panes.loosePane(popupRect(this.size));
-    this.state.popup = { pane, title };
-    pane.exited.listen((code) => {
-      if (code !== 0) this.state.say(`The pager failed: ${pane.text(1) || `exit code ${code}`}`, true);
-      this.closePopup();
-    });
-    pane.spawn(program);
-    this.redraw();
-  }
-
-  closePopup(): void {
-    this.state.popup?.pane.dispose();
-    this.state.popup = null;
-    this.redraw();
-  }
-
-  leave(message = `Detached from ${this.company.workspace.name}. The agents go on: \`nsq\` brings them back.`): void {
+  leave(message = `Detached from ${this.group.session.name}. The agents go on: \`nsq\` brings them back.`): void {
     if (this.scope.closed) return;
     this.scope.close();
     this.outer.leave(() => {
@@ -152,57 +133,60 @@ export class View implements ViewPort {
   }
 
   log(error: unknown): void {
-    this.company.log(error);
+    this.group.log(error);
   }
 
   private resized(): void {
-    this.state.popup?.pane.resize(popupRect(this.size));
+    this.workspace.fitPopup();
     // Even at the same size: the terminal may have been smaller in between, and lost cells.
     this.display.repaint();
-    this.company.used(this, 'changed');
+    this.group.changed();
   }
 
   private follow(): void {
-    this.state.follow();
+    this.workspace.followSession();
     this.keyboard.follow();
-    for (const dialog of [...this.state.dialogs]) if (dialog instanceof Inbox) dialog.follow();
-    this.redraw();
+    for (const dialog of this.workspace.state.dialogs) dialog.follow?.();
   }
 
   /** Tells the session what a burst of changes to the state has come to. */
   private settle(): void {
-    const { state } = this;
+    const { workspace } = this;
     this.settling = false;
     if (this.scope.closed) return;
     this.keyboard.follow();
-    this.company.used(this, 'changed');
-    if (state.options.readOnly) return;
-    const pane = state.terminalFocused && !state.popup ? state.pane : undefined;
+    this.group.changed();
+    if (workspace.options.readOnly) return;
+    const pane = workspace.state.focus.terminalFocused && !workspace.popup ? workspace.pane : undefined;
     if (pane !== this.focusedPane) this.focusedPane?.setFocused(this, false);
-    (this.focusedPane = pane)?.setFocused(this, true);
-    if (state.watched !== null && state.agent?.unread)
-      state.options.call('seen', { agent: state.watched }).catch(() => {});
+    this.focusedPane = pane;
+    pane?.setFocused(this, true);
+    if (workspace.watched !== null && workspace.agent?.unread)
+      workspace.calls.make('seen', { agent: workspace.watched }).catch(() => {});
+  }
+
+  private receive(event: UserEvent): void {
+    // What was typed ahead was meant for what the call would have made, and must not land elsewhere.
+    if (event.type === 'key' && this.keyboard.cancelsSubmission(event.key)) this.typeAhead.discard();
+    this.typeAhead.push(event);
   }
 
   private handle(event: UserEvent): void {
-    const { state } = this;
+    const { workspace } = this;
     if (this.scope.closed) return;
     try {
-      if (event.type === 'focus') {
-        state.terminalFocused = event.focused;
-        return this.redraw();
-      }
-      if (event.type !== 'mouse' || event.mouse.action === 'press') this.company.used(this, 'typed');
+      if (event.type === 'focus') return workspace.dispatch({ type: 'terminal-focus-changed', focused: event.focused });
+      if (event.type !== 'mouse' || event.mouse.action === 'press') this.group.typedIn(this);
       if (event.type === 'key') this.keyboard.key(event.key);
       else if (event.type === 'paste') this.keyboard.paste(event.text);
       else if (event.type === 'mouse') this.pointer.handle(event.mouse);
       else
-        state.say(
+        workspace.say(
           `That paste is over ${MAX_PASTE_BYTES >> 20} MB, and was dropped. Save it to a file and name that.`,
           true,
         );
     } catch (error) {
-      state.complain(error);
+      workspace.showError(error);
     }
   }
 }

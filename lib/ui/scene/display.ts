@@ -1,28 +1,28 @@
-import type { Scope } from '../lifetime/scope';
-import { Timer } from '../lifetime/timer';
-import { currentEra } from '../panes/cells';
-import { isLight } from '../panes/colours';
-import type { Pane } from '../panes/pane';
-import type { Size } from '../protocol/program';
-import { plainLine } from '../text/plain';
-import { needsYou, needsYouText } from './chrome/agent-text';
-import { shownTitle } from './chrome/bars';
-import { Sidebar } from './chrome/sidebar';
-import { Compositor } from './draw/compositor';
-import { Frame } from './draw/frame';
-import { type Drawn, Pacer } from './draw/pacer';
-import { Painter } from './draw/painter';
-import type { Abilities } from './draw/writer';
-import type { OuterTerminal } from './outer/outer-terminal';
+import type { Scope } from '../../lifetime/scope';
+import { Timer } from '../../lifetime/timer';
+import { currentEra } from '../../panes/cells';
+import { isLight } from '../../panes/colours';
+import type { PaneView } from '../../panes/pane-view';
+import type { Size } from '../../protocol/program';
+import { plainLine } from '../../text/plain';
+import { needsYou, needsYouText } from '../chrome/agent-text';
+import { shownTitle } from '../chrome/bars';
+import { Sidebar } from '../chrome/sidebar';
+import { Compositor } from '../draw/compositor';
+import { Frame } from '../draw/frame';
+import { type Drawn, Pacer } from '../draw/pacer';
+import { Painter } from '../draw/painter';
+import type { Abilities } from '../draw/writer';
+import type { OuterTerminal } from '../outer/outer-terminal';
 import { buildScene, emptyScene, type PaneSlot, type Scene } from './scene';
-import type { ViewState } from './view-state';
+import type { Workspace } from '../workspace';
 
 // Times show in minutes, so this is as often as the clock is worth a look.
 const CLOCK_MS = 20_000;
 // Some programs animate their title, and each change means a new scene.
 const TITLE_MS = 500;
 
-/** Keeps one terminal showing a view's state. */
+/** Keeps one terminal showing its workspace. */
 export class Display {
   readonly pacer: Pacer;
   readonly compositor: Compositor;
@@ -38,16 +38,16 @@ export class Display {
   private readonly titleTimer: Timer;
 
   constructor(
-    private readonly state: ViewState,
+    private readonly workspace: Workspace,
     private readonly outer: OuterTerminal,
     private readonly size: () => Size,
     scope: Scope,
   ) {
-    this.scene = emptyScene(state, size());
+    this.scene = emptyScene(workspace, size());
     this.pacer = new Pacer(scope, (what) => this.draw(what));
     this.compositor = new Compositor(
       (pane, what) => this.paneChanged(pane, what),
-      (error) => state.view.log(error),
+      (error) => workspace.terminal.log(error),
     );
     this.clock = new Timer(scope);
     this.titleTimer = new Timer(scope);
@@ -68,14 +68,14 @@ export class Display {
   rebuildScene(): void {
     if (!this.sceneIsStale) return;
     this.sceneIsStale = false;
-    this.scene = buildScene(this.state, this.size(), this.sidebar);
+    this.scene = buildScene(this.workspace, this.size(), this.sidebar);
     this.focused = this.scene.slots.find((slot) => slot.focused && !slot.copy);
     this.outerTitle = this.outer.showsTitle ? this.title() : null;
     this.titles = this.scene.slots.map((slot) => shownTitle(slot.pane.title));
     this.clock.setIfIdle(CLOCK_MS, () => this.invalidate());
   }
 
-  private paneChanged(pane: Pane, what: 'cells' | 'title'): void {
+  private paneChanged(pane: PaneView, what: 'cells' | 'title'): void {
     if (what === 'title') this.followTitles();
     else if (pane === this.focused?.pane && !pane.midFrame) this.pacer.requestAsEcho();
     else this.pacer.request('output');
@@ -89,14 +89,14 @@ export class Display {
   }
 
   private draw(what: 'all' | 'focused pane'): Drawn {
-    const { state, outer } = this;
+    const { workspace, outer } = this;
     const { frame, painter } = this.currentTarget();
     if (what === 'all') this.rebuildScene();
     const { scene } = this;
-    const { theme, mouse } = state.config;
+    const { theme, mouse } = workspace.config;
     const light = theme === 'auto' ? isLight(outer.appearance.background) : theme === 'light';
     const cursor = this.compositor.compose(scene, frame, light, what === 'focused pane');
-    const typing = state.mode === 'pane' || state.popup !== null;
+    const typing = workspace.mode === 'pane' || workspace.popup !== null;
     const inDialog = scene.dialog?.cursor;
     if (scene.dialog)
       frame.cursor =
@@ -113,10 +113,10 @@ export class Display {
   }
 
   private title(): string {
-    const { agents, agent, workspace, config } = this.state;
+    const { agents, agent, session, config } = this.workspace;
     const waiting = config.notify.title ? agents.filter(needsYou).length : 0;
     return plainLine(
-      `${waiting > 0 ? `(${needsYouText(waiting)}) ` : ''}${agent ? `${agent.name} - ` : ''}nsq ${workspace.name}`,
+      `${waiting > 0 ? `(${needsYouText(waiting)}) ` : ''}${agent ? `${agent.name} - ` : ''}nsq ${session.name}`,
     );
   }
 

@@ -2,12 +2,20 @@
 export const TYPING_PAUSE_MS = 500;
 
 /** Keeps keys that were meant for one thing from landing on the next: once tripped, it drops them until a pause. */
-export class TypingGuard {
+export class StrayKeyFilter {
   private lastKeyAt = -Infinity;
   private reason: string | null = null;
   private evenAfterLeader = false;
+  private typing = false;
+
   /** False after the Enter that submits a prompt: a request that follows it surprises nobody. */
-  midSentence = false;
+  get midSentence(): boolean {
+    return this.typing;
+  }
+
+  promptSubmitted(): void {
+    this.typing = false;
+  }
 
   /** What the keys go to has changed. If the user is not typing, that comes to nothing. */
   trip(reason: string): void {
@@ -28,7 +36,7 @@ export class TypingGuard {
   }
 
   /** The leader shows that the user has stopped typing, but not that they have read what has changed. */
-  leader(): void {
+  leaderPressed(): void {
     if (this.reason === null || !this.evenAfterLeader) this.rest();
   }
 
@@ -36,7 +44,7 @@ export class TypingGuard {
   check(now: number): string | null {
     if (now - this.lastKeyAt >= TYPING_PAUSE_MS) this.reason = null;
     this.lastKeyAt = now;
-    this.midSentence = true;
+    this.typing = true;
     return this.reason;
   }
 }

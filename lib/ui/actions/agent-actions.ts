@@ -1,0 +1,144 @@
+import { Refusal } from '../../errors/refusal';
+import type { ActionName } from '../../protocol/actions';
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { CallOptions } from '../../protocol/calls';
+import { LIMITS } from '../../protocol/limits';
+import { counted } from '../../text/count';
+import { parseDuration } from '../../text/durations';
+import { answerAfterAsking, sendAnswer, type ShownRequest } from '../dialogs/answers';
+import type { ActionContext, ActionHandler } from './handler';
+import { Confirm } from '../dialogs/confirm';
+import { Prompt } from '../dialogs/prompt';
+import { Inbox } from '../dialogs/inbox';
+import type { Workspace } from '../workspace';
+
+/** The workspace's one test of whether ending an agent would cut its work off. */
+function inTurn({ kind, status }: AgentInfo): boolean {
+  return kind !== 'shell' && (status === 'working' || status === 'needs-you');
+}
+
+/** The request of the last frame, which may be older than the agent's. */
+function shownRequest({ scene, agent }: ActionContext): ShownRequest & { whole: boolean } {
+  const drawn = scene.requests.get(agent.id);
+  if (drawn) return { agent, ...drawn };
+  if (agent.requests[0]) return { agent, request: agent.requests[0], whole: false };
+  throw new Refusal('no-request', `${agent.name} has no open request.`);
+}
+
+/** From the sidebar only if it shows all there is to approve. Otherwise the inbox does, and takes the answer. */
+const approve =
+  (type: 'yes' | 'always'): ActionHandler =>
+  (context) => {
+    const { workspace } = context;
+    const shown = shownRequest(context);
+    const { request } = shown;
+    if (shown.whole && request.kind === 'permission' && request.text.includes(request.body.trim())) {
+      return answerAfterAsking(workspace, shown, type, 0);
+    }
+    if (!context.agent.requests.some(({ id }) => id === request.id))
+      throw new Refusal('request-closed', 'That request is no longer open.');
+    workspace.open(new Inbox(workspace, request.id));
+  };
+
+const endTurn =
+  (call: 'stop' | 'restart', verb: string): ActionHandler =>
+  ({ workspace, agent }) => {
+    const run = (): void => workspace.calls.start(call, { agent: agent.id });
+    if (!inTurn(agent)) return run();
+    workspace.open(
+      new Confirm(
+        workspace,
+        { title: `${verb} ${agent.name}?`, text: 'It is in the middle of its work, which would be cut off.' },
+        run,
+      ),
+    );
+  };
+
+const sendPrompt =
+  (whenDone: boolean): ActionHandler =>
+  ({ workspace, agent }) => {
+    const title = whenDone ? `Queue a prompt for ${agent.name}` : `Send a prompt to ${agent.name}`;
+    const send = (text: string, options: CallOptions): Promise<void> =>
+      workspace.calls.makeAndShow('send', { agents: [agent.id], text, whenDone }, options);
+    workspace.open(
+      new Prompt(workspace, { title, multiline: true }, (text, options) =>
+        text.trim() ? send(text, options) : undefined,
+      ),
+    );
+  };
+
+const changeQueue =
+  (change: 'clear' | 'release'): ActionHandler =>
+  ({ workspace, agent }) => {
+    if (agent.queued === 0) throw new Refusal('queue-empty', `${agent.name} has no queued prompts.`);
+    const prompts = counted(agent.queued, 'queued prompt');
+    const run = (): void => workspace.calls.start('queue', { agent: agent.id, change });
+    if (change === 'release') return run();
+    workspace.open(
+      new Confirm(workspace, { title: `Clear the queue of ${agent.name}?`, text: `${prompts} would be lost.` }, run),
+    );
+  };
+
+async function openPager(workspace: Workspace, agent: AgentInfo, subject: 'history' | 'diff'): Promise<void> {
+  const program = await workspace.calls.make('pager', { agent: agent.id, subject });
+  workspace.openPopup(program, `${agent.name}: ${subject}`);
+}
+
+export const agentActions = {
+  yes: approve('yes'),
+  always: approve('always'),
+  no: (context) => sendAnswer(context.workspace, shownRequest(context), { type: 'no' }),
+  dangerous: ({ workspace, agent }) => {
+    const set = (dangerous: boolean): void => workspace.calls.start('set', { agent: agent.id, dangerous });
+    // A change that waits for a restart is taken back by the same key.
+    if (agent.dangerous !== agent.restartNeeded || agent.dangerousUntil) return set(false);
+    const text = 'It will run commands and change files without asking. Questions and plans still come to you.';
+    workspace.open(new Confirm(workspace, { title: `Dangerous mode for ${agent.name}?`, text }, () => set(true)));
+  },
+  'dangerous-for': ({ workspace, agent }) => {
+    const question = {
+      title: `Dangerous mode for ${agent.name}: how long?`,
+      help: 'nsq grants its permissions until then. For example 10m or 1h30m.',
+    };
+    const set = (text: string, options: CallOptions): Promise<void> => {
+      const forMs = parseDuration(text, 'This', 'refused');
+      if (forMs < 1 || forMs > LIMITS.deadlineMs)
+        throw new Refusal('bad-deadline', 'This takes a time above zero and up to 30d.');
+      return workspace.calls.makeAndShow('set', { agent: agent.id, dangerous: true, forMs }, options);
+    };
+    workspace.open(new Prompt(workspace, question, set));
+  },
+  send: sendPrompt(false),
+  queue: sendPrompt(true),
+  'release-queue': changeQueue('release'),
+  'clear-queue': changeQueue('clear'),
+  interrupt: ({ workspace, agent }) => workspace.calls.start('interrupt', { agent: agent.id }),
+  restart: endTurn('restart', 'Restart'),
+  start: ({ workspace, agent }) => workspace.calls.start('start', { agent: agent.id }),
+  stop: endTurn('stop', 'Stop'),
+  remove: ({ workspace, agent }) => {
+    const text = [
+      inTurn(agent) && 'It is in the middle of its work.',
+      'Its pane closes, and what runs in it ends.',
+      agent.worktree && 'Its worktree and branch stay.',
+    ];
+    const remove = (): void => workspace.calls.start('remove', { agent: agent.id, force: true });
+    workspace.open(
+      new Confirm(workspace, { title: `Remove ${agent.name}?`, text: text.filter(Boolean).join(' ') }, remove),
+    );
+  },
+  rename: ({ workspace, agent }) => {
+    const rename = (name: string, options: CallOptions): Promise<void> =>
+      workspace.calls.makeAndShow('set', { agent: agent.id, name: name.trim() }, options);
+    workspace.open(new Prompt(workspace, { title: `Rename ${agent.name}`, initial: agent.name }, rename));
+  },
+  history: ({ workspace, agent }) => workspace.holdInputFor(openPager(workspace, agent, 'history')),
+  diff: ({ workspace, agent }) => workspace.holdInputFor(openPager(workspace, agent, 'diff')),
+  merge: ({ workspace, agent }) => {
+    const merge = (): void => workspace.calls.start('merge', { agent: agent.id });
+    // The host says why there is nothing to merge.
+    if (!agent.worktree) return merge();
+    const text = `The work on ${agent.branch ?? 'its branch'} goes into ${agent.repository ?? 'the main checkout'}. A conflict changes nothing.`;
+    workspace.open(new Confirm(workspace, { title: `Merge ${agent.name}?`, text }, merge));
+  },
+} satisfies Partial<Record<ActionName, ActionHandler>>;
