@@ -1,8 +1,9 @@
-import { cp, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf } from '../errors/refusal';
+import { unlessStalled } from '../system/stalling-paths';
+import { asInput, nullIfMissing, rawNamesIn, toRawName } from './files';
 import type { Git } from './git';
+import { inert, INERT_DIFF } from './inert';
 import type { Worktree } from './worktree';
 
 export interface Changes {
@@ -12,19 +13,14 @@ export interface Changes {
 }
 
 /** Runs a job on a copy of the index, so that new files can be counted and the real one stays untouched. */
-async function withScratchIndex<T>(git: Git, job: (git: Git) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'nsq-index-'));
-  try {
+function withScratchIndex<T>(git: Git, job: (git: Git) => Promise<T>): Promise<T> {
+  return git.inScratchFolder(async (folder) => {
     const index = await git.line('rev-parse', '--path-format=absolute', '--git-path', 'index');
     const copy = join(folder, 'index');
     // git trusts a file's saved size and time only if the index is newer than that.
-    await cp(index, copy, { preserveTimestamps: true }).catch((error: unknown) => {
-      if (codeOf(error) !== 'ENOENT') throw error;
-    });
-    return await job(git.with({ GIT_INDEX_FILE: copy }));
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    await unlessStalled(index, () => cp(index, copy, { preserveTimestamps: true }).catch(nullIfMissing));
+    return job(git.with({ GIT_INDEX_FILE: copy }).configured({ 'core.splitIndex': 'false' }));
+  });
 }
 
 async function leaveOutCopies(git: Git, worktree: Worktree | null): Promise<void> {
@@ -42,10 +38,15 @@ async function baseOf(git: Git, worktree: Worktree | null): Promise<string> {
 async function diff(git: Git, worktree: Worktree | null, options: string[]): Promise<string> {
   const base = await baseOf(git, worktree);
   return withScratchIndex(git, async (scratch) => {
-    // It complains of a nested repository with no commit, and adds the rest.
-    await scratch.attempt('add', '--all', '--intent-to-add', '--ignore-errors');
-    await leaveOutCopies(scratch, worktree);
-    return scratch.text('diff', '--no-ext-diff', '--no-color', ...options, base, '--');
+    const copies = new Set(worktree?.copied.map(toRawName));
+    const others = rawNamesIn(await scratch.bytes('ls-files', '-z', '--others', '--exclude-standard'));
+    const added = others.filter((name) => !name.endsWith('/') && !copies.has(name));
+    if (added.length > 0) {
+      // An entry with no saved size and time makes git read the file itself, whatever object it names.
+      const entries = added.map((name) => `100644 ${'1'.repeat(base.length)}\t${name}`);
+      await scratch.withInput(asInput(entries)).text('update-index', '-z', '--index-info');
+    }
+    return scratch.text('diff', ...INERT_DIFF, '--no-color', ...options, base, '--');
   });
 }
 
@@ -56,7 +57,7 @@ export function patchOf(git: Git, worktree: Worktree | null): Promise<string> {
 
 export async function changesOf(git: Git, worktree: Worktree | null): Promise<Changes> {
   const changes: Changes = { files: [], added: 0, removed: 0 };
-  const output = await diff(git, worktree, ['--numstat', '--no-renames', '-z']);
+  const output = await diff(await inert(git), worktree, ['--numstat', '--no-renames', '-z']);
   for (const [, added, removed, file = ''] of output.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)) {
     changes.files.push(file);
     // A binary file has dashes for numbers.

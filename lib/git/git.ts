@@ -1,18 +1,39 @@
-import { setPriority } from 'node:os';
-import { codeOf, Refusal } from '../errors/refusal';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Refusal } from '../errors/refusal';
 import type { Environment } from '../protocol/program';
-import { plainText } from '../text/plain';
+import { JobTimeout, NOT_FOUND, runJob } from '../system/jobs';
+import { plainLine, plainText } from '../text/plain';
 
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-// Typing and the agents come first.
-const NICENESS = 10;
+// Time for a hook that runs a test suite, or for a checkout that downloads large files.
+const TIMEOUT_MS = 15 * 60_000;
+// The end of what git says has the cause.
+const COMPLAINT_LENGTH = 2000;
 // Set when nsq is called from a git hook, these would point every command at that hook's repository.
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
+// These change what a pathspec means, and nsq says that itself.
+const PATHSPEC_VARIABLES = /^GIT_\w+_PATHSPECS$/;
 
-interface GitResult {
+export interface GitOptions {
+  /** Ends the command that runs, and keeps later ones from starting. */
+  signal?: AbortSignal;
+  /** Where temporary indexes and objects go. It is made when needed. */
+  scratch?: string;
+  timeoutMs?: number;
+}
+
+/** What holds for one folder only, so `at` drops it. */
+interface Overrides {
+  variables: Environment;
+  config: [key: string, value: string][];
+  input?: string | Uint8Array;
+}
+
+export interface GitResult {
   code: number;
-  stdout: string;
-  stderr: string;
+  stdout: Buffer;
+  stderr: Buffer;
 }
 
 /** The real git, in one folder. */
@@ -20,52 +41,86 @@ export class Git {
   constructor(
     readonly folder: string,
     private readonly env: Environment,
-    private readonly ownVariables: Environment = {},
+    private readonly options: GitOptions = {},
+    private readonly overrides: Overrides = { variables: {}, config: [] },
   ) {}
 
   at(folder: string): Git {
-    return new Git(folder, this.env);
+    return new Git(folder, this.env, this.options);
   }
 
   with(variables: Environment): Git {
-    return new Git(this.folder, this.env, { ...this.ownVariables, ...variables });
+    return this.overriding({ variables: { ...this.overrides.variables, ...variables } });
+  }
+
+  /** With settings that beat those of every config file. */
+  configured(config: Record<string, string>): Git {
+    return this.overriding({ config: [...this.overrides.config, ...Object.entries(config)] });
+  }
+
+  withInput(input: string | Uint8Array): Git {
+    return this.overriding({ input });
+  }
+
+  limitedTo(timeoutMs: number): Git {
+    return new Git(this.folder, this.env, { ...this.options, timeoutMs }, this.overrides);
+  }
+
+  /** For cleaning up after a cancel, and for steps that must not stop half way. */
+  uncancellable(): Git {
+    return new Git(this.folder, this.env, { ...this.options, signal: undefined }, this.overrides);
+  }
+
+  /** Runs `work` with an empty folder, which is removed afterwards. */
+  async inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+    const parent = this.options.scratch ?? tmpdir();
+    await mkdir(parent, { recursive: true, mode: 0o700 });
+    const folder = await mkdtemp(join(parent, 'git-'));
+    try {
+      return await work(folder);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** Resolves whatever git's exit code is. With `onOutput`, that takes the standard output as it comes. */
+  async run(args: string[], onOutput?: (bytes: Buffer) => void): Promise<GitResult> {
+    const { signal, timeoutMs = TIMEOUT_MS } = this.options;
+    const errors: Buffer[] = [];
+    const result = await runJob({
+      file: 'git',
+      args: ['-C', this.folder, ...args],
+      cwd: '/',
+      env: this.environment(),
+      input: this.overrides.input,
+      onOutput: onOutput && ((bytes, stream) => (stream === 'stdout' ? onOutput(bytes) : errors.push(bytes))),
+      timeoutMs,
+      signal,
+      lowPriority: true,
+      // Such as gpg-agent, a credential cache or git's own clean-up.
+      leavesDaemon: true,
+    }).catch((error: unknown) => {
+      if (!(error instanceof JobTimeout)) throw error;
+      const late = `git ${args[0]} did not end within ${timeoutMs / 1000} seconds in ${plainLine(this.folder)}.`;
+      throw new Refusal('git-timed-out', `${late} Run it there yourself to see what it waits for.`);
+    });
+    if (result.code === NOT_FOUND) throw new Refusal('git-missing', 'git was not found on PATH. Install it.');
+    return onOutput ? { ...result, stderr: Buffer.concat(errors) } : result;
   }
 
   attempt(...args: string[]): Promise<GitResult> {
-    const inherited = Object.entries(this.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
-    // Optional locks would make an agent's own git command fail now and then.
-    const env = {
-      ...Object.fromEntries(inherited),
-      GIT_OPTIONAL_LOCKS: '0',
-      GIT_TERMINAL_PROMPT: '0',
-      ...this.ownVariables,
-    };
-    const { execFile } = process.getBuiltinModule('node:child_process');
-    return new Promise((resolve, reject) => {
-      const options = { env, maxBuffer: MAX_OUTPUT_BYTES };
-      const child = execFile('git', ['-C', this.folder, ...args], options, (error, stdout, stderr) => {
-        if (!error || typeof error.code === 'number') resolve({ code: Number(error?.code ?? 0), stdout, stderr });
-        else if (codeOf(error) === 'ENOENT')
-          reject(new Refusal('git-failed', 'git was not found on PATH. Install it.'));
-        else
-          reject(
-            new Refusal('git-failed', `git ${args[0]} failed: ${error.message}. Run it yourself in ${this.folder}.`),
-          );
-      });
-      child.stdin?.end();
-      try {
-        if (child.pid) setPriority(child.pid, NICENESS);
-      } catch {
-        // It has ended already.
-      }
-    });
+    return this.run(args);
   }
 
   /** Its output, or a refusal in git's own words. */
-  async text(...args: string[]): Promise<string> {
-    const result = await this.attempt(...args);
-    if (result.code !== 0) throw new Refusal('git-failed', `git ${args[0]} failed: ${complaint(result)}`);
+  async bytes(...args: string[]): Promise<Buffer> {
+    const result = await this.run(args);
+    if (result.code !== 0) throw gitFailure(args, result);
     return result.stdout;
+  }
+
+  async text(...args: string[]): Promise<string> {
+    return (await this.bytes(...args)).toString();
   }
 
   async line(...args: string[]): Promise<string> {
@@ -79,8 +134,8 @@ export class Git {
 
   /** Null where git says no. */
   async ask(...args: string[]): Promise<string | null> {
-    const { code, stdout } = await this.attempt(...args);
-    return code === 0 ? stdout.replace(/\n$/, '') : null;
+    const { code, stdout } = await this.run(args);
+    return code === 0 ? stdout.toString().replace(/\n$/, '') : null;
   }
 
   commitOf(revision: string): Promise<string | null> {
@@ -91,8 +146,37 @@ export class Git {
   async branch(): Promise<string | null> {
     return (await this.ask('symbolic-ref', '--quiet', 'HEAD'))?.replace(/^refs\/heads\//, '') ?? null;
   }
+
+  private overriding(changes: Partial<Overrides>): Git {
+    return new Git(this.folder, this.env, this.options, { ...this.overrides, ...changes });
+  }
+
+  private environment(): Environment {
+    const inherited = Object.entries(this.env).filter(
+      ([name]) => !REPOSITORY_VARIABLES.test(name) && !PATHSPEC_VARIABLES.test(name),
+    );
+    const env: Environment = {
+      ...Object.fromEntries(inherited),
+      // Optional locks would make an agent's own git command fail now and then.
+      GIT_OPTIONAL_LOCKS: '0',
+      GIT_TERMINAL_PROMPT: '0',
+      ...this.overrides.variables,
+    };
+    // Unlike `-c`, these variables take a key with "=" in it. They go after any that the user has set.
+    for (const [key, value] of this.overrides.config) {
+      const index = Number(env.GIT_CONFIG_COUNT) || 0;
+      env[`GIT_CONFIG_KEY_${index}`] = key;
+      env[`GIT_CONFIG_VALUE_${index}`] = value;
+      env.GIT_CONFIG_COUNT = String(index + 1);
+    }
+    return env;
+  }
 }
 
 export function complaint({ stdout, stderr }: GitResult): string {
-  return plainText((stderr.trim() || stdout.trim()).slice(-2000));
+  return plainText((stderr.toString().trim() || stdout.toString().trim()).slice(-COMPLAINT_LENGTH));
+}
+
+export function gitFailure([command]: string[], result: GitResult): Refusal {
+  return new Refusal('git-failed', `git ${command} failed: ${complaint(result)}`);
 }

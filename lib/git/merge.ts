@@ -37,7 +37,7 @@ async function conflictsOf(home: Git, commit: string): Promise<string[]> {
     'HEAD',
     commit,
   );
-  return code === 1 ? stdout.split('\0').slice(1).filter(Boolean) : [];
+  return code === 1 ? stdout.toString().split('\0').slice(1).filter(Boolean) : [];
 }
 
 /** Brings a worktree's commits and uncommitted work into the checkout that it came from. Returns what to tell the user. */
@@ -62,7 +62,10 @@ export async function mergeWorktree(home: Git, worktree: Worktree, agentName: st
   if (conflicts.length > 0) throw conflict(conflicts, into);
 
   const options = ['--commit', '--no-squash', '--no-edit', '--no-autostash', '--no-overwrite-ignore'];
-  const merge = await home.attempt('merge', ...options, '-m', `Merge branch '${branch}'`, work);
+  const merge = await home.attempt('merge', ...options, '-m', `Merge branch '${branch}'`, work).catch(async (error) => {
+    await home.uncancellable().attempt('merge', '--abort');
+    throw error;
+  });
   if (merge.code !== 0) {
     const unmerged = await home.list('diff', '--name-only', '--diff-filter=U', '-z');
     if (await home.commitOf('MERGE_HEAD')) await home.text('merge', '--abort');
@@ -72,6 +75,6 @@ export async function mergeWorktree(home: Git, worktree: Worktree, agentName: st
   }
   if (work === before) return `Merged ${branch} into ${into}.`;
   // Only now does the agent's branch get the commit; its files stay as they are.
-  await theirs.text('reset', '--quiet', '--mixed', work);
+  await theirs.uncancellable().text('reset', '--quiet', '--mixed', work);
   return `Merged ${branch} into ${into}, with its uncommitted work as a commit of its own.`;
 }

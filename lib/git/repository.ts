@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { exists, realPathOrNull } from './files';
 import type { Git } from './git';
 
 export interface Checkout {
@@ -10,13 +10,15 @@ export interface Checkout {
 }
 
 // Saves starting git for the many panes that are in no repository.
-function mayBeInRepository(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && mayBeInRepository(dirname(folder)));
+async function mayBeInRepository(folder: string): Promise<boolean> {
+  if (await exists(join(folder, '.git'))) return true;
+  return dirname(folder) !== folder && mayBeInRepository(dirname(folder));
 }
 
 /** Null outside a repository. */
 export async function findCheckout(git: Git): Promise<Checkout | null> {
-  if (!existsSync(git.folder) || !mayBeInRepository(realpathSync(git.folder))) return null;
+  const folder = await realPathOrNull(git.folder);
+  if (folder === null || !(await mayBeInRepository(folder))) return null;
   const paths = await git.ask('rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir');
   const [top, common] = paths?.split('\n') ?? [];
   if (!top || !common) return null;

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
 import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../errors/refusal';
 import { counted } from '../text/count';
 import { plainLine } from '../text/plain';
+import { exists } from './files';
 import { complaint, type Git } from './git';
 
 export interface Worktree {
@@ -89,7 +89,7 @@ export async function addWorktree(home: Git, { path, base, branch: wanted, copy 
     await home.text('worktree', 'add', '--quiet', path, branch);
     return { ...worktree, copied: await copyIn(home, path, copy) };
   } catch (error) {
-    await removeWorktree(home, worktree);
+    await removeWorktree(home.uncancellable(), worktree);
     throw error;
   }
 }
@@ -108,7 +108,7 @@ export async function lossesOf(home: Git, worktree: Worktree): Promise<string[]>
   const uncommitted: string[] = [];
   const ignored: string[] = [];
   const tips = (await hasBranch(home, worktree.branch)) ? [`refs/heads/${worktree.branch}`] : [];
-  if (existsSync(worktree.path)) {
+  if (await exists(worktree.path)) {
     const git = home.at(worktree.path);
     tips.push(await git.line('rev-parse', 'HEAD'));
     const options = [
@@ -140,6 +140,6 @@ export async function lossesOf(home: Git, worktree: Worktree): Promise<string[]>
 /** Removes it and its branch, whatever they hold. */
 export async function removeWorktree(home: Git, { path, branch }: Worktree): Promise<void> {
   const removal = await home.attempt('worktree', 'remove', '--force', path);
-  if (existsSync(path)) throw new Refusal('git-failed', `git could not remove ${path}: ${complaint(removal)}`);
+  if (await exists(path)) throw new Refusal('git-failed', `git could not remove ${path}: ${complaint(removal)}`);
   await home.attempt('branch', '--delete', '--force', branch);
 }
