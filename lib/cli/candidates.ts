@@ -2,8 +2,8 @@ import type { Options } from 'yargs';
 import { STATUSES } from '../protocol/agent-info';
 import { isSessionName, type SessionPaths, sessionPaths } from '../protocol/paths';
 import { listAgents } from './client';
-import type { Command } from './command';
-import { commandNamed, commands, open, SESSION_FLAG } from './commands';
+import { type Command, commandNamed, SESSION_FLAG } from './command';
+import { open } from './commands/open';
 import { sessionNames } from './commands/sessions';
 
 const flagsOf = (command: Command): [string, Options][] => Object.entries({ ...command.flags, ...SESSION_FLAG });
@@ -16,7 +16,7 @@ interface Line {
   flag?: [string, Options];
 }
 
-function readLine(words: string[], paths: SessionPaths): Line {
+function readLine(commands: readonly Command[], words: string[], paths: SessionPaths): Line {
   const line: Line = { command: open, paths, positionals: 0 };
   for (const word of words) {
     const { flag, command } = line;
@@ -27,13 +27,17 @@ function readLine(words: string[], paths: SessionPaths): Line {
       line.flag = flagsOf(command).find(
         ([name, { type, alias }]) => type === 'string' && [`--${name}`, `-${String(alias)}`].includes(word),
       );
-    } else if (command === open) line.command = commandNamed(word) ?? open;
+    } else if (command === open) line.command = commandNamed(commands, word) ?? open;
     else line.positionals++;
   }
   return line;
 }
 
-async function choicesFor({ command, paths, positionals, flag }: Line, current: string): Promise<readonly string[]> {
+async function choicesFor(
+  commands: readonly Command[],
+  { command, paths, positionals, flag }: Line,
+  current: string,
+): Promise<readonly string[]> {
   if (flag?.[0] === 'session') return sessionNames(paths.home);
   if (flag) return command.name === 'wait' && flag[0] === 'for' ? STATUSES : (flag[1].choices ?? []).map(String);
   if (current.startsWith('-'))
@@ -46,8 +50,13 @@ async function choicesFor({ command, paths, positionals, flag }: Line, current: 
 }
 
 /** What the last of these words, which may be empty, could become. */
-export async function candidatesFor(words: string[], paths: SessionPaths): Promise<string[]> {
+export async function candidatesFor(
+  commands: readonly Command[],
+  words: string[],
+  paths: SessionPaths,
+): Promise<string[]> {
   const [before, current] = [words.slice(0, -1), words.at(-1) ?? ''];
   if (before.includes('--')) return [];
-  return (await choicesFor(readLine(before, paths), current)).filter((choice) => choice.startsWith(current));
+  const choices = await choicesFor(commands, readLine(commands, before, paths), current);
+  return choices.filter((choice) => choice.startsWith(current));
 }

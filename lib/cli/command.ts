@@ -47,3 +47,11 @@ export const agentList = (word = ''): string[] =>
     .split(',')
     .map((name) => name.trim())
     .filter(Boolean);
+
+export const SESSION_FLAG = {
+  session: { ...textFlag('The session; NSQ_SESSION or "default" if not given'), alias: 's' },
+};
+
+export function commandNamed(commands: readonly Command[], word: string): Command | undefined {
+  return commands.find(({ name, aliases }) => name === word || aliases?.includes(word));
+}

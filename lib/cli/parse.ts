@@ -4,8 +4,8 @@ import { nsqHome, sessionPaths } from '../protocol/paths';
 import { VERSION } from '../protocol/version';
 import { didYouMean } from '../text/nearest';
 import { plainLine } from '../text/plain';
-import type { Command } from './command';
-import { commandNamed, commands, open, SESSION_FLAG } from './commands';
+import { type Command, commandNamed, SESSION_FLAG } from './command';
+import { commands, open } from './commands';
 import { isTerminal, write } from './output';
 import { defaultSession } from './session-flag';
 import { yargs } from './yargs';
@@ -108,7 +108,7 @@ function takeCommand(line: string[]): Command {
     line.push('--help');
     return takeCommand(line);
   }
-  const command = commandNamed(name);
+  const command = commandNamed(commands, name);
   if (command) return command;
   const names = commands.map((each) => each.name);
   throw misuseOf(`There is no command "${plainLine(name, 60)}".${didYouMean(name, names)}`, open);

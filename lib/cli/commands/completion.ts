@@ -1,5 +1,5 @@
 import { EXIT, wrongUsage } from '../../errors/refusal';
-import { defineCommand } from '../command';
+import { type Command, defineCommand } from '../command';
 import { write } from '../output';
 
 // Each asks `nsq completion --words -- WORD...`, so that it stays right across upgrades. No candidate is ever evaluated.
@@ -33,27 +33,29 @@ complete -c nsq -f -a '(__nsq_words)'
 `,
 };
 
-export const completion = defineCommand({
-  name: 'completion',
-  positionals: '[shell]',
-  passesOn: true,
-  choices: { shell: Object.keys(SCRIPTS) },
-  summary: 'Print the completion script for bash, zsh or fish',
-  flags: { words: { type: 'boolean', hidden: true } },
-  examples: [
-    ['eval "$(nsq completion bash)"', 'In ~/.bashrc'],
-    ['eval "$(nsq completion zsh)"', 'In ~/.zshrc, after compinit'],
-    ['nsq completion fish | source', 'In config.fish'],
-  ],
-  async run({ paths, words: [shell = process.env.SHELL?.split('/').at(-1) ?? 'bash'], rest, flags }) {
-    if (flags.words) {
-      const candidates = await (await import('../candidates')).candidatesFor(rest, paths);
-      write(candidates.map((candidate) => `${candidate}\n`).join(''));
-      return candidates.length > 0 ? EXIT.done : EXIT.failed;
-    }
-    const script = Object.hasOwn(SCRIPTS, shell) && SCRIPTS[shell];
-    if (!script) throw wrongUsage('Name the shell: `nsq completion bash`, `zsh` or `fish`.');
-    write(script);
-    return EXIT.done;
-  },
-});
+/** It is given the list of commands, since it is one of them. */
+export const completionFor = (commands: () => readonly Command[]): Command =>
+  defineCommand({
+    name: 'completion',
+    positionals: '[shell]',
+    passesOn: true,
+    choices: { shell: Object.keys(SCRIPTS) },
+    summary: 'Print the completion script for bash, zsh or fish',
+    flags: { words: { type: 'boolean', hidden: true } },
+    examples: [
+      ['eval "$(nsq completion bash)"', 'In ~/.bashrc'],
+      ['eval "$(nsq completion zsh)"', 'In ~/.zshrc, after compinit'],
+      ['nsq completion fish | source', 'In config.fish'],
+    ],
+    async run({ paths, words: [shell = process.env.SHELL?.split('/').at(-1) ?? 'bash'], rest, flags }) {
+      if (flags.words) {
+        const candidates = await (await import('../candidates')).candidatesFor(commands(), rest, paths);
+        write(candidates.map((candidate) => `${candidate}\n`).join(''));
+        return candidates.length > 0 ? EXIT.done : EXIT.failed;
+      }
+      const script = Object.hasOwn(SCRIPTS, shell) && SCRIPTS[shell];
+      if (!script) throw wrongUsage('Name the shell: `nsq completion bash`, `zsh` or `fish`.');
+      write(script);
+      return EXIT.done;
+    },
+  });

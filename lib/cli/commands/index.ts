@@ -1,7 +1,7 @@
-import { type Command, textFlag } from '../command';
+import type { Command } from '../command';
 import { answer } from './answer';
 import { attach } from './attach';
-import { completion } from './completion';
+import { completionFor } from './completion';
 import { detach } from './detach';
 import { diff } from './diff';
 import { doctor } from './doctor';
@@ -63,13 +63,5 @@ export const commands: readonly Command[] = [
   sessions,
   explain,
   doctor,
-  completion,
+  completionFor(() => commands),
 ];
-
-export const SESSION_FLAG = {
-  session: { ...textFlag('The session; NSQ_SESSION or "default" if not given'), alias: 's' },
-};
-
-export function commandNamed(word: string): Command | undefined {
-  return commands.find(({ name, aliases }) => name === word || aliases?.includes(word));
-}

@@ -1,7 +1,7 @@
 import type { CopyMode } from '../copy/copy-mode';
 import type { Part } from './events';
 
-export interface Copy {
+interface Copy {
   /** By agent id. A pane stays in copy mode while the focus is elsewhere. */
   readonly modes: ReadonlyMap<string, CopyMode>;
   readonly lastCopied: string | null;

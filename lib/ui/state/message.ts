@@ -4,7 +4,7 @@ import type { Part } from './events';
 const MESSAGE_MS = 4000;
 const ERROR_MS = 10_000;
 
-export interface Message {
+interface Message {
   readonly text: string;
   readonly isError: boolean;
 }

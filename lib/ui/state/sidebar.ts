@@ -1,7 +1,7 @@
 import type { AgentInfo } from '../../protocol/agent-info';
 import type { Part } from './events';
 
-export interface SidebarState {
+interface SidebarState {
   /** In the order that they are listed and numbered in. */
   readonly agents: readonly AgentInfo[];
   readonly hidden: boolean;
