@@ -42,19 +42,21 @@ export interface Decoration {
 
 // Far more than any one frame holds, and a few megabytes at most.
 const FORGET_ABOVE_ENTRIES = 100_000;
+// A longer key counts as several entries.
+const KEY_LENGTH_PER_ENTRY = 256;
 
 /** Numbers for what does not fit in a cell. Only frames keep them, and only while `era` stays the same. */
 class Interned<Value> {
   private readonly ids = new Map<string, number>();
   private values: Value[] = [];
-
-  get size(): number {
-    return this.values.length;
-  }
+  size = 0;
 
   id(key: string, value: Value): number {
-    let id = this.ids.get(key);
-    if (id === undefined) this.ids.set(key, (id = this.values.push(value) - 1));
+    const known = this.ids.get(key);
+    if (known !== undefined) return known;
+    const id = this.values.push(value) - 1;
+    this.ids.set(key, id);
+    this.size += Math.ceil(key.length / KEY_LENGTH_PER_ENTRY);
     return id;
   }
 
@@ -65,18 +67,22 @@ class Interned<Value> {
   clear(): void {
     this.ids.clear();
     this.values = [];
+    this.size = 0;
   }
 }
 
 const clusters = new Interned<string>();
 const decorations = new Interned<Decoration>();
+/** So that the key of a decoration is short, however long its link is. */
+const links = new Interned<string>();
 let era = 0;
 
 /** Call before reading cells. Those read in an earlier era are void. */
 export function currentEra(): number {
-  if (clusters.size + decorations.size > FORGET_ABOVE_ENTRIES) {
+  if (clusters.size + decorations.size + links.size > FORGET_ABOVE_ENTRIES) {
     clusters.clear();
     decorations.clear();
+    links.clear();
     era++;
   }
   return era;
@@ -88,7 +94,8 @@ export function clusterContent(text: string, width: number): number {
 
 export function decoratedBackground(flags: number, decoration: Decoration): number {
   const { background, underline, underlineColour, link } = decoration;
-  const id = decorations.id(`${background};${underline};${underlineColour};${link ?? ''}`, decoration);
+  const linkId = link === null ? '' : links.id(link, link);
+  const id = decorations.id(`${background};${underline};${underlineColour};${linkId}`, decoration);
   return (flags & ~COLOUR) | DECORATED | id;
 }
 

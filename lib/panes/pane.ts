@@ -13,11 +13,18 @@ import { rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
 import { Pty } from './pty';
+import { Throttle } from './throttle';
 
 // Longer than any program takes to draw a frame, even on a loaded machine.
 const RELEASE_SYNCHRONIZED_AFTER_MS = 1000;
 // About a megabyte a second: a hundred times what an agent prints, and a few percent of a core.
 const GIVE_WAY = { afterBytes: 16 << 10, forMs: 15 };
+// Many times what a read of ordinary output takes. The rest of a read that takes longer waits for keys and other panes.
+const PARSE_FOR_MS = 5;
+// A bell is a write to each terminal, and a copy may start a process.
+const OUTWARD_EVERY_MS = 100;
+// A program that has left this much of its replies unread waits for none, and more would only delay the user's keys.
+const MAX_UNREAD_REPLY_BYTES = 64 << 10;
 // These describe the terminal that nsq was started from, and a program that saw them would use what a pane lacks.
 const OUTER_TERMINAL =
   /^(TMUX(_PANE)?|STY|WINDOW(ID)?|TERMCAP|COLUMNS|LINES|TERM_(SESSION_ID|FEATURES)|LC_TERMINAL(_VERSION)?|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)|TERMINAL_EMULATOR|ZELLIJ(_PANE_ID|_SESSION_NAME)?|KITTY_(WINDOW_ID|PID)|WEZTERM_(PANE|EXECUTABLE)|ITERM_(SESSION_ID|PROFILE)|GHOSTTY_(RESOURCES|BIN)_DIR|ALACRITTY_(WINDOW_ID|SOCKET|LOG)|KONSOLE_VERSION)$/;
@@ -63,7 +70,12 @@ export class Pane {
   private readonly scope = new Scope();
   private readonly unfinishedFrame = new Timer(this.scope);
   private readonly watchers = new Set<object>();
+  private readonly bells = new Throttle(this.scope, OUTWARD_EVERY_MS);
+  private readonly copies = new Throttle(this.scope, OUTWARD_EVERY_MS);
   private pty: Pty | null = null;
+  /** To the queries of the output that is being parsed. */
+  private replies = '';
+  private unreadReplyBytes = 0;
   private bytesSincePause = 0;
 
   constructor(
@@ -73,15 +85,15 @@ export class Pane {
   ) {
     this.screen = new Emulator(usable(size), scrollback, {
       appearance: () => this.appearance,
-      reply: (data) => this.write(data),
+      reply: (data) => (this.replies += data),
       report: (text) => this.reported.emit(text),
       title: (title) => this.titled.emit((this.title = title)),
       beginFrame: () => {
         this.unfinishedFrame.cancel();
         this.beginningFrame.emit();
       },
-      bell: () => this.rang.emit(),
-      copy: (base64) => this.copied.emit(Buffer.from(base64, 'base64').toString()),
+      bell: () => this.bells.run(() => this.rang.emit()),
+      copy: (base64) => this.copies.run(() => this.copied.emit(Buffer.from(base64, 'base64').toString())),
     });
     this.scope.defer(() => this.screen.dispose());
     this.scope.defer(() => this.hangUp());
@@ -106,7 +118,11 @@ export class Pane {
     if (this.revision > 0) this.screen.startAfresh();
     this.title = '';
     const pty: Pty = new Pty({ ...program, env: paneEnvironment(program) }, this.screen, {
-      output: (bytes) => this.feed(bytes),
+      output: (bytes) => {
+        const taken = this.screen.writeFor(PARSE_FOR_MS, bytes);
+        this.parsed(taken);
+        return taken;
+      },
       exit: (code) => {
         if (this.pty !== pty) return;
         this.pty = null;
@@ -122,10 +138,8 @@ export class Pane {
 
   /** Takes output as if the process had written it. */
   feed(bytes: Uint8Array): void {
-    this.bytesSincePause += bytes.length;
     this.screen.write(bytes);
-    this.touch();
-    this.output.emit();
+    this.parsed(bytes.length);
   }
 
   /** Call after each read for as long as this pane should leave the processor to another. */
@@ -208,6 +222,22 @@ export class Pane {
 
   dispose(): void {
     this.scope.close();
+  }
+
+  private parsed(bytes: number): void {
+    this.bytesSincePause += bytes;
+    if (this.replies !== '') this.sendReplies();
+    this.touch();
+    this.output.emit();
+  }
+
+  private sendReplies(): void {
+    const { replies } = this;
+    this.replies = '';
+    if (!this.pty?.hasUnreadInput) this.unreadReplyBytes = 0;
+    if (this.unreadReplyBytes > MAX_UNREAD_REPLY_BYTES) return;
+    this.unreadReplyBytes += replies.length;
+    this.write(replies);
   }
 
   private hangUp(): void {

@@ -13,6 +13,8 @@ import { readBuffer, readingInto } from '../system/reading';
 
 // Several of the largest pastes that anyone makes.
 const MAX_UNREAD_INPUT_BYTES = 8 << 20;
+// Long enough for the event loop to serve everyone else.
+const BACKLOG_REST_MS = 1;
 // A master cannot be polled for room from Node. The wait doubles up to this while the program reads nothing.
 const MAX_RETRY_MS = 250;
 // More than a kernel holds for one PTY. Whatever comes beyond it is from a child that outlived the program.
@@ -29,8 +31,8 @@ function macSpawnHelper(): string {
 }
 
 interface PtyListener {
-  /** The bytes are valid only during the call. */
-  output(bytes: Buffer): void;
+  /** Returns how many it took, and is offered the rest again soon. The bytes are valid only during the call. */
+  output(bytes: Buffer): number;
   /** After the last output. A signal gives 128 plus its number. */
   exit(code: number): void;
 }
@@ -45,6 +47,9 @@ export class Pty {
   private readonly reader: ReadStream;
   private unread: Buffer[] = [];
   private unreadBytes = 0;
+  /** Output that the listener has yet to take. Nothing more is read meanwhile. */
+  private backlog: Buffer | null = null;
+  private exitCode: number | null = null;
 
   constructor(
     { file, args, cwd, env }: Program,
@@ -73,11 +78,16 @@ export class Pty {
     this.holdOpen(child.pty);
     this.reader = new ReadStream(
       child.fd,
-      readingInto((bytes) => listener.output(bytes)),
+      readingInto((bytes) => this.offer(bytes)),
     );
     // A read fails only when the other side is gone, which the exit reports.
     this.reader.on('error', () => {}).resume();
     this.scope.defer(() => this.reader.destroy());
+  }
+
+  /** The kernel's buffer is full, and more input waits behind it. */
+  get hasUnreadInput(): boolean {
+    return this.unreadBytes > 0;
   }
 
   /** False if the data was dropped, whole. */
@@ -92,7 +102,7 @@ export class Pty {
   /** Reads nothing for a moment. A program that fills the kernel's buffer meanwhile waits, and loses nothing. */
   pauseFor(ms: number): void {
     this.reader.pause();
-    this.rest.set(ms, () => this.reader.resume());
+    this.rest.set(ms, () => this.proceed());
   }
 
   resize({ cols, rows }: Size): void {
@@ -138,13 +148,39 @@ export class Pty {
     }
   }
 
+  private offer(bytes: Buffer): void {
+    const taken = this.listener.output(bytes);
+    if (taken === bytes.length) return;
+    this.backlog = Buffer.from(bytes.subarray(taken));
+    if (!this.rest.pending) this.pauseFor(BACKLOG_REST_MS);
+  }
+
+  /** Goes on with the backlog, and after that with reading or with the exit. */
+  private proceed(): void {
+    const { backlog, exitCode } = this;
+    this.backlog = null;
+    if (backlog) this.offer(backlog);
+    if (this.backlog !== null || this.scope.closed) return;
+    if (exitCode !== null) {
+      this.close();
+      // Out of the binding's callback, which would swallow an exception.
+      queueMicrotask(() => this.listener.exit(exitCode));
+    } else if (!this.rest.pending) {
+      this.reader.resume();
+    }
+  }
+
   private finish(code: number): void {
     if (this.scope.closed) return;
-    for (let total = 0, length; total < MAX_LAST_OUTPUT_BYTES && (length = this.readNow()) > 0; total += length) {
-      this.listener.output(readBuffer.subarray(0, length));
+    const pieces = this.backlog ? [this.backlog] : [];
+    for (let total = 0; total < MAX_LAST_OUTPUT_BYTES;) {
+      const length = this.readNow();
+      if (length === 0) break;
+      pieces.push(Buffer.from(readBuffer.subarray(0, length)));
+      total += length;
     }
-    this.close();
-    // Out of the binding's callback, which would swallow an exception.
-    queueMicrotask(() => this.listener.exit(code));
+    this.backlog = pieces.length > 0 ? Buffer.concat(pieces) : null;
+    this.exitCode = code;
+    this.proceed();
   }
 }

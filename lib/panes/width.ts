@@ -32,7 +32,7 @@ export const NARROW_TEXT = pack(After.text, 1, false);
 export const WIDE_TEXT = pack(After.text, 2, false);
 const KEYCAP_BASE = pack(After.emoji, 1, false);
 
-const joinsCell = (properties: number): boolean => (properties & 1) === 1;
+export const joinsCell = (properties: number): boolean => (properties & 1) === 1;
 export const cellWidth = (properties: number): number => (properties >> 1) & 3;
 
 /**

@@ -33,7 +33,9 @@ const common = [
 const rare = [
   { weight: 3, arbitrary: disputedText },
   { weight: 2, arbitrary: joined('\x1b[', rareStyle, 'm') },
-  { weight: 1, arbitrary: joined('\x1b[', number(50), anyOf('b E F I Z d S L')) },
+  { weight: 1, arbitrary: joined('\x1b[', number(50), anyOf('E F I Z d S L')) },
+  // With wrapping on, and a character of its own: otherwise marks could pile up beyond what a pane keeps in a cell.
+  { weight: 1, arbitrary: joined('\x1b[?7h', anyOf('x 日 🚀 e\u0301 👍🏽'), '\x1b[', number(50), 'b') },
   { weight: 1, arbitrary: joined('\x1b[', anyOf('?1049 ?47 ?7 ?6 ?25 4 20 ?45'), anyOf('h l')) },
   {
     weight: 1,
@@ -53,4 +55,30 @@ export function escapeStreams(kind: 'common' | 'all') {
   const piece = fc.oneof(...common, ...(kind === 'all' ? rare : []));
   const burst = fc.array(piece, { minLength: 1, maxLength: 25, size: 'max' }).map((pieces) => pieces.join(''));
   return fc.array(burst, { minLength: 1, maxLength: 12, size: 'max' });
+}
+
+const repeated = (unit: fc.Arbitrary<string>, ...counts: number[]) =>
+  fc.tuple(unit, fc.constantFrom(...counts)).map(([text, count]) => text.repeat(count));
+const hugeCount = anyOf('255 65535 2147483647 99999999999999999999');
+const longText = repeated(anyOf('a ; é 1;?; 544e; :'), 600, 2000, 7000);
+const pile = joined(anyOf('a 日 👨'), repeated(anyOf('\u0301 \u200d👩 \ufe0f \u{e0100} \x1b[m\u0301'), 1, 15, 300));
+const anyFinal = fc.integer({ min: 0x40, max: 0x7e }).map((code) => String.fromCharCode(code));
+
+/** A few pieces of output, each of which asks a terminal for as much as it can. */
+export function costlyOutput() {
+  const piece = fc.oneof(
+    pile,
+    joined(fc.oneof(pile, anyOf('a 日')), '\x1b[', hugeCount, 'b'),
+    joined('\x1b[', hugeCount, anyOf('@ I L M P S T X Z ^')),
+    joined('\x1b[', fc.constantFrom('', '?', '>', '<', '='), hugeCount, fc.constantFrom('', ' ', "'", '$'), anyFinal),
+    joined(
+      anyOf('\x1b]0; \x1b]4; \x1b]8;; \x1b]52;c; \x1b]104; \x1b]7501; \x1bP+q \x1bP$q \x1b_G'),
+      longText,
+      '\x1b\\',
+    ),
+    joined('\x1b]8;;', repeated(anyOf('a é'), 300, 2000), '\x1b\\', repeated(anyOf('a\t a\r\n a\x1b[C'), 500)),
+    anyOf('\x1bc \x1b#8 \x1b[2J \x1b[3J \x1b[?1049h \x1b[?1049l \x1b[4h \x1b[?7l \x1b[4:3m \x1b[41m \x1b(0 \x1bM'),
+    anyOf('\x1b[22t \x1b[23t \x1b[>1u \x1b[c \x1b[6n \x07 \x1b[?2026h \x1b[?2026l \r\n'),
+  );
+  return fc.array(piece, { minLength: 1, maxLength: 5 }).map((pieces) => pieces.join(''));
 }

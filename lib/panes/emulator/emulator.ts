@@ -4,8 +4,8 @@ import { currentEra } from '../cells';
 import type { Appearance } from '../colours';
 import { Scrollback, type Rows } from '../scrollback/scrollback';
 import { usedRows } from '../scrollback/text';
-import { WIDTHS } from '../width';
 import { type Core, coreOf, type Line } from './internals';
+import { CLIPBOARD, limitCounts, limitPayloads, useWidthsAndLimitClusters } from './limits';
 import { Lines } from './lines';
 import { Modes } from './modes';
 import { speedUpPrinting } from './printing';
@@ -13,8 +13,13 @@ import { answerQueries } from './queries';
 import { takeOverScrolling } from './scrolling';
 
 const STATUS_REPORT = 7501;
-const CLIPBOARD = 52;
 const SYNCHRONIZED_OUTPUT = 2026;
+// Wider than any pane.
+const MAX_TITLE_LENGTH = 512;
+// The clock is read after each piece. Smaller ones would slow ordinary output, so they are for output that proved costly.
+const PIECE_BYTES = { usual: 256, costly: 16 };
+const ESC = 0x1b;
+const C1_CSI = 0x9b;
 const WINDOW_OPTIONS = {
   getWinSizePixels: true,
   getCellSizePixels: true,
@@ -36,7 +41,7 @@ interface EmulatorListener {
 
 let lastStamp = 0;
 
-/** A screen and its scrollback. It parses at once, so nothing is ever pending. */
+/** A screen and its scrollback. It parses what it takes at once, so nothing is pending in it. */
 export class Emulator {
   readonly modes: Modes;
   private readonly terminal: Terminal;
@@ -45,6 +50,7 @@ export class Emulator {
   private scrollback: Scrollback;
   /** Scrollback is wrapped again only when it is read, so that a resize costs the same however long it is. */
   private scrollbackNeedsWrapping = false;
+  private pieceBytes = PIECE_BYTES.usual;
 
   constructor({ cols, rows }: Size, scrollbackLines: number, listener: EmulatorListener) {
     this.scrollback = new Scrollback(scrollbackLines);
@@ -57,8 +63,7 @@ export class Emulator {
       vtExtensions: { kittyKeyboard: true },
       windowOptions: WINDOW_OPTIONS,
     });
-    this.terminal.unicode.register(WIDTHS);
-    this.terminal.unicode.activeVersion = WIDTHS.version;
+    useWidthsAndLimitClusters(this.terminal);
     this.core = coreOf(this.terminal);
     this.lines = new Lines(this.core);
     this.modes = new Modes(this.terminal, (data) => listener.reply(data));
@@ -70,6 +75,8 @@ export class Emulator {
       (data) => listener.reply(data),
     );
     this.forwardTo(listener);
+    limitCounts(this.core);
+    limitPayloads(this.core);
   }
 
   get cols(): number {
@@ -90,6 +97,24 @@ export class Emulator {
 
   write(data: string | Uint8Array): void {
     this.core._inputHandler.parse(data);
+  }
+
+  /** Takes as much as it can in about that time, and returns how many bytes that was. */
+  writeFor(ms: number, bytes: Buffer): number {
+    const hasSequences = bytes.includes(ESC) || bytes.includes(C1_CSI);
+    const pieceBytes = hasSequences ? this.pieceBytes : bytes.length;
+    const deadline = performance.now() + ms;
+    let taken = 0;
+    let hasTime = true;
+    while (taken < bytes.length && hasTime) {
+      const piece = bytes.subarray(taken, taken + pieceBytes);
+      this.write(piece);
+      taken += piece.length;
+      hasTime = performance.now() < deadline;
+    }
+    if (!hasTime) this.pieceBytes = PIECE_BYTES.costly;
+    else if (taken > PIECE_BYTES.usual) this.pieceBytes = PIECE_BYTES.usual;
+    return taken;
   }
 
   /** A number that no other content of any row has had. A row that scrolls takes its number along. */
@@ -187,7 +212,7 @@ export class Emulator {
   private forwardTo(listener: EmulatorListener): void {
     const { terminal } = this;
     terminal.onData((data) => listener.reply(data));
-    terminal.onTitleChange((title) => listener.title(title));
+    terminal.onTitleChange((title) => listener.title(title.slice(0, MAX_TITLE_LENGTH)));
     terminal.onBell(() => listener.bell());
     terminal.parser.registerOscHandler(STATUS_REPORT, (text) => {
       if (text === '?') listener.reply(`\x1b]${STATUS_REPORT};?\x1b\\`);

@@ -53,6 +53,18 @@ export interface Params {
   params: Int32Array;
 }
 
+/** Where a handler of OSC or DCS gathers its text. */
+export interface PayloadText {
+  /** True if the text has become too long. */
+  append(text: string): boolean;
+  reset(): void;
+  toString(): string;
+}
+
+interface PayloadParser {
+  _handlers: Record<number, { _data: PayloadText }[]>;
+}
+
 export type MouseTracking = 'NONE' | 'X10' | 'VT200' | 'DRAG' | 'ANY';
 export type MouseEncoding = 'DEFAULT' | 'SGR' | 'SGR_PIXELS';
 
@@ -68,6 +80,8 @@ export interface Core {
     _activeBuffer: ScreenBuffer;
     _parser: {
       precedingJoinState: number;
+      _oscParser: PayloadParser;
+      _dcsParser: PayloadParser;
       reset(): void;
       registerCsiHandler(id: IFunctionIdentifier, handler: (params: Params) => boolean): void;
     };

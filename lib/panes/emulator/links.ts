@@ -44,6 +44,7 @@ export class Links {
     const target = uri.replace(/[^ -~]+/g, (text) =>
       Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&'),
     );
+    if (target.length > MAX_LINK_LENGTH) return 0;
     const id = this.ids.get(target) ?? ++this.lastId;
     // Entered anew, so that the first entry is the one unused for longest.
     this.ids.delete(target);

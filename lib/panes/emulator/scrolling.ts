@@ -1,9 +1,6 @@
 import { EMPTY, WORDS } from '../cells';
 import type { Core, Line } from './internals';
 
-// More than a screenful, which is all that a repeat is good for.
-const MAX_REPEATS = 65_535;
-
 let blankCells = new Uint32Array(0);
 
 function erase(line: Line, background: number): void {
@@ -44,17 +41,4 @@ export function takeOverScrolling(core: Core, keep: (line: Line) => void): void 
     for (let done = 0; done < count; done++) screen.scroll(handler._eraseAttrData());
     return true;
   });
-
-  // xterm loops as often as these say, and a count of two billion would stall every pane.
-  const limit = (finals: string, most: () => number): void => {
-    for (const final of finals) {
-      handler._parser.registerCsiHandler({ final }, ({ params }) => {
-        params[0] = Math.min(params[0]!, most());
-        return false;
-      });
-    }
-  };
-  limit('LMT^', () => screen.rows);
-  limit('IZ', () => screen.cols);
-  limit('b', () => MAX_REPEATS);
 }

@@ -91,7 +91,8 @@ export function packRow(
       const next = source.decoration(column, background);
       if (!decoration || !sameDecoration(decoration, next)) {
         bytes[at++] = DECORATION;
-        at = putWord(bytes, at, extras.push((decoration = next)) - 1);
+        at = putWord(bytes, at, indexOfExtra(extras, next));
+        decoration = next;
       }
     }
     const code = content - cell.NARROW;
@@ -102,7 +103,7 @@ export function packRow(
     if (content & cell.CLUSTER) {
       bytes[at++] = CLUSTER;
       bytes[at++] = content >> cell.WIDTH_SHIFT;
-      at = putWord(bytes, at, extras.push(source.cluster(column, content)) - 1);
+      at = putWord(bytes, at, indexOfExtra(extras, source.cluster(column, content)));
     } else {
       at = putWord(bytes, at, (content << 8) | CONTENT);
     }
@@ -112,6 +113,15 @@ export function packRow(
     }
   }
   block.ends.push(at);
+}
+
+/** A repeat of the last one is not kept again: a few bytes of output can ask for many. */
+function indexOfExtra(extras: Extra[], extra: Extra): number {
+  const last = extras.at(-1);
+  const areDecorations = typeof last === 'object' && typeof extra === 'object';
+  const repeats = areDecorations ? sameDecoration(last, extra) && last.background === extra.background : last === extra;
+  if (!repeats) extras.push(extra);
+  return extras.length - 1;
 }
 
 function sameDecoration(one: Decoration, other: Decoration): boolean {

@@ -1,5 +1,7 @@
-import { textOf, WORDS } from '../cells';
+import { EMPTY, NARROW, textOf, WORDS } from '../cells';
 import type { Rows } from './scrollback';
+
+const SPACE = NARROW | 0x20;
 
 /** The text of the cells from one column up to another. */
 export function cellsText(cells: Uint32Array, from = 0, to = Infinity): string {
@@ -8,10 +10,18 @@ export function cellsText(cells: Uint32Array, from = 0, to = Infinity): string {
   return text;
 }
 
+function isBlank(cells: Uint32Array): boolean {
+  for (let at = 0; at < cells.length; at += WORDS) {
+    const content = cells[at]!;
+    if (content !== EMPTY && content !== SPACE && textOf(content).trim() !== '') return false;
+  }
+  return true;
+}
+
 /** The number of rows without the blank ones at the end. */
 export function usedRows(rows: Rows): number {
   let end = rows.length;
-  while (end > 0 && cellsText(rows.cells(end - 1)).trim() === '') end--;
+  while (end > 0 && isBlank(rows.cells(end - 1))) end--;
   return end;
 }
 
