@@ -241,6 +241,45 @@ describe('opencode', () => {
   });
 });
 
+describe('when the clock steps back an hour', () => {
+  const stepBack = () => vi.setSystemTime(Date.now() - 3_600_000);
+
+  it('a silent command still finishes', async () => {
+    const { driver, status } = await started('command');
+    driver.output();
+    stepBack();
+    await pass(2500);
+    expect(status()).toBe('finished');
+  });
+
+  it('an answer by keys waits no longer than it would have', async () => {
+    const agent = await started('codex');
+    agent.report('working');
+    agent.key('Left');
+    agent.on('PermissionRequest', bash('make'));
+    agent.report('blocked:kind=permission');
+    stepBack();
+    const answered = agent.driver.answer(agent.summary().requests[0], { type: 'yes' });
+    await pass(1400);
+    expect(agent.typed).toEqual([]);
+    await pass(100);
+    expect(agent.typed).toHaveLength(1);
+    agent.report('working');
+    await answered;
+  });
+
+  it('a dialog is still not shown under the text of an old hook', async () => {
+    const agent = await started('codex');
+    agent.report('working');
+    agent.on('PermissionRequest', bash('denied by another hook'));
+    stepBack();
+    await pass(5000);
+    agent.report('blocked:kind=permission');
+    await pass(5000);
+    expect(agent.summary().requests).toMatchObject([{ text: 'Waits for a permission' }]);
+  });
+});
+
 describe('a plain command', () => {
   it('works while it prints, finishes in silence, and never needs you', async () => {
     const { driver, statuses } = await started('command');

@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { Refusal } from '../../lib/errors/refusal';
 import { CLIS } from '../support/clis';
 import { readRecording, type Traced } from './support/recording';
 import { rig } from './support/rig';
@@ -11,15 +12,15 @@ const AFTERMATH_MS = 5000;
 const BEFORE_PROMPT_MS = 1500;
 
 const transcript = vi.hoisted(() => ({ add: null }));
-vi.mock('../../lib/agents/transcript/json-lines', async (original) => ({
-  ...(await original()),
+vi.mock('../../lib/agents/transcript/json-tail', () => ({
   JsonTail: class {
-    constructor(_scope, onLine) {
+    constructor({ onLine }) {
       // The first is that of the conversation.
       transcript.add ??= onLine;
     }
-    follow() {}
-    read() {}
+    async follow() {}
+    async read() {}
+    expectLines() {}
   },
 }));
 
@@ -29,8 +30,9 @@ async function replay(kind, events: Traced[]) {
   transcript.add = null;
   const { driver, summary, statuses, world } = await rig(kind);
   const senders = new Map<unknown, AbortController>();
-  // Whether a prompt or an answer is taken shows in the statuses.
-  const start = (call) => void (async () => call())().catch(() => {});
+  const errors = [];
+  // A scenario may ask for what is refused, and that shows in the statuses. Any other error is the driver's fault.
+  const start = (call) => void (async () => call())().catch((error) => error instanceof Refusal || errors.push(error));
   vi.useFakeTimers();
   let now = 0;
   for (const { at, type, args } of events) {
@@ -45,6 +47,7 @@ async function replay(kind, events: Traced[]) {
     else start(() => driver[type]?.(...args));
   }
   await vi.advanceTimersByTimeAsync(AFTERMATH_MS);
+  expect(errors).toEqual([]);
   return statuses.slice(1);
 }
 

@@ -4,7 +4,8 @@ import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import { CliDriver } from '../driver/cli-driver';
 import { emit } from '../driver/emit';
-import { JsonTail } from '../transcript/json-lines';
+import { FileLane } from '../files/file-lane';
+import { JsonTail } from '../transcript/json-tail';
 import type { Report } from '../driver/reports';
 import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../driver/requests';
 import { type Asking, Dialogs } from './dialogs';
@@ -29,8 +30,13 @@ export class ClaudeDriver extends CliDriver<Asking> {
     rejectedFlags: /unknown option '--plugin-dir/,
   };
   private readonly dialogs = new Dialogs(this.port, this.requests);
-  private readonly transcript = new JsonTail(this.port.scope, (line) => {
-    for (const trace of tracesOf(line)) this.trace(trace);
+  private readonly transcript = new JsonTail({
+    scope: this.port.scope,
+    files: new FileLane(),
+    isBusy: () => this.busy,
+    onLine: (line) => {
+      for (const trace of tracesOf(line)) this.trace(trace);
+    },
   });
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
@@ -48,13 +54,19 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (!hook) return {};
     this.notices.hookHeard();
     this.stillness.cancel();
+    this.transcript.expectLines();
     // Claude Code does not wait for this hook, so it may come in the next turn. Its report has come in time.
     if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.hasReports) return {};
-    if (hook.agent_id === undefined) this.followSession(hook);
-    if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun(hook.prompt_id);
-    if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
-    this.take(hook);
-    return {};
+    const transcript = hook.agent_id === undefined ? this.followSession(hook) : null;
+    const following = transcript === null ? null : this.transcript.follow(transcript);
+    const reply = this.replyTo(hook, gone);
+    // Claude Code waits for the reply, so nothing that it writes after this hook is missed.
+    return following ? following.then(() => reply) : reply;
+  }
+
+  override report(text: string): void {
+    this.transcript.expectLines();
+    super.report(text);
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
@@ -68,6 +80,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   }
 
   override input(input: UserInput): void {
+    if (this.busy) this.transcript.expectLines();
     const interrupts = input.type === 'key' && (input.key === 'Escape' || input.key === 'C-c');
     if (interrupts && !this.hasReports && this.turns.running) this.awaitStillness();
     // A draft hides any dialog.
@@ -134,6 +147,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.resumeInput();
   }
 
+  /** Returns the path of its transcript, if the hook tells that. */
   private followSession({
     hook_event_name: event,
     source,
@@ -141,15 +155,22 @@ export class ClaudeDriver extends CliDriver<Asking> {
     transcript_path: path,
     prompt_id,
     permission_mode,
-  }: Hook): void {
+  }: Hook): string | null {
     this.noteMode(permission_mode);
     // A conversation can be resumed only once it has a prompt.
-    if (!id || (event === 'SessionStart' && source === 'startup')) return;
+    if (!id || (event === 'SessionStart' && source === 'startup')) return null;
     // On a resume from another folder, the path in SessionStart is wrong.
     const transcript = event === 'SessionStart' && source !== 'compact' ? null : (path ?? null);
     this.follow(id, transcript);
-    if (transcript) this.transcript.follow(transcript);
     if (event !== 'UserPromptSubmit') this.promptId = prompt_id ?? this.promptId;
+    return transcript;
+  }
+
+  private replyTo(hook: Hook, gone: AbortSignal): Promise<object> | object {
+    if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun(hook.prompt_id);
+    if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
+    this.take(hook);
+    return {};
   }
 
   private take(hook: Hook): void {

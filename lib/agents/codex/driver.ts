@@ -2,8 +2,10 @@ import { Refusal } from '../../errors/refusal';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
 import { CliDriver } from '../driver/cli-driver';
-import { JsonTail } from '../transcript/json-lines';
-import type { Report } from '../driver/reports';
+import { StepQueue } from '../driver/step-queue';
+import { FileLane } from '../files/file-lane';
+import { JsonTail } from '../transcript/json-tail';
+import { parseReport, type Report } from '../driver/reports';
 import { planRequest } from '../driver/request-text';
 import {
   CLOSED_BY_CLI,
@@ -26,6 +28,7 @@ const DIALOG_FOLLOWS_WITHIN_MS = 3000;
 const PLAN = 'plan';
 
 const isNoPlan = ({ handle }: Pending<string>): boolean => handle !== PLAN;
+const isFork = ({ hook_event_name: event, source }: Hook): boolean => event === 'SessionStart' && source === 'fork';
 
 /** The handle of a request is its `callKey`. */
 export class CodexDriver extends CliDriver<string> {
@@ -33,33 +36,49 @@ export class CodexDriver extends CliDriver<string> {
     lostConversation: /No saved session found/,
     rejectedFlags: /unknown configuration field\W+hooks|unexpected argument '(?:-c|--no-daemon)'/,
   };
-  private readonly rollout = new JsonTail(this.port.scope, (line) => this.trace(traceOf(line)));
-  private readonly subagents = new Subagents(this.port);
+  private readonly files = new FileLane();
+  private readonly rollout = new JsonTail({
+    scope: this.port.scope,
+    files: this.files,
+    isBusy: () => this.busy,
+    onLine: (line) => this.trace(traceOf(line)),
+  });
+  // What a hook or an error report means depends on the rollout, and reading that takes a moment:
+  //
+  //   Stop, done    Stop waits for the line with the plan, and "done" must not overtake it
+  //   error, idle   "error" waits for the line with the reason, and "idle" must not overtake it
+  //
+  // So hooks and reports are taken in the order in which they came.
+  private readonly arrivals = new StepQueue();
+  private readonly subagents = new Subagents(this.port, this.files);
   private readonly sideConversations = new Set<string | undefined>();
   /** Hooks of dialogs that may never open: another hook may answer first, and a question needs plan mode. */
-  private announced: { hook: Hook; at: number }[] = [];
+  private announced: { hook: Hook; atMs: number }[] = [];
   private turn: string | undefined;
   private plan: string | null = null;
   private reviewsItself = false;
 
-  hook(payload: unknown): object {
+  hook(payload: unknown): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return {};
     this.notices.hookHeard();
-    this.followSession(hook);
-    this.noteMode(hook.permission_mode);
-    if (hook.hook_event_name === 'PermissionRequest' && this.port.grantsPermissions()) {
-      this.requests.passed(describe(hook), GRANTED_BY_NSQ);
-      return GRANT;
-    }
-    this.take(hook);
-    return {};
+    this.expectLines();
+    return this.arrivals.run(() => {
+      const needsRollouts = hook.transcript_path !== undefined || this.rollout.following || isFork(hook);
+      return needsRollouts ? this.readRollouts(hook).then(() => this.replyTo(hook)) : this.replyTo(hook);
+    });
+  }
+
+  override report(text: string): void {
+    this.expectLines();
+    if (parseReport(text)?.state === 'error') void this.arrivals.run(() => this.rollout.read());
+    void this.arrivals.run(() => super.report(text));
   }
 
   /** Tab sends or queues the draft, unless it completes a word of it. */
   override input(input: UserInput): void {
     const types = input.type === 'paste' || (input.type === 'key' && input.text !== null);
-    if (types && this.draft.present && Date.now() - this.lastTyping < HELD_BACK_MS) this.edit(input);
+    if (types && this.draft.present && performance.now() - this.lastTypingMs < HELD_BACK_MS) this.edit(input);
     else if (input.type === 'key' && input.key === 'Tab' && !this.requests.dialogOpen && !this.draft.completes)
       this.draft.clear();
     else super.input(input);
@@ -96,9 +115,9 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   protected override blocked(): void {
-    for (const { hook, at } of this.announced.splice(0)) {
+    for (const { hook, atMs } of this.announced.splice(0)) {
       const content = describe(hook);
-      const fits = content.kind === this.board.blocked?.kind && Date.now() - at < DIALOG_FOLLOWS_WITHIN_MS;
+      const fits = content.kind === this.board.blocked?.kind && performance.now() - atMs < DIALOG_FOLLOWS_WITHIN_MS;
       if (fits) this.requests.open(content, callKey(hook));
     }
     super.blocked();
@@ -111,7 +130,6 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   protected override ownReport(report: Report): void {
-    if (report.state === 'error') this.rollout.read();
     super.ownReport(report);
     if (report.state === 'idle') this.requests.closeAll(isRefused);
   }
@@ -123,17 +141,35 @@ export class CodexDriver extends CliDriver<string> {
     this.requests.close(entry);
   }
 
-  private followSession({
-    hook_event_name: event,
-    source,
-    session_id: id,
-    transcript_path: path,
-    agent_id,
-  }: Hook): void {
-    if (event === 'SessionStart' && source === 'fork' && isSideChat(path ?? '')) this.sideConversations.add(id);
-    if (!id || agent_id !== undefined || this.sideConversations.has(id)) return;
-    this.follow(id, path ?? null);
-    if (path) this.rollout.follow(path);
+  /** Null for a hook of a subagent or a side chat. */
+  private conversationOf({ session_id: id, agent_id }: Hook): string | null {
+    return id && agent_id === undefined && !this.sideConversations.has(id) ? id : null;
+  }
+
+  private expectLines(): void {
+    this.rollout.expectLines();
+    this.subagents.expectLines();
+  }
+
+  /** Codex waits for the hook's reply, so this takes in all that came before the hook and misses nothing after it. */
+  private async readRollouts(hook: Hook): Promise<void> {
+    const { hook_event_name: event, transcript_path: path } = hook;
+    if (isFork(hook) && (await isSideChat(this.files, path ?? ''))) this.sideConversations.add(hook.session_id);
+    if (path && this.conversationOf(hook) !== null) await this.rollout.follow(path);
+    if (path && event === 'SubagentStart') await this.subagents.follow(hook.agent_id ?? '', path);
+    await this.rollout.read();
+  }
+
+  private replyTo(hook: Hook): object {
+    const conversation = this.conversationOf(hook);
+    if (conversation !== null) this.follow(conversation, hook.transcript_path ?? null);
+    this.noteMode(hook.permission_mode);
+    if (hook.hook_event_name === 'PermissionRequest' && this.port.grantsPermissions()) {
+      this.requests.passed(describe(hook), GRANTED_BY_NSQ);
+      return GRANT;
+    }
+    this.take(hook);
+    return {};
   }
 
   private take(hook: Hook): void {
@@ -147,7 +183,7 @@ export class CodexDriver extends CliDriver<string> {
       case 'PostToolUse':
         return this.toolEnded(hook);
       case 'SubagentStart':
-        return this.subagents.started(hook.agent_id ?? '', hook.transcript_path);
+        return this.subagents.started(hook.agent_id ?? '');
       case 'SubagentStop':
         return this.subagents.stopped(hook.agent_id ?? '');
       case 'Stop':
@@ -171,10 +207,9 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   private announce(hook: Hook): void {
-    this.rollout.read();
     const asks = hook.hook_event_name === 'PreToolUse';
     if (asks ? hook.tool_name !== QUESTION_TOOL : this.reviewsItself) return;
-    if (this.hasReports && !this.board.blocked) this.announced.push({ hook, at: Date.now() });
+    if (this.hasReports && !this.board.blocked) this.announced.push({ hook, atMs: performance.now() });
     else this.requests.open(describe(hook), callKey(hook));
   }
 
@@ -187,7 +222,6 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   private stopped({ last_assistant_message: message }: Hook): void {
-    this.rollout.read();
     this.announced = this.announced.filter(({ hook }) => hook.agent_id !== undefined);
     this.turns.say(message ?? this.plan);
     if (!this.subagents.atWork) this.requests.closeAll(isNoPlan, CLOSED_BY_CLI);

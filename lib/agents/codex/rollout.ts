@@ -1,7 +1,8 @@
-import { closeSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Installation } from '../adapter';
+import type { FileLane } from '../files/file-lane';
+import { readPart } from '../files/regular-files';
 import { type Entry, readHistory } from '../transcript/history';
 import { anyText, lenient, listOf } from '../transcript/lenient';
 import { homeOf } from './settings';
@@ -47,20 +48,11 @@ export function traceOf(json: unknown): Trace | null {
 }
 
 /** `/side` and `/fork` look alike in a hook. Only the head of the rollout tells which it was. */
-export function isSideChat(path: string): boolean {
-  const head = Buffer.alloc(HEAD_BYTES);
-  try {
-    const file = openSync(path, 'r');
-    try {
-      readSync(file, head);
-    } finally {
-      closeSync(file);
-    }
-  } catch {
-    // A conversation with no record could not be resumed either.
-    return true;
-  }
-  return head.includes('"thread_source":"tui_side_chat"');
+export async function isSideChat(files: FileLane, path: string): Promise<boolean> {
+  const head = await files.run(path, () => readPart(path, 0, HEAD_BYTES));
+  // A conversation with no record could not be resumed either.
+  if (!head || head.size === 0) return true;
+  return head.bytes.includes('"thread_source":"tui_side_chat"');
 }
 
 function entriesOf(json: unknown): Entry[] {

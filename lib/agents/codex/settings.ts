@@ -1,9 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Environment } from '../../protocol/program';
+import { unlessStalled } from '../../system/stalling-paths';
 import type { Installation } from '../adapter';
+import { readPart } from '../files/regular-files';
 import { anyText, lenient } from '../transcript/lenient';
 
 const Settings = z.object({
@@ -19,9 +20,10 @@ export function homeOf(env: Environment): string {
 /** The approval policy and the sandbox that the user has when nothing is bypassed. */
 export async function guardedSettings({ env, cwd }: Installation): Promise<{ approval: string; sandbox: string }> {
   const { parse } = await import('smol-toml');
+  const path = join(homeOf(env), 'config.toml');
   // Codex itself reports a file that it cannot read.
-  const toml = await readFile(join(homeOf(env), 'config.toml'), 'utf8')
-    .then(parse)
+  const toml = await unlessStalled(path, () => readPart(path))
+    .then(({ bytes }) => parse(bytes.toString()))
     .catch(() => ({}));
   const { approval_policy: approval, sandbox_mode: sandbox, projects = {} } = Settings.parse(toml);
   const trusted = Object.entries(projects).some(

@@ -1,35 +1,52 @@
 import { Scope } from '../../lifetime/scope';
 import type { DriverPort } from '../adapter';
 import { emit } from '../driver/emit';
-import { JsonTail } from '../transcript/json-lines';
+import type { FileLane } from '../files/file-lane';
+import { JsonTail } from '../transcript/json-tail';
 import { traceOf } from './rollout';
 
-// Each takes a watch on a file. Far fewer than this run at once.
+// Each has a file to poll. Far fewer than this run at once.
 const MAX_FOLLOWED = 32;
 
 /** Codex's subagents. No hook tells when one fails, is interrupted or is given more work, but its own rollout does. */
 export class Subagents {
   private readonly working = new Set<string>();
-  private readonly followed = new Map<string, Scope>();
+  private readonly followed = new Map<string, { scope: Scope; rollout: JsonTail }>();
 
-  constructor(private readonly port: DriverPort) {
-    port.scope.defer(() => this.followed.forEach((scope) => scope.close()));
+  constructor(
+    private readonly port: DriverPort,
+    private readonly files: FileLane,
+  ) {
+    port.scope.defer(() => this.followed.forEach(({ scope }) => scope.close()));
   }
 
   get atWork(): boolean {
     return this.working.size > 0;
   }
 
-  started(id: string, rollout: string | undefined): void {
-    this.set(id, true);
-    if (rollout === undefined || this.followed.has(id) || this.port.scope.closed) return;
+  async follow(id: string, path: string): Promise<void> {
+    if (this.followed.has(id) || this.port.scope.closed) return;
     this.makeRoom();
     const scope = new Scope();
-    this.followed.set(id, scope);
-    new JsonTail(scope, (line) => {
-      const type = traceOf(line)?.type;
-      if (type === 'started' || type === 'ended') this.set(id, type === 'started');
-    }).follow(rollout);
+    const rollout = new JsonTail({
+      scope,
+      files: this.files,
+      isBusy: () => this.atWork || this.port.summary().turnRunning,
+      onLine: (line) => {
+        const type = traceOf(line)?.type;
+        if (type === 'started' || type === 'ended') this.set(id, type === 'started');
+      },
+    });
+    this.followed.set(id, { scope, rollout });
+    await rollout.follow(path);
+  }
+
+  expectLines(): void {
+    for (const { rollout } of this.followed.values()) rollout.expectLines();
+  }
+
+  started(id: string): void {
+    this.set(id, true);
   }
 
   stopped(id: string): void {
@@ -46,7 +63,7 @@ export class Subagents {
   private makeRoom(): void {
     const resting = [...this.followed.keys()].find((id) => !this.working.has(id));
     if (resting === undefined || this.followed.size < MAX_FOLLOWED) return;
-    this.followed.get(resting)?.close();
+    this.followed.get(resting)?.scope.close();
     this.followed.delete(resting);
   }
 }

@@ -41,7 +41,8 @@ export abstract class CliDriver<Handle> implements Driver {
   protected readonly draft = new Draft();
   protected readonly board = new ReportBoard();
   protected hasReports = false;
-  protected lastTyping = 0;
+  /** As `performance.now()` tells it, like every time here that a duration is taken from. */
+  protected lastTypingMs = -Infinity;
   protected abstract readonly lastWords: LastWords;
   private readonly inputPause: Timer;
   private readonly reportedDialog: Timer;
@@ -59,6 +60,12 @@ export abstract class CliDriver<Handle> implements Driver {
     this.reportedDialog = new Timer(port.scope);
     if (spec.withoutLayer) this.notices.flagsRejected();
     if (spec.prompt !== null) this.turns.expect(spec.prompt);
+  }
+
+  /** A turn or a dialog is under way, or a turn is about to be. */
+  protected get busy(): boolean {
+    const { turnRunning, turnExpected } = this.port.summary();
+    return turnRunning || turnExpected || this.requests.dialogOpen;
   }
 
   abstract answer(request: Request, answer: Answer, settlement?: Settlement): Promise<void>;
@@ -140,7 +147,7 @@ export abstract class CliDriver<Handle> implements Driver {
 
   protected type(prompt: string): void {
     this.turns.expect(prompt);
-    this.lastTyping = Date.now();
+    this.lastTypingMs = performance.now();
     this.enter(prompt);
   }
 
@@ -168,7 +175,7 @@ export abstract class CliDriver<Handle> implements Driver {
 
   protected edit(input: UserInput): void {
     this.draft.take(input);
-    if (input.type !== 'click') this.lastTyping = Date.now();
+    if (input.type !== 'click') this.lastTypingMs = performance.now();
   }
 
   /** Presses the keys once the dialog takes them, and only if it is certain to be the dialog of this request. */
@@ -178,9 +185,9 @@ export abstract class CliDriver<Handle> implements Driver {
     guard: KeyGuard,
     settlement: Settlement,
   ): Promise<Pending<Handle>> {
-    const opened = Date.parse(request.since);
+    const openedMs = this.requests.all.find((entry) => entry.request.id === request.id)?.openedMs ?? -Infinity;
     const remainingMs = (): number =>
-      Math.max(this.lastTyping + guard.afterTypingMs, opened + guard.afterOpeningMs) - Date.now();
+      Math.max(this.lastTypingMs + guard.afterTypingMs, openedMs + guard.afterOpeningMs) - performance.now();
     while (remainingMs() > 0) await new Promise((resolve) => setTimeout(resolve, remainingMs()));
     if (this.requests.all.length > 1 || this.typingIn === request.id) {
       throw new Refusal(

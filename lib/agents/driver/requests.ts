@@ -35,6 +35,8 @@ function identify(content: RequestContent): Request {
 export interface Pending<Handle> {
   readonly request: Request;
   readonly handle: Handle;
+  /** As `performance.now()` tells it. The request's own `since` is only for showing. */
+  readonly openedMs: number;
   /** How it was answered, while the CLI has yet to act on that. */
   answered?: Settlement;
   /** Its dialog is gone, and it stays only until the status that follows is known. */
@@ -89,7 +91,7 @@ export class Requests<Handle> {
   }
 
   open(content: RequestContent, handle: Handle): Pending<Handle> {
-    const entry = { request: identify(content), handle };
+    const entry = { request: identify(content), handle, openedMs: performance.now() };
     this.pending = [...this.pending, entry];
     emit(this.port, { type: 'request-opened', request: entry.request });
     this.showReported(undefined);

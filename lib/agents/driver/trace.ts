@@ -1,25 +1,61 @@
-import { appendFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { messageOf, Refusal } from '../../errors/refusal';
+import { unlessStalled } from '../../system/stalling-paths';
 import type { Adapter, Driver, DriverPort } from '../adapter';
-import { JsonTail } from '../transcript/json-lines';
+import { FileLane } from '../files/file-lane';
+import { appendText } from '../files/regular-files';
+import { JsonTail } from '../transcript/json-tail';
+import { StepQueue } from './step-queue';
 
 // Output comes too often to note each piece.
 const OUTPUT_NOTED_EVERY_MS = 200;
 
-function traceDriver(drive: (port: DriverPort) => Driver, port: DriverPort, file: string): Driver {
-  const note = (type: string, ...args: unknown[]): void => {
-    appendFileSync(file, `${JSON.stringify({ at: Date.now(), type, args })}\n`, { mode: 0o600 });
-  };
-  const transcript = new JsonTail(port.scope, (line) => note('transcript', line));
-  let hooks = 0;
-  let lastOutput = 0;
+/** A replay takes its waits from `at`, so that never steps with the system's clock. */
+function traceLine(type: string, ...args: unknown[]): string {
+  return `${JSON.stringify({ at: Math.round(performance.timeOrigin + performance.now()), type, args })}\n`;
+}
 
-  note('launch');
-  const driver = drive(port);
+/** Lines that cannot be written are lost, and the agent goes on. */
+class TraceFile {
+  private readonly files = new FileLane();
+  private readonly writes = new StepQueue();
+  private unwritten = '';
+
+  constructor(private readonly path: string) {}
+
+  add(type: string, ...args: unknown[]): void {
+    const writeIsDue = this.unwritten !== '';
+    this.unwritten += traceLine(type, ...args);
+    if (!writeIsDue) void this.writes.run(() => this.write());
+  }
+
+  private async write(): Promise<void> {
+    const text = this.unwritten;
+    this.unwritten = '';
+    await this.files.run(this.path, () => appendText(this.path, text));
+  }
+}
+
+function traceDriver(driver: Driver, port: DriverPort, file: TraceFile): Driver {
+  const transcript = new JsonTail({
+    scope: port.scope,
+    files: new FileLane(),
+    isBusy: () => port.summary().turnRunning,
+    onLine: (line) => file.add('transcript', line),
+  });
+  // A hook is noted after the lines that were written before it. Only the notes wait for that, never the driver.
+  const notes = new StepQueue();
+  const note = (type: string, ...args: unknown[]): Promise<void> | void => {
+    transcript.expectLines();
+    return notes.run(() => file.add(type, ...args));
+  };
+  let hooks = 0;
+  let lastOutputMs = -Infinity;
+
   const noted =
     <Args extends unknown[], Result>(type: string, method: (...args: Args) => Result) =>
     (...args: Args): Result => {
-      note(type, ...args);
+      void note(type, ...args);
       return method(...args);
     };
   const methods = (['report', 'title', 'input', 'exit', 'submit', 'answer', 'grantOpen', 'interrupt'] as const).flatMap(
@@ -27,20 +63,20 @@ function traceDriver(drive: (port: DriverPort) => Driver, port: DriverPort, file
   );
   return {
     ...(Object.fromEntries(methods) as unknown as Driver),
-    hook(payload, gone) {
+    async hook(payload, gone) {
       const serial = ++hooks;
-      transcript.read();
-      note('hook', payload, serial, port.grantsPermissions());
-      gone.addEventListener('abort', () => note('gone', serial));
-      const reply = driver.hook?.(payload, gone) ?? {};
+      void notes.run(() => transcript.read());
+      const hookNoted = note('hook', payload, serial, port.grantsPermissions());
+      gone.addEventListener('abort', () => void note('gone', serial));
+      const [reply] = await Promise.all([driver.hook?.(payload, gone) ?? {}, hookNoted]);
       const path = port.summary().transcript;
-      if (path) transcript.follow(path);
+      if (path) await transcript.follow(path);
       return reply;
     },
     output() {
-      if (Date.now() - lastOutput > OUTPUT_NOTED_EVERY_MS) {
-        lastOutput = Date.now();
-        note('output');
+      if (performance.now() - lastOutputMs > OUTPUT_NOTED_EVERY_MS) {
+        lastOutputMs = performance.now();
+        void note('output');
       }
       driver.output?.();
     },
@@ -53,9 +89,12 @@ export function traceable(adapter: Adapter): Adapter {
     ...adapter,
     async prepare(spec) {
       const launch = await adapter.prepare(spec);
-      const file = spec.env.NSQ_TRACE;
-      if (!file) return launch;
-      return { ...launch, drive: (port) => traceDriver((inner) => launch.drive(inner), port, resolve(spec.cwd, file)) };
+      if (!spec.env.NSQ_TRACE) return launch;
+      const path = resolve(spec.cwd, spec.env.NSQ_TRACE);
+      await unlessStalled(path, () => appendText(path, traceLine('launch'))).catch((error: unknown) => {
+        throw new Refusal('bad-trace-file', `NSQ_TRACE names a file that cannot be written: ${messageOf(error)}`);
+      });
+      return { ...launch, drive: (port) => traceDriver(launch.drive(port), port, new TraceFile(path)) };
     },
   };
 }

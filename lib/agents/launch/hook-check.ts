@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../../protocol/program';
@@ -8,7 +8,7 @@ import { outputOf } from './output-of';
 
 /** Runs the command of a real hook against a listener that echoes. True if the reply comes back. */
 export async function roundTrip(listen: LaunchSpec['listen'], env: Environment): Promise<boolean> {
-  const layer = mkdtempSync(join(tmpdir(), 'nsq-doctor-'));
+  const layer = await mkdtemp(join(tmpdir(), 'nsq-doctor-'));
   const payload = '{"from":"doctor"}';
   try {
     const { prompt } = await hookCommands({ layer, listen });
@@ -16,6 +16,6 @@ export async function roundTrip(listen: LaunchSpec['listen'], env: Environment):
       (await outputOf({ command: ['/bin/sh'], cwd: '/', env }, ['-c', `echo '${payload}' | ${prompt}`])) === payload
     );
   } finally {
-    rmSync(layer, { recursive: true, force: true });
+    await rm(layer, { recursive: true, force: true });
   }
 }

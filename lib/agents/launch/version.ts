@@ -1,15 +1,19 @@
-import { statSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { unlessStalled } from '../../system/stalling-paths';
 import type { Diagnosis, Installation } from '../adapter';
 import { outputOf } from './output-of';
 
-const probes = new Map<string, { modified: number | undefined; version: Promise<string | null> }>();
+const probes = new Map<string, { modified: number; version: Promise<string | null> }>();
 
 /** Asks each executable once, and again when it has been replaced. Null if it does not say. */
-export function versionOf(installation: Installation): Promise<string | null> {
+export async function versionOf(installation: Installation): Promise<string | null> {
   const key = JSON.stringify(installation.command);
-  const modified = statSync(installation.command[0], { throwIfNoEntry: false })?.ctimeMs;
+  const [file] = installation.command;
+  const stats = await unlessStalled(file, () => stat(file)).catch(() => null);
+  if (!stats) return null;
+  const modified = stats.ctimeMs;
   const known = probes.get(key);
-  if (known && known.modified === modified) return known.version;
+  if (known?.modified === modified) return known.version;
   const version = outputOf(installation, ['--version']).then(
     (output) => /\d+\.\d+\.\d+/.exec(output)?.[0] ?? null,
     () => {

@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { codeOf, messageOf, Refusal } from '../../errors/refusal';
+import { messageOf, Refusal } from '../../errors/refusal';
 import type { Environment } from '../../protocol/program';
+import { unlessStalled } from '../../system/stalling-paths';
 import type { LaunchSpec } from '../adapter';
+import { readPart } from '../files/regular-files';
 import { parseJson } from '../transcript/json-lines';
 import { writeLayerFile } from '../launch/layer';
 import { anyFields } from '../transcript/lenient';
@@ -40,11 +41,11 @@ async function writePlugin(spec: LaunchSpec): Promise<string> {
   return folder;
 }
 
-function readIfThere(path: string): string {
+async function readIfThere(path: string): Promise<string> {
   try {
-    return readFileSync(path, 'utf8');
+    const { bytes } = await unlessStalled(path, () => readPart(path));
+    return bytes.toString();
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return '';
     throw new Refusal('bad-cli-settings', `OPENCODE_TUI_CONFIG names a file that cannot be read: ${messageOf(error)}`);
   }
 }
@@ -52,7 +53,7 @@ function readIfThere(path: string): string {
 /** OpenCode 1 takes one more file of settings. If the user names one, ours is a copy of it with the plugin added. */
 export async function pluginVariablesFor1(spec: LaunchSpec): Promise<Environment> {
   const theirs = spec.env.OPENCODE_TUI_CONFIG && resolve(spec.cwd, spec.env.OPENCODE_TUI_CONFIG);
-  const settings = parseSettings('OPENCODE_TUI_CONFIG', theirs && readIfThere(theirs));
+  const settings = parseSettings('OPENCODE_TUI_CONFIG', theirs && (await readIfThere(theirs)));
   const anchored = (plugin: unknown): unknown => {
     if (Array.isArray(plugin)) return plugin.map((item: unknown, index) => (index === 0 ? anchored(item) : item));
     return theirs && typeof plugin === 'string' && plugin.startsWith('.') ? resolve(dirname(theirs), plugin) : plugin;

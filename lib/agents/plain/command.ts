@@ -20,12 +20,12 @@ export function plainKeys(port: DriverPort): Pick<Driver, 'submit' | 'interrupt'
 
 function drive(port: DriverPort, silenceMs: number): Driver {
   const silence = new Timer(port.scope);
-  let lastOutput = 0;
+  let lastOutputMs = -Infinity;
 
   // The timer is not moved for each piece of output: it looks back when it fires.
   function checkSilence(): void {
-    const remainingMs = lastOutput + silenceMs - Date.now();
-    if (remainingMs > 0) silence.set(Math.min(remainingMs, silenceMs), checkSilence);
+    const remainingMs = lastOutputMs + silenceMs - performance.now();
+    if (remainingMs > 0) silence.set(remainingMs, checkSilence);
     else finish();
   }
 
@@ -36,11 +36,11 @@ function drive(port: DriverPort, silenceMs: number): Driver {
   }
 
   emit(port, { type: 'ready' });
-  new Timer(port.scope).set(silenceMs, () => lastOutput === 0 && finish());
+  new Timer(port.scope).set(silenceMs, () => lastOutputMs === -Infinity && finish());
   return {
     ...plainKeys(port),
     output() {
-      lastOutput = Date.now();
+      lastOutputMs = performance.now();
       if (silence.pending) return;
       silence.set(silenceMs, checkSilence);
       emit(port, { type: 'turn-started' });

@@ -1,11 +1,14 @@
-import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../errors/refusal';
+import { isStalled, unlessStalled } from '../../system/stalling-paths';
 import { plainLine, plainText } from '../../text/plain';
+import { regularFileSize } from '../files/regular-files';
 import { readJsonLines } from './json-lines';
 
 const MAX_TOOL_LINE_LENGTH = 200;
+// Years of conversations, on a cold disk.
+const SEARCH_PATIENCE_MS = 30_000;
 
 /** One step of a conversation. */
 export interface Entry {
@@ -27,23 +30,34 @@ export function formatHistory(entries: Entry[], agent: string): string {
 }
 
 /** Where a CLI keeps its record of a conversation: at `transcript` if that is known, else somewhere under `folder`. */
-interface Whereabouts {
+interface RecordLocation {
   folder: string;
   conversation: string;
   transcript: string | null;
 }
 
-async function findRecord({ folder, conversation, transcript }: Whereabouts): Promise<string> {
-  if (transcript !== null && existsSync(transcript)) return transcript;
-  const names = await readdir(folder, { recursive: true }).catch(() => []);
-  const name = names.find((candidate) => candidate.endsWith(`${conversation}.jsonl`));
-  if (name === undefined)
+/** A path that fails has no record. One that stalls may have, and the user is told so. */
+function rethrowIfStalled(error: unknown): null {
+  if (isStalled(error)) throw error;
+  return null;
+}
+
+async function isRegularFile(path: string): Promise<boolean> {
+  return (await unlessStalled(path, () => regularFileSize(path)).catch(rethrowIfStalled)) !== null;
+}
+
+async function findRecord({ folder, conversation, transcript }: RecordLocation): Promise<string> {
+  if (transcript !== null && (await isRegularFile(transcript))) return transcript;
+  const list = (): Promise<string[]> => readdir(folder, { recursive: true });
+  const names = await unlessStalled(folder, list, SEARCH_PATIENCE_MS).catch(rethrowIfStalled);
+  const name = names?.find((candidate) => candidate.endsWith(`${conversation}.jsonl`));
+  if (name === undefined || !(await isRegularFile(join(folder, name))))
     throw new Refusal('no-transcript', `There is no record of the conversation ${conversation} in ${folder}.`);
   return join(folder, name);
 }
 
 export async function readHistory(
-  record: Whereabouts,
+  record: RecordLocation,
   entriesOf: (line: unknown) => Entry[],
   agent: string,
 ): Promise<string> {
