@@ -14,6 +14,23 @@ if (args.includes('--version')) {
   process.exit();
 }
 
+// As in Claude Code, the first word that is no flag and no flag's value is the prompt, wherever it stands.
+const TAKES_ONE_VALUE =
+  /^(-r|-n|--(resume|name|model|agents?|effort|settings|session-id|plugin-dir|permission-mode|(append-)?system-prompt))$/;
+const TAKES_MANY_VALUES = /^--(add-dir|mcp-config|tools|(dis)?allowed(Tools|-tools))$/;
+
+function promptAmong(words) {
+  let valuesLeft = 0;
+  for (const [index, word] of words.entries()) {
+    if (word === '--') return words[index + 1];
+    if (TAKES_MANY_VALUES.test(word)) valuesLeft = Infinity;
+    else if (word.startsWith('-')) valuesLeft = TAKES_ONE_VALUE.test(word) ? 1 : 0;
+    else if (valuesLeft === 0) return word;
+    else valuesLeft--;
+  }
+}
+
+const firstPrompt = promptAmong(args);
 const folder = join(process.env.CLAUDE_CONFIG_DIR ?? join(process.env.HOME, '.claude'), 'projects', 'all');
 const resumed = args.find((arg) => arg.startsWith('--resume='))?.slice('--resume='.length);
 const session = resumed ?? randomUUID();
@@ -128,4 +145,4 @@ process.stdout.write('\x1b[?2004h');
 print(`stand-in ${resumed ? 'resumed' : 'began'} ${session}`);
 await hook('SessionStart', { source: resumed ? 'resume' : 'startup' });
 report('idle');
-if (args.includes('--')) submit(args.at(-1));
+if (firstPrompt !== undefined) submit(firstPrompt);
