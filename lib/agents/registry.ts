@@ -1,10 +1,10 @@
 import type { Kind } from '../protocol/agent-info';
 import type { Adapter } from './adapter';
-import { claude } from './claude/adapter';
-import { codex } from './codex/adapter';
-import { command } from './plain/command';
-import { shell } from './plain/shell';
-import { opencode } from './opencode/adapter';
+import { claude } from './kinds/claude/adapter';
+import { codex } from './kinds/codex/adapter';
+import { command } from './kinds/plain/command';
+import { shell } from './kinds/plain/shell';
+import { opencode } from './kinds/opencode/adapter';
 import { traceable } from './driver/trace';
 
 export const adapters: Record<Kind, Adapter> = {

@@ -13,7 +13,7 @@ import { rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
 import { Pty } from './pty';
-import { Throttle } from './throttle';
+import { Throttle } from '../lifetime/throttle';
 
 // Longer than any program takes to draw a frame, even on a loaded machine.
 const RELEASE_SYNCHRONIZED_AFTER_MS = 1000;

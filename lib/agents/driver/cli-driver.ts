@@ -24,7 +24,7 @@ interface LastWords {
 export type DialogKey = string | { paste: string };
 
 /** How long a CLI keeps keys from a new dialog, so that nobody answers it by accident. */
-interface KeyGuard {
+interface KeyDelays {
   afterTypingMs: number;
   afterOpeningMs: number;
 }
@@ -182,12 +182,12 @@ export abstract class CliDriver<Handle> implements Driver {
   protected async answerByKeys(
     request: Request,
     keys: DialogKey[],
-    guard: KeyGuard,
+    delays: KeyDelays,
     settlement: Settlement,
   ): Promise<Pending<Handle>> {
     const openedMs = this.requests.all.find((entry) => entry.request.id === request.id)?.openedMs ?? -Infinity;
     const remainingMs = (): number =>
-      Math.max(this.lastTypingMs + guard.afterTypingMs, openedMs + guard.afterOpeningMs) - performance.now();
+      Math.max(this.lastTypingMs + delays.afterTypingMs, openedMs + delays.afterOpeningMs) - performance.now();
     while (remainingMs() > 0) await new Promise((resolve) => setTimeout(resolve, remainingMs()));
     if (this.requests.all.length > 1 || this.typingIn === request.id) {
       throw new Refusal(

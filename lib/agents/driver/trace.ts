@@ -5,7 +5,7 @@ import type { Adapter, Driver, DriverPort } from '../adapter';
 import { FileLane } from '../files/file-lane';
 import { appendText } from '../files/regular-files';
 import { JsonTail } from '../transcript/json-tail';
-import { StepQueue } from './step-queue';
+import { StepQueue } from '../../lifetime/step-queue';
 
 // Output comes too often to note each piece.
 const OUTPUT_NOTED_EVERY_MS = 200;

@@ -1,6 +1,6 @@
 import type { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
-import { StepQueue } from '../driver/step-queue';
+import { StepQueue } from '../../lifetime/step-queue';
 import type { FileLane } from '../files/file-lane';
 import { readPart, regularFileSize } from '../files/regular-files';
 import { JsonLines, READ_BYTES } from './json-lines';

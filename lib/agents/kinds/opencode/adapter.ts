@@ -1,6 +1,6 @@
-import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, userArguments, withoutFlags } from '../launch/arguments';
-import { diagnoseVersion, isOlder, versionOf } from '../launch/version';
+import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../../launch/arguments';
+import { diagnoseVersion, isOlder, versionOf } from '../../launch/version';
 import { OpenCodeDriver } from './driver';
 import { exportHistory } from './export';
 import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './settings';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, userArguments, withoutFlags } from '../launch/arguments';
-import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../launch/layer';
+import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../../launch/arguments';
+import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../../launch/layer';
 import { ClaudeDriver } from './driver';
 import { HOOK_EVENTS } from './hooks';
 import { history } from './transcript';

@@ -1,13 +1,13 @@
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf, Refusal } from '../../errors/refusal';
-import type { Environment } from '../../protocol/program';
-import { unlessStalled } from '../../system/stalling-paths';
-import type { LaunchSpec } from '../adapter';
-import { readPart } from '../files/regular-files';
-import { parseJson } from '../transcript/json-lines';
-import { writeLayerFile } from '../launch/layer';
-import { anyFields } from '../transcript/lenient';
+import { messageOf, Refusal } from '../../../errors/refusal';
+import type { Environment } from '../../../protocol/program';
+import { unlessStalled } from '../../../system/stalling-paths';
+import type { LaunchSpec } from '../../adapter';
+import { readPart } from '../../files/regular-files';
+import { parseJson } from '../../transcript/json-lines';
+import { writeLayerFile } from '../../launch/layer';
+import { anyFields } from '../../transcript/lenient';
 import type { PluginOptions } from './plugin';
 import pluginSource from './plugin.ts?raw' with { type: 'text' };
 

@@ -1,7 +1,7 @@
-import { Timer } from '../../lifetime/timer';
-import type { Answer, Request } from '../../status/types';
-import type { DriverPort, Settlement } from '../adapter';
-import type { Requests } from '../driver/requests';
+import { Timer } from '../../../lifetime/timer';
+import type { Answer, Request } from '../../../status/types';
+import type { DriverPort, Settlement } from '../../adapter';
+import type { Requests } from '../../driver/requests';
 import { type Ask, commandFor } from './asks';
 import type { Command } from './plugin';
 

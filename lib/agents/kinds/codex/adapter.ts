@@ -1,10 +1,10 @@
-import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../adapter';
-import { type Flags, hasFlag, userArguments, withoutFlags } from '../launch/arguments';
-import { diagnoseWithCurl, hookCommands } from '../launch/layer';
+import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
+import { type Flags, hasFlag, userArguments, withoutFlags } from '../../launch/arguments';
+import { diagnoseWithCurl, hookCommands } from '../../launch/layer';
 import { CodexDriver } from './driver';
 import { hookFlags } from './hooks';
 import { history } from './rollout';
-import { guardedSettings } from './settings';
+import { settingsWithoutBypass } from './settings';
 
 // Codex exits on a hook that it does not know. This is the oldest version that is known to take all of ours.
 const OLDEST_VERSION = '0.177.0';
@@ -26,7 +26,7 @@ async function withPermissions(spec: LaunchSpec, args: string[]): Promise<string
   if (!spec.dangerousRevoked) return args;
   // A conversation remembers that it bypassed approvals, until it is told something else.
   const own = withoutFlags(args, { ...BYPASS, '-a': /^never$/, '--ask-for-approval': /^never$/ });
-  const { approval, sandbox } = await guardedSettings(spec);
+  const { approval, sandbox } = await settingsWithoutBypass(spec);
   return [
     ...own,
     ...(hasFlag(own, APPROVAL) ? [] : ['-a', approval]),

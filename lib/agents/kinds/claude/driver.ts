@@ -1,17 +1,17 @@
-import { Refusal } from '../../errors/refusal';
-import { Timer } from '../../lifetime/timer';
-import type { UserInput } from '../../protocol/keys';
-import type { Answer, Request } from '../../status/types';
-import { CliDriver } from '../driver/cli-driver';
-import { emit } from '../driver/emit';
-import { FileLane } from '../files/file-lane';
-import { JsonTail } from '../transcript/json-tail';
-import type { Report } from '../driver/reports';
-import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../driver/requests';
+import { Refusal } from '../../../errors/refusal';
+import { Timer } from '../../../lifetime/timer';
+import type { UserInput } from '../../../protocol/keys';
+import type { Answer, Request } from '../../../status/types';
+import { CliDriver } from '../../driver/cli-driver';
+import { emit } from '../../driver/emit';
+import { FileLane } from '../../files/file-lane';
+import { JsonTail } from '../../transcript/json-tail';
+import type { Report } from '../../driver/reports';
+import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../../driver/requests';
 import { type Asking, Dialogs } from './dialogs';
 import { Hook } from './hooks';
 import { callKey, filesWritten } from './permission';
-import { type Trace, tracesOf } from './transcript';
+import { type TranscriptEvent, eventsOfLine } from './transcript';
 
 // Its spinner moves many times a second for as long as a turn runs.
 const STILL_SCREEN_MS = 1000;
@@ -22,7 +22,7 @@ const TRANSCRIPT_LAG_MS = 1000;
 // Its first hook comes before it has drawn its input box or a dialog. A report tells which, if it sends any.
 const FIRST_REPORT_WITHIN_MS = 1500;
 const ONLY_SHELLS = /^\d+ shells? still running$/;
-const KEY_GUARD = { afterTypingMs: 2500, afterOpeningMs: 1000 };
+const KEY_DELAYS = { afterTypingMs: 2500, afterOpeningMs: 1000 };
 
 export class ClaudeDriver extends CliDriver<Asking> {
   protected readonly lastWords = {
@@ -35,7 +35,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     files: new FileLane(),
     isBusy: () => this.busy,
     onLine: (line) => {
-      for (const trace of tracesOf(line)) this.trace(trace);
+      for (const event of eventsOfLine(line)) this.takeFromTranscript(event);
     },
   });
   private readonly stillness = new Timer(this.port.scope);
@@ -57,7 +57,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.transcript.expectLines();
     // Claude Code does not wait for this hook, so it may come in the next turn. Its report has come in time.
     if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.hasReports) return {};
-    const transcript = hook.agent_id === undefined ? this.followSession(hook) : null;
+    const transcript = hook.agent_id === undefined ? this.followConversation(hook) : null;
     const following = transcript === null ? null : this.transcript.follow(transcript);
     const reply = this.replyTo(hook, gone);
     // Claude Code waits for the reply, so nothing that it writes after this hook is missed.
@@ -74,7 +74,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (held) return this.dialogs.reply(this.requests.claim(request, settlement), answer);
     if (this.draft.present)
       throw new Refusal('draft-hides-dialog', 'A draft in its input box hides the dialog. Answer it in its pane.');
-    const entry = await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_GUARD, settlement);
+    const entry = await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_DELAYS, settlement);
     if (!this.hasReports) this.requests.close(entry);
     await this.requests.confirmed(entry);
   }
@@ -120,7 +120,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     super.ownReport({ ...report, state });
   }
 
-  /** An interrupt before the first token leaves no trace, other than a report and a screen that stands still. */
+  /** An interrupt before the first token leaves no sign, other than a report and a screen that stands still. */
   private awaitStillness(): void {
     this.stillness.set(STILL_SCREEN_MS, () => {
       if (this.requests.dialogOpen || !this.turns.running) return;
@@ -148,7 +148,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   }
 
   /** Returns the path of its transcript, if the hook tells that. */
-  private followSession({
+  private followConversation({
     hook_event_name: event,
     source,
     session_id: id,
@@ -243,20 +243,20 @@ export class ClaudeDriver extends CliDriver<Asking> {
     emit(this.port, { type: 'background-changed', tasks: this.subagents.size });
   }
 
-  private trace(trace: Trace): void {
-    switch (trace.type) {
+  private takeFromTranscript(event: TranscriptEvent): void {
+    switch (event.type) {
       case 'call-made':
-        return this.dialogs.callMade(trace.id, trace.key);
+        return this.dialogs.callMade(event.id, event.key);
       case 'call-started':
-        return this.requests.close(this.dialogs.callDecided(trace.id, undefined));
+        return this.requests.close(this.dialogs.callDecided(event.id, undefined));
       case 'call-refused': {
-        const entry = this.dialogs.callDecided(trace.id, undefined);
+        const entry = this.dialogs.callDecided(event.id, undefined);
         return entry && this.requests.refused(entry);
       }
       case 'interrupted':
-        this.answerBegun(trace.promptId);
+        this.answerBegun(event.promptId);
         // Reports are sooner, and know of the queued prompt that may follow.
-        if (this.hasReports || trace.promptId !== this.promptId) return;
+        if (this.hasReports || event.promptId !== this.promptId) return;
         this.turns.interrupt();
         return this.dialogs.closeAllOf(undefined, REFUSED_IN_PANE);
       case 'queued-prompt-started':

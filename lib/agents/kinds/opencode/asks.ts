@@ -1,5 +1,5 @@
-import type { Answer, Request } from '../../status/types';
-import { permissionRequest, questionRequest, replyTexts, type RequestContent } from '../driver/request-text';
+import type { Answer, Request } from '../../../status/types';
+import { permissionRequest, questionRequest, replyTexts, type RequestContent } from '../../driver/request-text';
 import type { EventData } from './events';
 import type { Command } from './plugin';
 

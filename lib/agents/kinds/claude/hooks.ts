@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { anyFields, anyText, listOf } from '../transcript/lenient';
+import { anyFields, anyText, listOf } from '../../transcript/lenient';
 
 /** Each blocks Claude Code while it runs, so a tool call has only one: the one after it. */
 export const HOOK_EVENTS = [

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Installation } from '../adapter';
-import type { FileLane } from '../files/file-lane';
-import { readPart } from '../files/regular-files';
-import { type Entry, readHistory } from '../transcript/history';
-import { anyText, lenient, listOf } from '../transcript/lenient';
+import type { Installation } from '../../adapter';
+import type { FileLane } from '../../files/file-lane';
+import { readPart } from '../../files/regular-files';
+import { type Entry, readHistory } from '../../transcript/history';
+import { anyText, lenient, listOf } from '../../transcript/lenient';
 import { homeOf } from './settings';
 
 // The kind of conversation comes before the instructions, which are most of the first line.
@@ -30,13 +30,13 @@ const Line = z.object({
 });
 
 /** What the rollout, which is Codex's record of a conversation, tells and hooks do not. */
-export type Trace =
+export type RolloutEvent =
   | { type: 'reviewer'; automatic: boolean }
   | { type: 'plan'; text: string }
   | { type: 'started' }
   | { type: 'ended'; turn: string | undefined; error: string | null };
 
-export function traceOf(json: unknown): Trace | null {
+export function rolloutEventOf(json: unknown): RolloutEvent | null {
   const line = Line.safeParse(json).data;
   if (!line) return null;
   const { type, turn_id: turn, error, item, approvals_reviewer: reviewer = 'user' } = line.payload;

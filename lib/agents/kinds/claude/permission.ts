@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod/mini';
-import type { Answer, Request } from '../../status/types';
-import { anyText, lenient, listOf } from '../transcript/lenient';
+import type { Answer, Request } from '../../../status/types';
+import { anyText, lenient, listOf } from '../../transcript/lenient';
 import {
   permissionRequest,
   planRequest,
@@ -9,7 +9,7 @@ import {
   replacementDiff,
   replyTexts,
   type RequestContent,
-} from '../driver/request-text';
+} from '../../driver/request-text';
 import type { Hook } from './hooks';
 
 const EDITORS = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import type { Answer, Request } from '../../status/types';
-import type { DialogKey } from '../driver/cli-driver';
-import { permissionRequest, questionRequest, type RequestContent } from '../driver/request-text';
+import type { Answer, Request } from '../../../status/types';
+import type { DialogKey } from '../../driver/cli-driver';
+import { permissionRequest, questionRequest, type RequestContent } from '../../driver/request-text';
 import { type Hook, QUESTION_TOOL } from './hooks';
 
 const PATCH_TOOL = 'apply_patch';

@@ -1,6 +1,6 @@
-import { Timer } from '../../lifetime/timer';
-import type { Adapter, Driver, DriverPort, Launch, LaunchSpec } from '../adapter';
-import { emit } from '../driver/emit';
+import { Timer } from '../../../lifetime/timer';
+import type { Adapter, Driver, DriverPort, Launch, LaunchSpec } from '../../adapter';
+import { emit } from '../../driver/emit';
 
 /** Runs the command as it was given. */
 export function plainLaunch({ command: [file, ...args], cwd, env }: LaunchSpec, drive: Launch['drive']): Launch {

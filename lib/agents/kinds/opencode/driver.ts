@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { UserInput } from '../../protocol/keys';
-import type { Answer, Request } from '../../status/types';
-import type { DriverPort, LaunchSpec } from '../adapter';
-import { CliDriver } from '../driver/cli-driver';
-import { CLOSED_BY_CLI, isRefused, settlementOf } from '../driver/requests';
+import type { UserInput } from '../../../protocol/keys';
+import type { Answer, Request } from '../../../status/types';
+import type { DriverPort, LaunchSpec } from '../../adapter';
+import { CliDriver } from '../../driver/cli-driver';
+import { CLOSED_BY_CLI, isRefused, settlementOf } from '../../driver/requests';
 import { type Ask, formAsk, permissionAsk, questionAsk } from './asks';
 import { Dialogs } from './dialogs';
 import { type EventData, Post } from './events';
-import { Sessions } from './sessions';
+import { Conversations } from './conversations';
 
 // Two Escapes that are read together count as none.
 const BETWEEN_ESCAPES_MS = 150;
@@ -24,10 +24,10 @@ const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as con
 
 export class OpenCodeDriver extends CliDriver<Ask> {
   protected readonly lastWords = {
-    lostConversation: /Session not found|Invalid session ID/i,
+    lostConversation: /Session not found|Invalid conversation ID/i,
     rejectedFlags: /Unrecognized flag: --standalone/i,
   };
-  private readonly sessions = new Sessions(this.port, this.turns);
+  private readonly conversations = new Conversations(this.port, this.turns);
   private readonly dialogs: Dialogs;
   /** The process of the pane. An OpenCode that it starts in turn inherits the plugin. */
   private pid: number | undefined;
@@ -116,7 +116,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   }
 
   private take(type: string, data: EventData): void {
-    const { sessionID: session = '', id = '' } = data;
+    const { sessionID: conversation = '', id = '' } = data;
     switch (type) {
       case 'nsq.ready':
         // For a conversation that it does not have, OpenCode 2 shows its start page.
@@ -124,29 +124,29 @@ export class OpenCodeDriver extends CliDriver<Ask> {
           this.notices.conversationLost();
         return this.becomeReady();
       case 'nsq.shown':
-        return this.follow(session, null);
+        return this.follow(conversation, null);
       case 'session.created':
-        if (data.parentID ?? data.info?.parentID) this.sessions.addSubagent(session);
+        if (data.parentID ?? data.info?.parentID) this.conversations.addSubagent(conversation);
         return;
       case 'session.status':
-        return this.statusChanged(session, data.status?.type);
+        return this.statusChanged(conversation, data.status?.type);
       case 'session.error':
-        return this.errorOccurred(session, data);
+        return this.errorOccurred(conversation, data);
       case 'session.execution.started':
       case 'session.step.started':
-        return this.statusChanged(session, 'busy');
+        return this.statusChanged(conversation, 'busy');
       case 'session.execution.succeeded':
-        return this.stopped(session, 'finished');
+        return this.stopped(conversation, 'finished');
       case 'session.execution.interrupted':
-        return this.stopped(session, 'interrupted');
+        return this.stopped(conversation, 'interrupted');
       case 'session.execution.failed':
-        return this.stopped(session, { error: data.error?.message ?? null });
+        return this.stopped(conversation, { error: data.error?.message ?? null });
       case 'message.updated':
       case 'session.inbox.delivered':
-        return this.promptTaken(session, data);
+        return this.promptTaken(conversation, data);
       case 'message.part.updated':
       case 'session.text.ended':
-        if (!this.sessions.isSubagent(session)) this.turns.say(data.text ?? data.part?.text);
+        if (!this.conversations.isSubagent(conversation)) this.turns.say(data.text ?? data.part?.text);
         return;
       case 'session.tool.called':
         return void this.calls.set(id, data.input);
@@ -182,35 +182,35 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         if (data.reply === 'once' || data.reply === 'always') {
           return this.dialogs.decided(request, PERMISSION_OUTCOMES[data.reply]);
         }
-        this.sessions.expect(data.sessionID ?? '', 'interrupted');
+        this.conversations.expect(data.sessionID ?? '', 'interrupted');
         return this.dialogs.decided(request, 'refused');
     }
   }
 
-  private statusChanged(session: string, status: string | undefined): void {
-    if (status === 'idle') return this.stopped(session);
+  private statusChanged(conversation: string, status: string | undefined): void {
+    if (status === 'idle') return this.stopped(conversation);
     // An interrupt between two attempts brings no error.
-    if (status === 'retry') return this.sessions.expect(session, 'interrupted');
-    this.sessions.working(session);
+    if (status === 'retry') return this.conversations.expect(conversation, 'interrupted');
+    this.conversations.working(conversation);
     this.requests.closeAll(isRefused);
   }
 
-  private errorOccurred(session: string, { error }: EventData): void {
+  private errorOccurred(conversation: string, { error }: EventData): void {
     const aborted = error?.name === 'MessageAbortedError';
     const expected = aborted ? 'interrupted' : { error: error?.data?.message ?? error?.name ?? null };
-    if (this.sessions.isBusy(session)) this.sessions.expect(session, expected);
-    else if (session !== '') this.stopped(session, expected);
+    if (this.conversations.isBusy(conversation)) this.conversations.expect(conversation, expected);
+    else if (conversation !== '') this.stopped(conversation, expected);
   }
 
   /** A prompt that is sent during a turn joins it. */
-  private promptTaken(session: string, { info }: EventData): void {
+  private promptTaken(conversation: string, { info }: EventData): void {
     const isPrompt = info === undefined || info.role === 'user';
-    if (isPrompt && this.turns.running && !this.sessions.isSubagent(session)) this.turns.stopExpecting();
+    if (isPrompt && this.turns.running && !this.conversations.isSubagent(conversation)) this.turns.stopExpecting();
   }
 
-  private stopped(...[session, outcome]: Parameters<Sessions['stopped']>): void {
-    this.sessions.stopped(session, outcome);
-    this.requests.closeAll(({ handle }) => handle.sessionID === session, CLOSED_BY_CLI);
+  private stopped(...[conversation, outcome]: Parameters<Conversations['stopped']>): void {
+    this.conversations.stopped(conversation, outcome);
+    this.requests.closeAll(({ handle }) => handle.sessionID === conversation, CLOSED_BY_CLI);
     if (!this.turns.running) this.calls.clear();
   }
 

@@ -1,9 +1,9 @@
-import { Timer } from '../../lifetime/timer';
-import { processes } from '../../system/process-table';
-import type { Adapter, Driver, DriverPort } from '../adapter';
-import { emit } from '../driver/emit';
-import { parseReport, ReportBoard } from '../driver/reports';
-import { Requests } from '../driver/requests';
+import { Timer } from '../../../lifetime/timer';
+import { processes } from '../../../system/process-table';
+import type { Adapter, Driver, DriverPort } from '../../adapter';
+import { emit } from '../../driver/emit';
+import { parseReport, ReportBoard } from '../../driver/reports';
+import { Requests } from '../../driver/requests';
 import { plainKeys, plainLaunch } from './command';
 
 // The shell prints its prompt when a program has died, so output is the time to look.

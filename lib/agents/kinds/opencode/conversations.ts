@@ -1,12 +1,12 @@
-import type { DriverPort } from '../adapter';
-import { emit } from '../driver/emit';
-import type { TurnSignals } from '../driver/turn-signals';
+import type { DriverPort } from '../../adapter';
+import { emit } from '../../driver/emit';
+import type { TurnSignals } from '../../driver/turn-signals';
 
-/** How a session's turn would count if it stopped now. */
+/** How a conversation's turn would count if it stopped now. */
 type ExpectedEnd = 'finished' | 'interrupted' | { error: string | null };
 
-/** Makes one turn out of OpenCode's sessions: the conversation's own, and one for each subagent. */
-export class Sessions {
+/** Makes one turn out of OpenCode's conversations, which it calls sessions: the main one, and one for each subagent. */
+export class Conversations {
   private readonly busy = new Map<string, ExpectedEnd>();
   private readonly subagents = new Set<string>();
 

@@ -1,12 +1,12 @@
-import { Refusal } from '../../errors/refusal';
-import type { UserInput } from '../../protocol/keys';
-import type { Answer, Request } from '../../status/types';
-import { CliDriver } from '../driver/cli-driver';
-import { StepQueue } from '../driver/step-queue';
-import { FileLane } from '../files/file-lane';
-import { JsonTail } from '../transcript/json-tail';
-import { parseReport, type Report } from '../driver/reports';
-import { planRequest } from '../driver/request-text';
+import { Refusal } from '../../../errors/refusal';
+import type { UserInput } from '../../../protocol/keys';
+import type { Answer, Request } from '../../../status/types';
+import { CliDriver } from '../../driver/cli-driver';
+import { StepQueue } from '../../../lifetime/step-queue';
+import { FileLane } from '../../files/file-lane';
+import { JsonTail } from '../../transcript/json-tail';
+import { parseReport, type Report } from '../../driver/reports';
+import { planRequest } from '../../driver/request-text';
 import {
   CLOSED_BY_CLI,
   GRANTED_BY_NSQ,
@@ -14,15 +14,15 @@ import {
   type Pending,
   REFUSED_IN_PANE,
   settlementOf,
-} from '../driver/requests';
+} from '../../driver/requests';
 import { Hook, QUESTION_TOOL } from './hooks';
 import { callKey, describe, filesWritten, GRANT, keysFor, meaningOf } from './permission';
-import { isSideChat, type Trace, traceOf } from './rollout';
+import { isSideChat, type RolloutEvent, rolloutEventOf } from './rollout';
 import { Subagents } from './subagents';
 
 // Codex holds a dialog back until a second after the last typing, and a key before that lands in the input box.
 const HELD_BACK_MS = 1000;
-const KEY_GUARD = { afterTypingMs: HELD_BACK_MS + 500, afterOpeningMs: 500 };
+const KEY_DELAYS = { afterTypingMs: HELD_BACK_MS + 500, afterOpeningMs: 500 };
 // A dialog follows its hook at once. A later one may be for something else, and must not be shown under that text.
 const DIALOG_FOLLOWS_WITHIN_MS = 3000;
 const PLAN = 'plan';
@@ -41,7 +41,7 @@ export class CodexDriver extends CliDriver<string> {
     scope: this.port.scope,
     files: this.files,
     isBusy: () => this.busy,
-    onLine: (line) => this.trace(traceOf(line)),
+    onLine: (line) => this.takeFromRollout(rolloutEventOf(line)),
   });
   // What a hook or an error report means depends on the rollout, and reading that takes a moment:
   //
@@ -92,7 +92,7 @@ export class CodexDriver extends CliDriver<string> {
         'draft-hides-dialog',
         'There is a draft in its input box, where the reason would go. Answer a plain no.',
       );
-    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_GUARD, settlement);
+    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_DELAYS, settlement);
     if (feedback) this.turns.queue();
     if (answer.type === 'no') this.refused(entry);
     else if (!this.hasReports && entry.handle !== PLAN) this.requests.close(entry);
@@ -229,9 +229,9 @@ export class CodexDriver extends CliDriver<string> {
     this.turns.endSoon();
   }
 
-  private trace(trace: Trace | null): void {
-    if (trace?.type === 'reviewer') this.reviewsItself = trace.automatic;
-    else if (trace?.type === 'plan') this.plan = trace.text;
-    else if (trace?.type === 'ended' && trace.error !== null && trace.turn === this.turn) this.turns.fail(trace.error);
+  private takeFromRollout(event: RolloutEvent | null): void {
+    if (event?.type === 'reviewer') this.reviewsItself = event.automatic;
+    else if (event?.type === 'plan') this.plan = event.text;
+    else if (event?.type === 'ended' && event.error !== null && event.turn === this.turn) this.turns.fail(event.error);
   }
 }

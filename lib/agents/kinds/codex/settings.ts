@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Environment } from '../../protocol/program';
-import { unlessStalled } from '../../system/stalling-paths';
-import type { Installation } from '../adapter';
-import { readPart } from '../files/regular-files';
-import { anyText, lenient } from '../transcript/lenient';
+import type { Environment } from '../../../protocol/program';
+import { unlessStalled } from '../../../system/stalling-paths';
+import type { Installation } from '../../adapter';
+import { readPart } from '../../files/regular-files';
+import { anyText, lenient } from '../../transcript/lenient';
 
 const Settings = z.object({
   approval_policy: anyText,
@@ -18,7 +18,10 @@ export function homeOf(env: Environment): string {
 }
 
 /** The approval policy and the sandbox that the user has when nothing is bypassed. */
-export async function guardedSettings({ env, cwd }: Installation): Promise<{ approval: string; sandbox: string }> {
+export async function settingsWithoutBypass({
+  env,
+  cwd,
+}: Installation): Promise<{ approval: string; sandbox: string }> {
   const { parse } = await import('smol-toml');
   const path = join(homeOf(env), 'config.toml');
   // Codex itself reports a file that it cannot read.

@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Installation } from '../adapter';
-import { type Entry, readHistory } from '../transcript/history';
-import { anyFields, anyText, lenient, listOf } from '../transcript/lenient';
+import type { Installation } from '../../adapter';
+import { type Entry, readHistory } from '../../transcript/history';
+import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 import { callKey } from './permission';
 
 const Block = z.object({
@@ -28,7 +28,7 @@ const Line = z.object({
 type Line = z.infer<typeof Line>;
 
 /** What the transcript tells and hooks do not. */
-export type Trace =
+export type TranscriptEvent =
   | { type: 'call-made'; id: string; key: string }
   | { type: 'call-started' | 'call-refused'; id: string }
   | { type: 'interrupted'; promptId: string | undefined }
@@ -39,20 +39,20 @@ function blocksOf({ message }: Line): Block[] {
   return typeof content === 'string' ? [Block.parse({ type: 'text', text: content })] : content;
 }
 
-function traceOf(line: Line, { type, id, name, input, text, tool_use_id }: Block): Trace[] {
+function eventsOfBlock(line: Line, { type, id, name, input, text, tool_use_id }: Block): TranscriptEvent[] {
   if (type === 'tool_use' && id) return [{ type: 'call-made', id, key: callKey(name, input) }];
   if (tool_use_id) return [{ type: line.toolDenialKind ? 'call-refused' : 'call-started', id: tool_use_id }];
   return text?.startsWith('[Request interrupted by user') ? [{ type: 'interrupted', promptId: line.promptId }] : [];
 }
 
-export function tracesOf(json: unknown): Trace[] {
+export function eventsOfLine(json: unknown): TranscriptEvent[] {
   const line = Line.safeParse(json).data;
   if (!line) return [];
   if (line.type === 'call-started' && line.toolUseId) return [{ type: 'call-started', id: line.toolUseId }];
   if (line.type === 'queue-operation' && line.operation !== 'enqueue') {
     return [{ type: line.operation === 'dequeue' ? 'queued-prompt-started' : 'queued-prompt-left' }];
   }
-  return blocksOf(line).flatMap((block) => traceOf(line, block));
+  return blocksOf(line).flatMap((block) => eventsOfBlock(line, block));
 }
 
 function entriesOf(json: unknown): Entry[] {

@@ -1,9 +1,9 @@
-import { Scope } from '../../lifetime/scope';
-import type { DriverPort } from '../adapter';
-import { emit } from '../driver/emit';
-import type { FileLane } from '../files/file-lane';
-import { JsonTail } from '../transcript/json-tail';
-import { traceOf } from './rollout';
+import { Scope } from '../../../lifetime/scope';
+import type { DriverPort } from '../../adapter';
+import { emit } from '../../driver/emit';
+import type { FileLane } from '../../files/file-lane';
+import { JsonTail } from '../../transcript/json-tail';
+import { rolloutEventOf } from './rollout';
 
 // Each has a file to poll. Far fewer than this run at once.
 const MAX_FOLLOWED = 32;
@@ -33,7 +33,7 @@ export class Subagents {
       files: this.files,
       isBusy: () => this.atWork || this.port.summary().turnRunning,
       onLine: (line) => {
-        const type = traceOf(line)?.type;
+        const type = rolloutEventOf(line)?.type;
         if (type === 'started' || type === 'ended') this.set(id, type === 'started');
       },
     });

@@ -1,6 +1,6 @@
-import type { Answer } from '../../status/types';
-import type { DriverPort, Settlement } from '../adapter';
-import { GRANTED_BY_NSQ, type Pending, type Requests } from '../driver/requests';
+import type { Answer } from '../../../status/types';
+import type { DriverPort, Settlement } from '../../adapter';
+import { GRANTED_BY_NSQ, type Pending, type Requests } from '../../driver/requests';
 import type { Hook } from './hooks';
 import { callKey, describe, replyFor } from './permission';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { HOOK_TIMEOUT_SECONDS } from '../launch/layer';
-import { anyText, listOf } from '../transcript/lenient';
+import { HOOK_TIMEOUT_SECONDS } from '../../launch/layer';
+import { anyText, listOf } from '../../transcript/lenient';
 
 export const QUESTION_TOOL = 'request_user_input';
 

@@ -1,7 +1,7 @@
 // This file runs inside OpenCode's terminal interface, which loads it from the layer as it stands. It can import only
 // Node's own modules, and types. A nested `opencode run` has no such interface, and so is never heard.
 import { request } from 'node:http';
-import type { HookAddress } from '../adapter';
+import type { HookAddress } from '../../adapter';
 
 const POST_TIMEOUT_MS = 3000;
 // OpenCode has no event for its input box coming up, nor for a switch to another conversation.

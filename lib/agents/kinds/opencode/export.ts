@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
-import { messageOf, Refusal } from '../../errors/refusal';
-import type { Installation } from '../adapter';
-import { type Entry, formatHistory } from '../transcript/history';
-import { parseJson } from '../transcript/json-lines';
-import { anyFields, anyText, lenient, listOf } from '../transcript/lenient';
-import { outputOf } from '../launch/output-of';
+import { messageOf, Refusal } from '../../../errors/refusal';
+import type { Installation } from '../../adapter';
+import { type Entry, formatHistory } from '../../transcript/history';
+import { parseJson } from '../../transcript/json-lines';
+import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
+import { outputOf } from '../../launch/output-of';
 
 const parts = listOf(
   z.object({

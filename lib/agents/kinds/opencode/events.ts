@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { anyFields, anyText, lenient, listOf } from '../transcript/lenient';
+import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 
 const flag = lenient(z.boolean());
 const texts = listOf(z.string());

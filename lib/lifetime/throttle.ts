@@ -1,5 +1,5 @@
-import type { Scope } from '../lifetime/scope';
-import { Timer } from '../lifetime/timer';
+import type { Scope } from './scope';
+import { Timer } from './timer';
 
 /** Runs a job at once, and after that at most one in each interval: the latest. */
 export class Throttle {
