@@ -6,6 +6,8 @@ import typescript from 'typescript-eslint';
 const LEAVES = ['errors', 'lifetime', 'text', 'system'];
 // Folders whose types any folder may import.
 const SHARED_TYPES = ['protocol', 'status', 'config'];
+// The one file of the session that its clients may import, for the types of its calls.
+const CALL_TYPES = 'session/calls/types';
 const MAY_IMPORT = {
   boot: ['cli', 'host', 'protocol'],
   cli: ['protocol', 'store', 'config'],
@@ -13,7 +15,7 @@ const MAY_IMPORT = {
   host: ['ui', 'session', 'hookserver', 'notify', 'protocol', 'config', 'store'],
   ui: ['panes', 'status', 'protocol'],
   session: ['agents', 'panes', 'status', 'store', 'git', 'protocol'],
-  agents: ['status'],
+  agents: ['status', 'protocol'],
   panes: ['protocol'],
   store: ['protocol'],
   config: ['protocol'],
@@ -30,7 +32,7 @@ const importDirection = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   const patterns = Object.keys(MAY_IMPORT)
     .filter((other) => !reachable.includes(other))
     .map((other) => ({
-      regex: `^(\\.\\./)+${other}/`,
+      regex: `^(\\.\\./)+(?!${CALL_TYPES}$)${other}/`,
       allowTypeImports: SHARED_TYPES.includes(other),
       message: `${folder}/ may not import ${other}/: see docs/architecture.md.`,
     }));

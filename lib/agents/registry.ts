@@ -1,4 +1,4 @@
-import type { Kind } from '../protocol/agent-info';
+import { isKind, type Kind } from '../protocol/agent-info';
 import type { Adapter } from './adapter';
 import { claude } from './kinds/claude/adapter';
 import { codex } from './kinds/codex/adapter';
@@ -14,3 +14,8 @@ export const adapters: Record<Kind, Adapter> = {
   command,
   shell,
 };
+
+/** A kind that another version of nsq saved is never started. It keeps its pane, as a plain command does. */
+export function adapterFor(kind: string): Adapter {
+  return isKind(kind) ? adapters[kind] : command;
+}

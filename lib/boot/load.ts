@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { BUILD } from '../protocol/version';
@@ -14,7 +14,11 @@ type Wrapper = (
   file: string,
 ) => void;
 
+// A host lives for weeks, and its package may be upgraded or removed before it needs these. So it holds them open.
+const LOADED_LATER: Record<string, string[]> = { './host.js': ['./fastify.js'] };
+
 const loaded = new Map<string, unknown>();
+const heldOpen = new Map<string, number>();
 
 function readCache(cache: string): Buffer | undefined {
   try {
@@ -51,9 +55,10 @@ export function load(id: string, use = 'any'): unknown {
   if (!/^\.\/.*\.js$/.test(id)) return require(id);
   if (loaded.has(id)) return loaded.get(id);
   const file = join(__dirname, id);
+  for (const later of LOADED_LATER[id] ?? []) heldOpen.set(later, openSync(join(__dirname, later), 'r'));
   const cache = `${file}.${use}-${BUILD}-${process.version}-${process.arch}.cache`;
   const cachedData = readCache(cache);
-  const source = `(function (module, exports, require, __dirname, __filename) {${readFileSync(file, 'latin1')}\n})`;
+  const source = `(function (module, exports, require, __dirname, __filename) {${readFileSync(heldOpen.get(id) ?? file, 'latin1')}\n})`;
   const script = new Script(source, { filename: file, cachedData });
   if (!cachedData || script.cachedDataRejected) saveCacheLater(script, cache);
   const module = { exports: {} };

@@ -1,9 +1,8 @@
 import { Refusal } from '../errors/refusal';
+import { currentMoment } from '../lifetime/clock';
 import type { AgentInfo } from '../protocol/agent-info';
-import type { Args, CallName, Result } from '../protocol/calls';
 import type { SessionPaths } from '../protocol/paths';
-import { PROTOCOL } from '../protocol/version';
-import { currentCaller } from './caller';
+import type { Args, CallName, Reply } from '../session/calls/types';
 import { type Ending, exchange, type Exchange, hung, openSocket } from './connection';
 import { warn } from './output';
 import { sessionFlag } from './session-flag';
@@ -11,8 +10,12 @@ import { sessionFlag } from './session-flag';
 // A host that is starting or stopping may first have to end stubborn processes.
 const LOCKED_PATIENCE_MS = 12_000;
 const RETRY_MS = 20;
-// By now a starting host would be listening, so its socket may have been deleted.
+// By now a starting host would answer, so its socket may have been deleted, or it may have no descriptor free.
 const ASK_FOR_SOCKET_AFTER_MS = 1000;
+
+// With Node's own start, that makes under 200 ms. In ticks, so that a client that gets no processor does not blame the host.
+const PROMPT_TICK_MS = 10;
+const PROMPT_TICKS = 10;
 
 export function hostIsDown(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
@@ -39,10 +42,10 @@ export async function reachHost(
     const socket = await openSocket(paths);
     const ending = socket && (await exchange(socket, paths, party));
     if (ending && ending.type !== 'closing') return ending;
-    const holder = (await import('../store/lock')).lockHolder(paths.lock);
+    const holder = await (await import('../store/lock')).lockHolder(paths.lock);
     if (!holder) return null;
-    if (!socket && !askedForSocket && waitedMs >= ASK_FOR_SOCKET_AFTER_MS) {
-      (await import('../system/process-tree')).signalProcess(holder, 'SIGUSR2');
+    if (!askedForSocket && waitedMs >= ASK_FOR_SOCKET_AFTER_MS) {
+      await (await import('../system/process-tree')).signalProcesses([holder], 'SIGUSR2');
       askedForSocket = true;
     }
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -55,21 +58,19 @@ export async function tryCall<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
-): Promise<{ result: Result<Name> } | null> {
-  const ending = await reachHost(paths, {
-    opening: { type: 'call', protocol: PROTOCOL, caller: currentCaller(), name, args },
-  });
+): Promise<{ result: Reply<Name> } | null> {
+  const ending = await reachHost(paths, { opening: { type: 'call', name, args } });
   if (!ending) return null;
   if (ending.type !== 'result') throw hostWasLost(paths);
   if (ending.warning) warn(ending.warning);
-  return { result: ending.result as Result<Name> };
+  return { result: ending.result as Reply<Name> };
 }
 
 export async function call<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
-): Promise<Result<Name>> {
+): Promise<Reply<Name>> {
   const reply = await tryCall(paths, name, args);
   if (!reply) throw hostIsDown(paths);
   return reply.result;
@@ -80,7 +81,7 @@ export async function callStarting<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
-): Promise<Result<Name>> {
+): Promise<Reply<Name>> {
   const reply = await tryCall(paths, name, args);
   if (reply) return reply.result;
   await (await import('./launcher')).launchHost(paths);
@@ -88,13 +89,27 @@ export async function callStarting<Name extends CallName>(
 }
 
 export async function savedAgents(paths: SessionPaths): Promise<AgentInfo[]> {
-  const [{ readState }, { savedInfo }] = await Promise.all([
+  const [{ readState }, { describeRecord, readRecord }] = await Promise.all([
     import('../store/read-state'),
-    import('../store/saved-info'),
+    import('../session/agent/record'),
   ]);
   const { state, warning } = readState(paths);
   if (warning) warn(warning);
-  return state.agents.map(savedInfo);
+  return state.agents.map((saved) => describeRecord(readRecord(saved), currentMoment()));
+}
+
+/** For what a shell prompt or a Tab waits on: rejects almost at once if the host does not answer. */
+export async function promptly<T>(paths: SessionPaths, exchange: Promise<T>): Promise<T> {
+  let ticks = 0;
+  let watchdog: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_resolve, reject) => {
+    watchdog = setInterval(() => ++ticks >= PROMPT_TICKS && reject(hung(paths)), PROMPT_TICK_MS);
+  });
+  try {
+    return await Promise.race([exchange, late]);
+  } finally {
+    clearInterval(watchdog);
+  }
 }
 
 /** Never starts a host. */

@@ -1,12 +1,13 @@
 import { connect, type Socket } from 'node:net';
 import { codeOf, EXIT, messageOf, Refusal } from '../errors/refusal';
 import { FrameReader, messageFrame } from '../protocol/frames';
-import type { ClientMessage, HostMessage } from '../protocol/messages';
+import type { ClientMessage, Hello, HostMessage, Refused } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
-import { BUILD, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { BUILD, NEWEST_PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
 import { checkOwnFolder } from '../system/private-folder';
+import { currentCaller } from './caller';
 import { sessionFlag } from './session-flag';
-import { warn } from './output';
+import { showProgress, warn } from './output';
 
 // Counted in ticks, not by the clock, so that a client that was suspended does not blame the host.
 const TICK_MS = 1000;
@@ -20,6 +21,11 @@ export function hung(paths: SessionPaths): Refusal {
     `The host of session ${paths.name} does not answer. \`nsq down --force${flag}\` ends it, and \`nsq${flag}\` then resumes every conversation.`,
     { exitCode: EXIT.timedOut },
   );
+}
+
+/** The host has worded it already. */
+export function refusalFrom({ message, exitCode }: Refused): Refusal {
+  return new Refusal('refused-by-host', message, { exitCode });
 }
 
 /** Null if nothing listens there. */
@@ -41,8 +47,28 @@ export function openSocket(paths: SessionPaths): Promise<Socket | null> {
   });
 }
 
+// All that the guard needs to tell an agent's pane from the user.
+const PANE_VARIABLES = ['NSQ_AGENT', 'NSQ_KIND'];
+
+type Unsigned<Message> = Message extends { protocol: number } ? Omit<Message, 'protocol' | 'caller'> : never;
+type Opening = Unsigned<ClientMessage>;
+
+/** The environment holds API keys, so it goes only where the host needs it. A host that does not say needs it always. */
+function needsEnvironment(opening: Opening, { environmentFor }: Hello): boolean {
+  if (!environmentFor || opening.type === 'attach') return true;
+  return opening.type === 'call' && environmentFor.includes(opening.name);
+}
+
+function signed(opening: Opening, hello: Hello): ClientMessage {
+  const { env, cwd } = currentCaller();
+  const ofPane = Object.fromEntries(Object.entries(env).filter(([name]) => PANE_VARIABLES.includes(name)));
+  const protocol = Math.min(NEWEST_PROTOCOL, hello.newestProtocol ?? hello.protocol);
+  return { ...opening, protocol, caller: { env: needsEnvironment(opening, hello) ? env : ofPane, cwd } };
+}
+
 export interface Exchange {
-  opening: ClientMessage;
+  /** Sent once the host has said who it is. */
+  opening: Opening;
   /** The opening is about to be sent. */
   connected?(socket: Socket): void;
   bytes?(bytes: Buffer): void;
@@ -54,7 +80,7 @@ export type Ending = Extract<HostMessage, { type: 'result' | 'released' | 'closi
 
 let toldOfOtherBuild = false;
 
-function noteBuild({ build, version }: Extract<HostMessage, { type: 'hello' }>): void {
+function noteBuild({ build, version }: Hello): void {
   if (build === BUILD || toldOfOtherBuild) return;
   toldOfOtherBuild = true;
   const which =
@@ -79,9 +105,11 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
         if (message.type === 'hello') {
           greeted = true;
           noteBuild(message);
-        } else if (message.type === 'event') party.event?.(message);
-        else if (message.type === 'refused')
-          reject(new Refusal('refused', message.message, { exitCode: message.exitCode }));
+          party.connected?.(socket);
+          socket.write(messageFrame(signed(party.opening, message)));
+        } else if (message.type === 'progress') showProgress(message.text);
+        else if (message.type === 'event') party.event?.(message);
+        else if (message.type === 'refused') reject(refusalFrom(message));
         else if (message.type === 'result' || message.type === 'released' || message.type === 'closing')
           resolve(message);
       },
@@ -91,8 +119,6 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
       reader.feed(chunk);
     });
     socket.on('close', () => resolve({ type: greeted ? 'lost' : 'closing' }));
-    party.connected?.(socket);
-    socket.write(messageFrame(party.opening));
   }).finally(() => {
     clearInterval(watchdog);
     socket.destroy();

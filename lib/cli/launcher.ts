@@ -8,7 +8,7 @@ import { startDaemon } from '../system/jobs';
 import { HOST_MARK, TREE_VARIABLE } from '../system/tree-mark';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
-import { hung } from './connection';
+import { hung, refusalFrom } from './connection';
 
 // Seldom, since an idle session should cost nothing. The user's keys go to the host, so only this can free them from it.
 const PING_MS = 5000;
@@ -49,7 +49,7 @@ export function launchHost(paths: SessionPaths, attachment: Attachment | null = 
       unanswered = 0;
       if (message.type === 'pong') return;
       listening ||= message.type === 'listening';
-      if (message.type === 'refused') reject(new Refusal('refused', message.message, { exitCode: message.exitCode }));
+      if (message.type === 'refused') reject(refusalFrom(message));
       else if (message.type !== 'listening' || !attachment) resolve(message);
       // A size that was sent before the host had its ears open.
       else forwardSize();

@@ -1,4 +1,6 @@
-import { EXIT, messageOf, Refusal } from '../errors/refusal';
+import { EXIT, Refusal } from '../errors/refusal';
+import { wordForShell } from '../errors/shell-advice';
+import { causeOf } from '../errors/system-errors';
 import { nsqHome, sessionPaths } from '../protocol/paths';
 import type { Command } from './command';
 import { ls } from './commands/ls';
@@ -26,7 +28,7 @@ export async function main(args: string[]): Promise<never> {
   try {
     process.exit((await run(args)) ?? EXIT.done);
   } catch (error) {
-    warn(messageOf(error));
+    warn(error instanceof Refusal ? wordForShell(error) : causeOf(error));
     process.exit(error instanceof Refusal ? error.exitCode : EXIT.failed);
   }
 }

@@ -7,6 +7,7 @@ import { TERMINAL_RESET } from '../protocol/terminal-reset';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
 import { call, hostWasLost } from './client';
+import { refusalFrom } from './connection';
 import { isTerminal, print, write } from './output';
 import { relay } from './relay';
 
@@ -102,6 +103,6 @@ export async function openInForeground(paths: SessionPaths): Promise<void> {
     caller,
   );
   process.stdin.setRawMode(false);
-  if (ending.type === 'refused') throw new Refusal('refused', ending.message, { exitCode: ending.exitCode });
+  if (ending.type === 'refused') throw refusalFrom(ending);
   print(ending.message);
 }

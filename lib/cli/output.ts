@@ -40,6 +40,12 @@ export function warn(message: string): void {
   writeAll(STDERR, `nsq: ${plainText(message)}\n`);
 }
 
+/** Output of a program that the host runs for this command. It goes to standard error, and keeps no colours. */
+export function showProgress(text: string): void {
+  const { stripVTControlCharacters } = process.getBuiltinModule('node:util');
+  writeAll(STDERR, plainText(stripVTControlCharacters(text).replace(/\r+\n?/g, '\n')));
+}
+
 export const isTerminal = (fd: number): boolean => process.getBuiltinModule('node:tty').isatty(fd);
 
 export function usesColour(): boolean {

@@ -3,10 +3,8 @@ import { Scope } from '../lifetime/scope';
 import { bytesFrame, messageFrame } from '../protocol/frames';
 import type { Attachment } from '../protocol/launcher';
 import type { SessionPaths } from '../protocol/paths';
-import { PROTOCOL } from '../protocol/version';
 import { ownTty } from '../system/tty-device';
 import { windowSize } from '../system/window-size';
-import { currentCaller } from './caller';
 import { reachHost } from './client';
 import { write } from './output';
 
@@ -36,7 +34,7 @@ export async function relay(
   const forwardSize = (): void => void host.write(messageFrame({ type: 'resize', size: windowSize() }));
   try {
     return await reachHost(paths, {
-      opening: { type: 'attach', protocol: PROTOCOL, caller: currentCaller(), tty: ownTty(), ...attachment },
+      opening: { type: 'attach', tty: ownTty(), ...attachment },
       connected(socket) {
         host = socket;
         beforeDrawing();

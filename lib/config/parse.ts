@@ -1,10 +1,11 @@
 import { parse, TomlError } from 'smol-toml';
 import { Refusal } from '../errors/refusal';
+import { exists } from '../system/stalling-paths';
 import { plainLine } from '../text/plain';
 import { DEFAULTS } from './defaults';
 import { readSettings } from './settings';
 import type { Config } from './types';
-import { isTable, Mistake, UnknownKey } from './values';
+import { expandHome, isTable, Mistake, UnknownKey } from './values';
 
 function decode(bytes: Buffer): string {
   const startsWith = (first: number, second: number): boolean => bytes[0] === first && bytes[1] === second;
@@ -43,14 +44,26 @@ function syntaxHint(line: string): string {
   return 'Write a setting as name = "text", name = 12 or name = true, and each only once.';
 }
 
+/** A line of words is split at its spaces, unless all of it is the path of a file. */
+async function keepPathsWhole(agents: unknown): Promise<void> {
+  for (const table of Object.values(isTable(agents) ? agents : {}).filter(isTable)) {
+    for (const [name, value] of Object.entries(table)) {
+      const isPath = typeof value === 'string' && value.includes('/') && (await exists(expandHome(value)));
+      if (isPath) table[name] = [value];
+    }
+  }
+}
+
 /** The settings in a file, or a refusal that names the line. */
-export function parseConfig(bytes: Buffer, file: string): Config {
+export async function parseConfig(bytes: Buffer, file: string): Promise<Config> {
   const toml = decode(bytes);
   const lines = toml.split('\n');
   const refusal = (line: number, problem: string): Refusal =>
     new Refusal('bad-config', `${file}, line ${line}: ${plainLine(problem)}`);
   try {
-    return readSettings(parse(toml), []);
+    const settings = parse(toml);
+    await keepPathsWhole(settings.agents);
+    return readSettings(settings, []);
   } catch (error) {
     if (error instanceof TomlError) {
       const line = lines[error.line - 1] ?? '';

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { keyName, NAMED_KEYS, parseKey } from '../protocol/keys';
 import { didYouMean, nearest } from '../text/nearest';
 import { plainLine } from '../text/plain';
@@ -71,12 +70,11 @@ export const key: Reader<string> = (value, path) => {
   return parsed ? keyName(parsed) : wrong(value, path, 'a key, such as "C-a", "Ctrl+Space", "M-x" or "F12"', hint);
 };
 
-const expandHome = (word: string): string => word.replace(/^~(?=\/)/, () => process.env.HOME ?? '~');
+export const expandHome = (word: string): string => word.replace(/^~(?=\/)/, () => process.env.HOME ?? '~');
 
 /** A list, or a line that is split at spaces outside quotes. No shell sees it. */
 export const words: Reader<string[]> = (value, path) => {
   if (typeof value !== 'string') return listOf(text)(value, path).map(expandHome);
-  if (value.includes('/') && existsSync(expandHome(value))) return [expandHome(value)];
   const word = /(?:[^\s"']|"[^"]*"|'[^']*')+/g;
   if (value.replace(word, '').trim() !== '')
     throw new Mistake(path, 'has a quote that is not closed. Close it, or write a list of words.');

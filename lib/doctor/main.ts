@@ -32,13 +32,13 @@ async function checkHost(paths: SessionPaths, countAgents: () => Promise<number 
 }
 
 /** `countAgents` asks the host, and gives null if it is down. */
-export function examine(
+export async function examine(
   paths: SessionPaths,
   caller: Caller,
   countAgents: () => Promise<number | null>,
 ): Promise<Finding[]> {
   const file = configFile(paths.home);
-  const { config, mistake } = new ConfigFile(file);
+  const { config, mistake } = await ConfigFile.read(file);
   const checks: [string, () => Finding | Promise<Finding>][] = [
     ['Node', checkNode],
     ['PTY', () => checkPty(caller)],

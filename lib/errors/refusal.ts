@@ -4,6 +4,8 @@ interface RefusalDetails {
   exitCode?: number;
   /** The name of the agent that it is about. */
   agent?: string;
+  /** Shown under the way out, such as the choices that there are. */
+  lines?: string[];
 }
 
 /**

@@ -12,7 +12,7 @@ export interface Worktree {
   checkout: string;
   target: string | null;
   baseCommit: string;
-  copied: string[];
+  copied: readonly string[];
 }
 
 interface WorktreeOrder {

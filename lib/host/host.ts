@@ -1,74 +1,97 @@
 import type { ConfigFile } from '../config/config-file';
-import { messageOf, Refusal } from '../errors/refusal';
+import { Refusal } from '../errors/refusal';
+import { asRefusal } from '../errors/system-errors';
 import { HookServer } from '../hookserver/hook-server';
 import { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
 import { Notifier } from '../notify/notifier';
-import type { Args, CallName, Result } from '../protocol/calls';
 import type { Attachment } from '../protocol/launcher';
 import { LIMITS } from '../protocol/limits';
 import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
-import { refreshSshAgent } from '../session/environment';
+import type { HostControls } from '../session/calls/call';
+import { checkAllowed, roleOf } from '../session/calls/guard';
+import { openShell } from '../session/calls/launching';
+import type { Args, Call, CallName, Result } from '../session/calls/types';
+import { refreshSshAgent } from '../session/launch/environment';
 import { Session } from '../session/session';
-import { openShell } from '../session/shells';
 import type { Loaded } from '../store/read-state';
-import { counted } from '../text/count';
+import { endSessionProcesses, treeMark } from '../store/survivors';
+import { endAllJobs } from '../system/jobs';
 import { AttachedTerminals } from '../ui/attached-terminals';
-import { guardCall, guardDeeds } from './guard';
-import { type CallContext, type Handlers, type HostHandlers, sessionHandlers } from './handlers';
-import { savingWarning, sessionPortOf } from './session-port';
+import { type CallOrigin, CallRunner } from './call-runner';
+import type { FolderClaim } from './folder-claim';
+import { sessionPortOf } from './session-port';
+import { Warnings } from './warnings';
 
-// Long enough to be read, in a status line that has other things to say.
-const REPAIR_NOTICE_MS = 60_000;
-// These read the config, so a mistake in it must not pass in silence.
-const LAUNCHING: readonly CallName[] = ['run', 'start', 'restart'];
+const DELETED =
+  "The session's folder was deleted, so nsq has saved it again. Restart each agent CLI, since its hooks were kept there.";
+const DISPLACED = "nsq has stopped: the session's folder was deleted, and another nsq has taken its place.";
+
+interface HostParts {
+  paths: SessionPaths;
+  configFile: ConfigFile;
+  claim: FolderClaim;
+  /** Whoever started the host. The saved agents resume with their environment. */
+  starter: Caller;
+  log: (error: unknown) => void;
+}
 
 /** Joins a session to its terminals, its hooks and its callers. */
 export class Host {
   readonly session: Session;
+  readonly warnings: Warnings;
   /** Everything is saved and ended; the process may go. */
   readonly ended = new Signal();
   private readonly scope = new Scope();
   private readonly hooks: HookServer;
-  private readonly views: AttachedTerminals;
+  private readonly terminals: AttachedTerminals;
   private readonly notifier: Notifier;
-  private readonly handlers: Handlers;
-  private repair: string | null;
+  private readonly calls: CallRunner;
   private resumed: Promise<void> | undefined;
   private shutdown: Promise<void> | undefined;
   private foreground = false;
 
   constructor(
-    private readonly paths: SessionPaths,
-    private readonly configFile: ConfigFile,
-    { state, warning }: Loaded,
-    private readonly starter: Caller,
-    private readonly log: (error: unknown) => void,
+    private readonly parts: HostParts,
+    loaded: Loaded,
   ) {
+    const { paths, configFile, claim, starter, log } = parts;
     const { config } = configFile;
-    const noticeEnds = Date.now() + REPAIR_NOTICE_MS;
-    this.repair = warning;
+    const { scope } = this;
     this.hooks = new HookServer(LIMITS.hookBytes, log);
-    this.session = new Session(state, {
+    const session = new Session(loaded.state, {
       paths,
       config,
       log,
-      openHooks: (handler, scope) => this.hooks.open(handler, scope),
+      openHooks: (handler, launch) => this.hooks.open(handler, launch),
+      ownsFolder: () => claim.confirm(),
     });
-    const workspace = sessionPortOf(this.session, configFile, () => (Date.now() < noticeEnds ? warning : null));
-    this.views = new AttachedTerminals(workspace, config, log);
+    this.session = session;
+    this.warnings = new Warnings(session, configFile);
+    if (loaded.warning) this.warnings.announce(loaded.warning);
+    this.terminals = new AttachedTerminals(sessionPortOf(session, this.warnings), config, log);
+    this.calls = new CallRunner(session, this.controls(), configFile);
     this.notifier = new Notifier(
-      { session: paths.name, config, terminals: this.views, env: starter.env, log },
-      this.scope,
+      {
+        session: paths.name,
+        config,
+        terminals: this.terminals,
+        env: starter.env,
+        mark: treeMark(paths, 'notifier'),
+        log,
+      },
+      scope,
     );
-    this.handlers = { ...sessionHandlers(this.session), ...this.ownHandlers() };
-    for (const { info } of this.session.agents) this.notifier.hear({ type: 'snapshot', agent: info });
-    this.scope.defer(this.session.events.listen((event) => this.notifier.hear(event)));
-    this.scope.defer(
-      this.session.emptied.listen(() => void this.shutDown({ farewell: 'nsq: the last pane has closed.' })),
-    );
+    for (const { info } of session.agents) this.notifier.hear({ type: 'snapshot', agent: info });
+    scope.defer(session.events.listen((event) => this.notifier.hear(event)));
+    scope.defer(session.emptied.listen(() => void this.shutDown({ farewell: 'nsq: the last pane has closed.' })));
+    scope.defer(claim.lost.listen(() => void this.shutDown({ farewell: DISPLACED })));
+    claim.regained.listen(() => {
+      session.state.saveAllAgain();
+      this.warnings.announce(DELETED);
+    });
   }
 
   get closing(): boolean {
@@ -78,34 +101,23 @@ export class Host {
   /** Launches the saved agents, once. */
   resume(): Promise<void> {
     // Saved first: a state that says it is clean would hide these launches from the next host.
-    return (this.resumed ??= this.session.keeper.save().then(() => this.session.resume(this.starter)));
+    this.resumed ??= this.session.state.save().then(() => this.session.resume(this.parts.starter));
+    return this.resumed;
   }
 
-  async call<Name extends CallName>(name: Name, args: Args<Name>, context: CallContext): Promise<Result<Name>> {
+  async call<Name extends CallName>(name: Name, args: Args<Name>, origin: CallOrigin): Promise<Result<Name>> {
     try {
-      this.configFile.refresh();
-      if (this.configFile.mistake && LAUNCHING.includes(name)) throw this.configFile.mistake;
-      guardCall(name, args, context.caller, this.session);
-      return await this.handlers[name](args, context);
+      return await this.calls.make(name, args, origin);
     } catch (error) {
-      throw context.gone.aborted ? error : this.asRefusal(error);
+      throw error === origin.signal?.reason ? error : this.asRefusal(error);
     }
   }
 
-  /** For a shell command to print. A repair is told once; a failing disk, for as long as it fails. */
-  takeWarning(): string | null {
-    const { repair } = this;
-    this.repair = null;
-    return repair ?? savingWarning(this.session);
-  }
-
   asRefusal(error: unknown): Refusal {
-    if (error instanceof Refusal) return error;
-    this.log(error);
-    return new Refusal(
-      'internal-error',
-      `nsq ran into an error: ${messageOf(error)}. The agents go on; ${this.paths.log} has the details.`,
-    );
+    const { paths, log } = this.parts;
+    const refusal = asRefusal(error, log);
+    if (refusal === error || refusal.code !== 'internal-error') return refusal;
+    return new Refusal(refusal.code, `${refusal.message} The agents go on; ${paths.log} has the details.`);
   }
 
   async attach(
@@ -115,80 +127,64 @@ export class Host {
     canDetach: boolean,
   ): Promise<void> {
     const { session } = this;
-    this.configFile.refresh();
-    guardDeeds(() => [!readOnly && 'keys'], caller, session);
-    const focused = focus === null ? null : session.find(focus, true).id;
     const gone = new AbortController();
     terminal.closed.listen(() => gone.abort());
+    await this.parts.configFile.refresh();
+    const role = readOnly ? 'viewer' : roleOf(caller.env, session);
+    if (role === 'agent') checkAllowed(['keys'], session);
+    const focused = focus === null ? null : session.find(focus, true).id;
     if (!readOnly) {
-      refreshSshAgent(this.paths, caller.env);
+      await refreshSshAgent(this.parts.paths, caller.env);
       this.notifier.follow(caller.env);
-      if (session.agents.length === 0) await openShell(session, null, undefined, caller);
+      if (session.agents.length === 0) await this.openFirstShell(caller);
     }
     if (gone.signal.aborted) return;
     this.foreground ||= !canDetach;
-    const context = { caller, gone: gone.signal };
-    this.views.attach(terminal, {
-      caller,
-      readOnly,
-      focus: focused,
-      canDetach,
-      call: (name, args) => this.call(name, args, context),
-    });
+    // What the user has asked for goes on after they detach. Only the workspace itself cancels it.
+    const call: Call = (name, args, options) => this.call(name, args, { ...options, role, caller });
+    this.terminals.attach(terminal, { caller, readOnly, focus: focused, canDetach, call });
   }
 
   shutDown({
     bySignal = false,
     farewell = 'nsq is down, and everything is saved. `nsq` brings it back.',
   } = {}): Promise<void> {
-    return (this.shutdown ??= (async () => {
-      this.scope.close();
-      await this.session.shutDown(bySignal).catch(this.log);
-      await Promise.all([this.views.detachAll(savingWarning(this.session) ?? farewell), this.hooks.close()]).catch(
-        this.log,
-      );
-      this.session.panes.dispose();
-      // After the reply to whoever asked.
-      setImmediate(() => this.ended.emit());
-    })());
+    this.shutdown ??= this.endEverything(bySignal, farewell);
+    return this.shutdown;
   }
 
-  private ownHandlers(): HostHandlers {
+  /** Not as a call, since the first frame should not wait for the disk. */
+  private async openFirstShell(caller: Caller): Promise<void> {
+    const work = { caller, signal: new AbortController().signal, progress: () => undefined };
+    await openShell(this.session, undefined, {}, work);
+  }
+
+  private async endEverything(bySignal: boolean, farewell: string): Promise<void> {
+    const { paths, claim, log } = this.parts;
+    this.scope.close();
+    await this.calls.cancelPrograms();
+    await this.session.shutDown(bySignal).catch(log);
+    await Promise.all([this.terminals.detachAll(this.warnings.saving ?? farewell), this.hooks.close()]).catch(log);
+    await endAllJobs();
+    // What a job has sent out of its process group. Another host in this folder would use the same marks.
+    if (claim.held) await endSessionProcesses(paths).catch(log);
+    this.session.panes.dispose();
+    // After the reply to whoever asked.
+    setImmediate(() => this.ended.emit());
+  }
+
+  private controls(): HostControls {
     return {
-      up: async () => {
-        await this.resume();
-        await this.session.keeper.save();
-        const { agents } = this.session;
-        const running = `${agents.filter(({ launch }) => launch).length} of ${counted(agents.length, 'agent')} running`;
-        const troubles = agents.flatMap(({ name, note }) => (note === null ? [] : `${name}: ${note}`));
-        return { message: [`Session ${this.paths.name} is up, with ${running}.`, ...troubles].join('\n') };
-      },
-      down: async ({ force }) => {
-        const { keeper } = this.session;
-        await keeper.save();
-        if (keeper.failure && !force) {
-          throw new Refusal(
-            'saving-fails',
-            `Saving fails: ${keeper.failure}. Shutting down would lose changes, so nsq stays up. Fix that, or use \`nsq down --force\`.`,
-          );
-        }
-        await this.shutDown();
-        return { message: `Session ${this.paths.name} is down. \`nsq\` or \`nsq up\` brings it back.` };
-      },
-      focus: ({ agent }) => {
-        const { id, name } = this.session.find(agent, true);
-        this.views.focus(id);
-        return { message: `Went to ${name}.` };
-      },
-      detach: async () => {
+      resume: () => this.resume(),
+      shutDown: () => this.shutDown(),
+      focus: (agentId) => this.terminals.focus(agentId),
+      focusedAgents: () => this.terminals.focusedAgents(),
+      detachAll: async () => {
         if (this.foreground)
-          throw new Refusal(
-            'cannot-detach',
-            'This session runs with --foreground, so it cannot detach. `nsq down` saves and stops it.',
-          );
-        const { count } = this.views;
-        await this.views.detachAll('Detached: the agents go on. `nsq` brings them back.');
-        return { message: `Detached ${counted(count, 'terminal')}.` };
+          throw new Refusal('cannot-detach', 'This session runs with --foreground, so it cannot detach.');
+        const { count } = this.terminals;
+        await this.terminals.detachAll('Detached: the agents go on. `nsq` brings them back.');
+        return count;
       },
     };
   }

@@ -1,4 +1,5 @@
-import { EXIT, messageOf, Refusal } from '../errors/refusal';
+import { EXIT, Refusal } from '../errors/refusal';
+import { causeOf } from '../errors/system-errors';
 import {
   type Attachment,
   type FromLauncher,
@@ -6,21 +7,24 @@ import {
   TERMINAL_FD,
   type ToLauncher,
 } from '../protocol/launcher';
-import type { Refused, Released } from '../protocol/messages';
+import { type Refused, refusedMessage, type Released } from '../protocol/messages';
 import { sessionPaths } from '../protocol/paths';
 import type { Caller, Environment } from '../protocol/program';
 import { startFileThreads } from '../system/file-threads';
+import { hasStalledCalls } from '../system/stalling-paths';
 import { windowSize } from '../system/window-size';
 import type { Host } from './host';
 import { startHost } from './start';
 import { TtyTerminal } from './tty-terminal';
 
 function refused(error: unknown): Refused {
-  return {
-    type: 'refused',
-    message: messageOf(error),
-    exitCode: error instanceof Refusal ? error.exitCode : EXIT.failed,
-  };
+  return refusedMessage(error instanceof Refusal ? error : new Refusal('host-failed', causeOf(error)));
+}
+
+/** Node's exit waits for every file call, and one on a mount that has stalled may never return. */
+function exit(): void {
+  if (hasStalledCalls()) process.kill(process.pid, 'SIGKILL');
+  process.exit();
 }
 
 function tell(message: ToLauncher): Promise<unknown> {
@@ -56,7 +60,7 @@ export async function serve({ home, session, cwd, attachment }: HostOptions): Pr
   let released: Promise<unknown> = Promise.resolve();
   let host: Host | null;
   try {
-    host = await startHost(sessionPaths(home, session), caller, () => void released.then(() => process.exit()));
+    host = await startHost(sessionPaths(home, session), caller, () => void released.then(exit));
   } catch (error) {
     await tell(refused(error));
     process.exit(EXIT.failed);

@@ -1,20 +1,31 @@
-import { EXIT, Refusal, wrongUsage } from '../errors/refusal';
-import { type CallName, calls } from '../protocol/calls';
+import { Refusal, wrongUsage } from '../errors/refusal';
 import { FrameReader } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
-import { type ClientMessage, clientMessage } from '../protocol/messages';
-import { BUILD, PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { type ClientMessage, clientMessage, refusedMessage } from '../protocol/messages';
+import { BUILD, NEWEST_PROTOCOL, OLDEST_PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { roleOf } from '../session/calls/guard';
+import type { Args, CallName } from '../session/calls/types';
+import { balanceReserve } from '../system/descriptors';
 import { openTty } from '../system/tty-device';
 import { plainLine } from '../text/plain';
+import { CALLS, isCallName } from './call-runner';
 import type { Host } from './host';
 import type { Peer } from './peer';
 import { SocketTerminal } from './socket-terminal';
 import { TtyTerminal } from './tty-terminal';
 
-// Thousands of events. A reader this far behind has stopped.
-const MAX_UNREAD_EVENT_BYTES = 4 * 1024 * 1024;
+// Thousands of events, or of lines of progress. A reader this far behind has stopped.
+const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 
-const isCallName = (name: string): name is CallName => Object.hasOwn(calls, name);
+const GREETING = {
+  type: 'hello',
+  protocol: OLDEST_PROTOCOL,
+  newestProtocol: NEWEST_PROTOCOL,
+  version: VERSION,
+  build: BUILD,
+  pid: process.pid,
+  environmentFor: Object.entries(CALLS).flatMap(([name, { runsProgram }]) => (runsProgram ? name : [])),
+} as const;
 
 function tooOld(what: string): Refusal {
   return new Refusal(
@@ -23,30 +34,36 @@ function tooOld(what: string): Refusal {
   );
 }
 
-function call(
-  host: Host,
-  peer: Peer,
-  { name, args, caller }: Extract<ClientMessage, { type: 'call' }>,
-): Promise<unknown> {
-  if (!isCallName(name)) throw tooOld(`"${name}"`);
+function parseArgs(name: CallName, args: Record<string, unknown>): Args<CallName> {
+  const { data, error } = CALLS[name].args.safeParse(args);
+  if (!error) return data;
   // An option that was skipped, such as a deadline, could do harm.
-  const unknown = Object.keys(args).find((key) => !Object.hasOwn(calls[name].shape, key));
-  if (unknown !== undefined) throw tooOld(`"${unknown}" for "${name}"`);
-  const parsed = calls[name].safeParse(args);
-  if (!parsed.success) {
-    throw wrongUsage(`"${name}" was given a bad ${parsed.error.issues[0]?.path.join('.')}. See \`nsq --help\`.`);
-  }
-  return host.call(name, parsed.data, { caller, gone: peer.gone() });
+  const unknown = error.issues.find((issue) => issue.code === 'unrecognized_keys');
+  if (unknown) throw tooOld(`"${[...unknown.path, unknown.keys[0]].join('.')}" for "${name}"`);
+  throw wrongUsage(`"${name}" was given a bad ${error.issues[0]?.path.join('.')}. See \`nsq --help\`.`);
+}
+
+async function call(host: Host, peer: Peer, opening: Extract<ClientMessage, { type: 'call' }>): Promise<unknown> {
+  const { name, args, caller, protocol } = opening;
+  if (!isCallName(name)) throw tooOld(`"${name}"`);
+  const onProgress = (text: string): void => {
+    if (protocol > OLDEST_PROTOCOL && peer.socket.writableLength <= MAX_UNREAD_BYTES)
+      peer.send({ type: 'progress', text });
+  };
+  const origin = { caller, role: roleOf(caller.env, host.session), signal: peer.gone(), onProgress };
+  const result = await host.call(name, parseArgs(name, args), origin);
+  const message = CALLS[name].message?.(result);
+  return message === undefined ? result : Object.assign({ message }, result);
 }
 
 function streamEvents({ session, ended }: Host, peer: Peer): void {
   for (const { info } of session.agents) peer.send({ type: 'event', event: { type: 'snapshot', agent: info } });
   const stop = session.events.listen((event) => {
-    if (peer.socket.writableLength <= MAX_UNREAD_EVENT_BYTES) return peer.send({ type: 'event', event });
+    if (peer.socket.writableLength <= MAX_UNREAD_BYTES) return peer.send({ type: 'event', event });
     stop();
     const message =
       'Events were not read fast enough, so lines were dropped. Run `nsq events` again for a new snapshot.';
-    peer.finish({ type: 'refused', message, exitCode: EXIT.failed });
+    peer.finish(refusedMessage(new Refusal('events-dropped', message)));
   });
   peer.scope.defer(stop);
   peer.scope.defer(ended.listen(() => peer.socket.end()));
@@ -68,18 +85,19 @@ export function servePeer(host: Host, peer: Peer): void {
   let terminal: SocketTerminal | TtyTerminal | undefined;
   const refuse = (error: unknown): void => {
     if (peer.scope.closed) return;
-    const { message, exitCode } = host.asRefusal(error);
-    peer.finish({ type: 'refused', message, exitCode });
+    peer.finish(refusedMessage(host.asRefusal(error)));
   };
   const handle = async (message: ClientMessage | undefined): Promise<void> => {
     if (!message) throw tooOld('that message');
     if (message.type === 'ping') return peer.send({ type: 'pong' });
     if (message.type === 'resize') return terminal?.resize(message.size);
+    if (message.protocol < OLDEST_PROTOCOL || message.protocol > NEWEST_PROTOCOL)
+      throw tooOld(`protocol ${message.protocol}`);
     if (host.closing) return peer.finish({ type: 'closing' });
     if (message.type === 'events') return streamEvents(host, peer);
     if (message.type === 'call') {
       const result = await call(host, peer, message);
-      return peer.finish({ type: 'result', result, warning: host.takeWarning() });
+      return peer.finish({ type: 'result', result, warning: host.warnings.takeForShell() });
     }
     terminal = terminalOf(peer, message);
     await host.attach(terminal, message, message.caller, true);
@@ -103,5 +121,6 @@ export function servePeer(host: Host, peer: Peer): void {
       );
     }
   });
-  peer.send({ type: 'hello', protocol: PROTOCOL, version: VERSION, build: BUILD, pid: process.pid });
+  balanceReserve();
+  peer.send(GREETING);
 }

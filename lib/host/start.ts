@@ -1,14 +1,12 @@
-import { dirname } from 'node:path';
 import { ConfigFile } from '../config/config-file';
-import { codeOf, messageOf, Refusal } from '../errors/refusal';
 import { configFile, type SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import { BoundedLog } from '../store/bounded-log';
-import { takeLock } from '../store/lock';
 import { recoverState } from '../store/read-state';
 import { endSurvivors } from '../store/survivors';
-import { makePrivateFolder } from '../system/private-folder';
+import { balanceReserve } from '../system/descriptors';
 import { ControlSocket } from './control-socket';
+import { FolderClaim } from './folder-claim';
 import { Host } from './host';
 import { servePeer } from './serve-peer';
 
@@ -26,32 +24,24 @@ function errorLog(paths: SessionPaths): (error: unknown) => void {
   };
 }
 
-function claim(paths: SessionPaths): boolean {
-  try {
-    for (const folder of [paths.home, dirname(paths.folder), paths.folder]) makePrivateFolder(folder);
-    return takeLock(paths.lock);
-  } catch (error) {
-    if (codeOf(error) === undefined) throw error;
-    throw new Refusal(
-      'bad-home',
-      `nsq cannot write in ${paths.home}: ${messageOf(error)}. Make room there, or set NSQ_HOME to another folder.`,
-    );
-  }
-}
-
 /** Makes this process the host of a session, until `onEnded`. Null if the session has one already. */
 export async function startHost(paths: SessionPaths, starter: Caller, onEnded: () => void): Promise<Host | null> {
-  const config = new ConfigFile(configFile(paths.home));
+  const config = await ConfigFile.read(configFile(paths.home));
   if (config.mistake) throw config.mistake;
   const log = errorLog(paths);
   const socket = new ControlSocket(paths, (peer) => servePeer(host, peer));
-  // A client sends this when the lock is held and the socket is gone.
-  process.on('SIGUSR2', () => void socket.repair().catch(log));
-  if (!claim(paths)) return null;
+  const claim = new FolderClaim(paths, log);
+  // A client sends this when the lock is held and it cannot get through: the socket is gone, or no descriptor is free.
+  process.on('SIGUSR2', () => {
+    balanceReserve();
+    if (claim.held) socket.repair().catch(log);
+  });
+  if (!(await claim.take())) return null;
 
   const loaded = recoverState(paths);
   await endSurvivors(loaded.state, paths);
-  const host = new Host(paths, config, loaded, starter, log);
+  const host = new Host({ paths, configFile: config, claim, starter, log }, loaded);
+  claim.regained.listen(() => void socket.repair().catch(log));
   await socket.listen();
 
   process.on('uncaughtException', log);
@@ -59,6 +49,7 @@ export async function startHost(paths: SessionPaths, starter: Caller, onEnded: (
   // A hang-up is the business of the terminal that had it.
   process.on('SIGHUP', () => undefined);
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => void host.shutDown({ bySignal: true }));
-  host.ended.listen(() => void socket.close().catch(log).finally(onEnded));
+  // Closing the socket removes its file, which is another host's once the claim is lost.
+  host.ended.listen(() => (claim.held ? void socket.close().catch(log).finally(onEnded) : onEnded()));
   return host;
 }

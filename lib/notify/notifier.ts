@@ -2,9 +2,10 @@ import type { Config } from '../config/types';
 import type { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
 import { Serial } from '../lifetime/serial';
-import type { AgentEvent, AgentInfo } from '../protocol/agent-info';
+import type { SessionEvent, AgentInfo } from '../protocol/agent-info';
 import type { Environment } from '../protocol/program';
-import { mergeOccasions, type Occasion, occasionOf } from './occasion';
+import { TREE_VARIABLE } from '../system/tree-mark';
+import { mergeNotifications, type Notification, notificationFor } from './notification';
 import { desktopCommand, runNotifier } from './programs';
 
 // Agents that were started together tend to stop together.
@@ -22,6 +23,8 @@ interface NotifierPorts {
     alert(alert: { title: string; body: string; bell: boolean; terminal: boolean }): void;
   };
   env: Environment;
+  /** Lets the session find whatever a notifier leaves running. */
+  mark: string;
   log: (error: unknown) => void;
 }
 
@@ -31,7 +34,7 @@ export class Notifier {
   private readonly timer: Timer;
   private readonly programs = new Serial();
   private waitingPrograms = 0;
-  private burst: Occasion[] = [];
+  private burst: Notification[] = [];
   private env: Environment;
 
   constructor(
@@ -47,15 +50,15 @@ export class Notifier {
     this.env = env;
   }
 
-  hear({ type, agent }: AgentEvent): void {
+  hear({ type, agent }: SessionEvent): void {
     const before = this.known.get(agent.id);
     if (type === 'removed') this.known.delete(agent.id);
     else this.known.set(agent.id, agent);
-    const occasion = before && occasionOf(before, agent);
-    if (!occasion || this.ports.terminals.isWatched(agent.id)) return;
+    const notification = before && notificationFor(before, agent);
+    if (!notification || this.ports.terminals.isWatched(agent.id)) return;
     const { command } = this.ports.config.notify;
-    if (command) this.run(command, `${JSON.stringify({ ...occasion, session: this.ports.session })}\n`);
-    this.burst.push(occasion);
+    if (command) this.run(command, `${JSON.stringify({ ...notification, session: this.ports.session })}\n`);
+    this.burst.push(notification);
     this.timer.setIfIdle(GATHER_MS, () => this.announce());
   }
 
@@ -68,7 +71,7 @@ export class Notifier {
     this.burst = [];
     if (burst.length === 0) return;
     this.timer.set(QUIET_MS, () => this.announce());
-    const { title, body } = mergeOccasions(burst);
+    const { title, body } = mergeNotifications(burst);
     const { bell, terminal, desktop } = config.notify;
     if (terminals.count > 0) return terminals.alert({ title, body, bell, terminal });
     if (desktop) void desktopCommand(title, body, this.env).then((command) => command && this.run(command));
@@ -79,7 +82,7 @@ export class Notifier {
       return this.ports.log(new Error('A notification was dropped: the notifier is too slow.'));
     this.waitingPrograms++;
     void this.programs
-      .run(() => runNotifier(command, this.env, input))
+      .run(() => runNotifier(command, { ...this.env, [TREE_VARIABLE]: this.ports.mark }, input))
       .catch(this.ports.log)
       .finally(() => this.waitingPrograms--);
   }

@@ -1,4 +1,4 @@
-import type { Request, Status } from '../status/types';
+import type { Request, Status, Turn } from '../status/types';
 
 export const STATUSES: readonly Status[] = ['working', 'needs-you', 'finished', 'idle', 'failed', 'exited', 'stopped'];
 export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
@@ -10,7 +10,8 @@ export type Kind = (typeof KINDS)[number];
 export interface AgentInfo {
   id: string;
   name: string;
-  kind: Kind;
+  /** One of `KINDS`, unless another version of nsq saved it. */
+  kind: string;
   status: Status;
   detail: string | null;
   /** When the status began, in ISO 8601. */
@@ -36,6 +37,8 @@ export interface AgentInfo {
   unread: boolean;
   /** The start of its final message. `nsq last` has all of it. */
   lastMessage: string | null;
+  /** The turn that is under way, or else the last. Only the start of a long prompt is here. */
+  turn: Omit<Turn, 'source' | 'message'> | null;
   /** Prompts that wait for the end of a turn. */
   queued: number;
   queueHeld: boolean;
@@ -49,9 +52,17 @@ export interface AgentInfo {
   collisions: { file: string; agent: string }[];
 }
 
-export interface AgentEvent {
+export interface SessionEvent {
   type: 'snapshot' | 'added' | 'changed' | 'removed';
   agent: AgentInfo;
+}
+
+export function isInTurn({ turn }: Pick<AgentInfo, 'turn'>): boolean {
+  return turn !== null && turn.outcome === null;
+}
+
+export function isKind(kind: string): kind is Kind {
+  return KINDS.some((each) => each === kind);
 }
 
 export function isCliKind(kind: string | undefined): kind is CliKind {

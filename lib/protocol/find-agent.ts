@@ -21,8 +21,5 @@ export function findAgent<T extends Named>(agents: readonly T[], wanted: string,
   }
   if (starting[0]) return starting[0];
   const names = agents.map(({ name }) => name);
-  throw new Refusal(
-    'no-such-agent',
-    `There is no agent named "${shown}".${didYouMean(wanted, names)} \`nsq ls\` lists them.`,
-  );
+  throw new Refusal('no-such-agent', `There is no agent named "${shown}".${didYouMean(wanted, names)}`);
 }

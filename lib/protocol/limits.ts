@@ -1,3 +1,5 @@
+import { wrongUsage } from '../errors/refusal';
+
 const MB = 1024 * 1024;
 
 /** Each is above real use, and docs/security.md states it. */
@@ -16,3 +18,8 @@ export const LIMITS = {
   // Of dangerous mode with a deadline.
   deadlineMs: 30 * 86_400_000,
 } as const;
+
+export function checkDeadline(forMs: number): void {
+  if (forMs >= 1 && forMs <= LIMITS.deadlineMs) return;
+  throw wrongUsage('A deadline takes a time above zero and up to 30d.', 'bad-deadline');
+}

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
-import type { AgentEvent } from './agent-info';
+import type { Refusal } from '../errors/refusal';
+import { wordForShell } from '../errors/shell-advice';
+import type { SessionEvent } from './agent-info';
 
 const caller = z.object({ env: z.record(z.string(), z.string()), cwd: z.string() });
 const size = z.object({ cols: z.int(), rows: z.int() });
@@ -17,14 +19,29 @@ export const clientMessage = z.discriminatedUnion('type', [
 export type ClientMessage = z.infer<typeof clientMessage>;
 
 export type HostMessage =
-  | { type: 'hello'; protocol: number; version: string; build: string; pid: number }
+  | Hello
   | { type: 'pong' }
   | { type: 'result'; result: unknown; warning: string | null }
-  | { type: 'event'; event: AgentEvent }
+  /** What a slow call has to show meanwhile. From protocol 2. */
+  | { type: 'progress'; text: string }
+  | { type: 'event'; event: SessionEvent }
   /** Nothing was done, since the host is shutting down. */
   | { type: 'closing' }
   | Released
   | Refused;
+
+/** The host speaks first. The optional fields are missing from a host that speaks only protocol 1. */
+export interface Hello {
+  type: 'hello';
+  /** The oldest that it speaks. */
+  protocol: number;
+  newestProtocol?: number;
+  version: string;
+  build: string;
+  pid: number;
+  /** The calls that need the caller's environment. */
+  environmentFor?: readonly string[];
+}
 
 export interface Released {
   type: 'released';
@@ -33,6 +50,13 @@ export interface Released {
 
 export interface Refused {
   type: 'refused';
+  /** The cause and the way out, worded for a shell. */
   message: string;
   exitCode: number;
+  /** Missing from a host that speaks only protocol 1. */
+  code?: string;
+}
+
+export function refusedMessage(refusal: Refusal): Refused {
+  return { type: 'refused', message: wordForShell(refusal), exitCode: refusal.exitCode, code: refusal.code };
 }

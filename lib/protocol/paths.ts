@@ -16,10 +16,14 @@ export interface SessionPaths {
   sshAgent: string;
   state: string;
   previousState: string;
+  /** The long texts that the state refers to. */
+  texts: string;
   lock: string;
   log: string;
   /** What is kept of each agent beside the state: its screen and its requests. */
   agents: string;
+  /** Temporary files. Not TMPDIR, which can be gone by the time that a host needs it. */
+  scratch: string;
   layers: string;
   worktrees: string;
 }
@@ -56,9 +60,11 @@ export function sessionPaths(home: string, name: string): SessionPaths {
     sshAgent: join(socketFolder, 'ssh.sock'),
     state: join(folder, 'state.json'),
     previousState: join(folder, 'state.previous.json'),
+    texts: join(folder, 'texts'),
     lock: join(folder, 'lock'),
     log: join(folder, 'host.log'),
     agents: join(folder, 'agents'),
+    scratch: join(folder, 'scratch'),
     layers: join(home, 'layers'),
     worktrees: join(home, 'worktrees'),
   };

@@ -6,7 +6,9 @@ declare const NSQ_BUILD: string | undefined;
 /** Tells two builds of one version apart. */
 export const BUILD = typeof NSQ_BUILD === 'string' ? NSQ_BUILD : 'source';
 
-/** The socket protocol only grows: a message or field is never removed, and never changes its meaning. */
-export const PROTOCOL = 1;
+// The socket protocol only grows: a message or field is never removed, and never changes its meaning. A client speaks
+// the newest that both ends know. Protocol 2 added `progress`.
+export const OLDEST_PROTOCOL = 1;
+export const NEWEST_PROTOCOL = 2;
 
 export const RESTART_ADVICE = 'Run `nsq down && nsq up` to restart it; conversations resume.';

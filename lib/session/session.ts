@@ -1,28 +1,27 @@
 import { Refusal } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
+import type { Placement } from '../panes/layout/layout';
 import { TiledPanes } from '../panes/tiled-panes';
-import type { AgentEvent } from '../protocol/agent-info';
-import type { Args } from '../protocol/calls';
+import type { SessionEvent } from '../protocol/agent-info';
 import { findAgent } from '../protocol/find-agent';
 import type { Caller } from '../protocol/program';
-import type { SavedAgent, SavedState } from '../store/state';
-import { Agent } from './agent';
-import type { Phase } from './agent-core';
-import { AgentFiles } from './agent-files';
-import { watchDeadline } from './dangerous';
-import { GitWatcher } from './git-watcher';
-import { installationOf } from './installation';
-import { checkName, newAgent } from './new-agent';
-import { runQueue } from './prompt-queue';
-import { restoredPhase, resumeAgents } from './resume';
-import { cleanPrompt } from './sending';
-import { followShell } from './shell-folder';
-import { StateKeeper } from './state-keeper';
-import type { Surroundings } from './surroundings';
-import { giveWorktree, takeBackWorktree } from './worktrees';
-
-export type Placement = Parameters<TiledPanes['open']>[1];
+import type { SavedState } from '../store/state';
+import { isFolder } from '../system/stalling-paths';
+import { Agent } from './agent/agent';
+import { AgentFiles } from './agent/agent-files';
+import { watchDeadline } from './agent/deadline';
+import { type AgentOrder, checkName, newRecord } from './agent/new-agent';
+import { runQueue } from './agent/queue-runner';
+import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
+import { followShell } from './agent/shell-folder';
+import { cleanPrompt } from './agent/typing';
+import { GitWatcher } from './checkout/git-watcher';
+import { takeBackWorktree, withWorktree } from './checkout/worktrees';
+import { installationOf, missingFolder } from './launch/command';
+import { resumeAgents } from './launch/resume';
+import type { SessionServices, Work } from './services';
+import { StateSaver } from './state-saver';
 
 // 128 plus SIGHUP, SIGKILL and SIGTERM: the system ended it, and the user did not close it.
 const ENDED_FROM_OUTSIDE = [129, 137, 143];
@@ -30,33 +29,27 @@ const ENDED_FROM_OUTSIDE = [129, 137, 143];
 /** The agents of one workspace, and their places. */
 export class Session {
   readonly panes: TiledPanes;
-  readonly keeper: StateKeeper;
+  readonly state: StateSaver;
   readonly git: GitWatcher;
-  readonly events = new Signal<AgentEvent>();
+  readonly events = new Signal<SessionEvent>();
   /** The user has left the last shell. */
   readonly emptied = new Signal();
   private readonly scope = new Scope();
   private readonly files = new Map<Agent, AgentFiles>();
-  /** Agents that hold a name and are not added yet, since their worktree is being made. */
-  private readonly arriving = new Set<SavedAgent>();
+  /** Records that hold a name while their agent is not added yet, as when its worktree is being made. */
+  private readonly arriving = new Set<AgentRecord>();
 
   constructor(
-    state: SavedState,
-    readonly surroundings: Surroundings,
+    saved: SavedState,
+    readonly services: SessionServices,
   ) {
-    this.panes = new TiledPanes({ scrollback: surroundings.config.scrollback }, state.layout);
-    this.keeper = new StateKeeper(surroundings.paths, () => ({
-      agents: this.agents.map(({ saved }) => saved),
-      layout: this.panes.save(),
-    }));
-    this.git = new GitWatcher(() => this.agents, this.scope);
-    for (const saved of state.agents) {
-      saved.queueHeld ||= saved.queue.length > 0;
-      this.adopt(saved, restoredPhase(saved));
-    }
+    this.panes = new TiledPanes({ scrollback: services.config.scrollback }, saved.layout);
+    this.state = new StateSaver(saved, () => ({ agents: this.agents, layout: this.panes.save() }), services);
+    this.git = new GitWatcher(() => this.agents, services.paths, this.scope);
+    for (const agent of saved.agents) this.adopt(readRecord(agent), 'saved');
     this.panes.prune();
-    for (const files of this.files.values()) this.attempt(() => files.restoreScreen());
-    this.scope.defer(this.panes.layoutChanged.listen(() => this.keeper.saveSoon()));
+    for (const { screen } of this.files.values()) this.attempt(() => screen?.restore());
+    this.scope.defer(this.panes.layoutChanged.listen(() => this.state.saveSoon()));
   }
 
   /** In the order they were added. */
@@ -76,35 +69,38 @@ export class Session {
     return resumeAgents(this.agents, this.panes.visible(), caller);
   }
 
-  /** Resolves once the agent is launched. After a refusal nothing of it is left. */
-  async add(order: Args<'run'>, caller: Caller, placement?: Placement): Promise<Agent> {
+  /** Resolves once the agent is launched. After a refusal, or if the work is cancelled, nothing of it is left. */
+  async add(order: AgentOrder, placement: Placement, work: Work): Promise<Agent> {
+    const { caller, signal } = work;
     const prompt = order.prompt?.trim() ? cleanPrompt(order.prompt) : null;
-    const saved = newAgent(order, caller, this.records());
-    installationOf(saved, caller, this.surroundings);
+    const ordered = newRecord(order, caller, this.records());
+    let record = ordered;
     let agent: Agent | undefined;
-    this.arriving.add(saved);
+    this.arriving.add(ordered);
     try {
-      if (order.worktree) await giveWorktree(saved, order.worktree, caller, this.surroundings);
-      if (this.scope.closed) throw new Refusal('refused', 'nsq is shutting down. Run it again.');
-      agent = this.adopt(saved, 'starting', placement);
-      await agent.start(caller, { prompt });
+      const { cwd } = record.identity;
+      if (!(await isFolder(cwd))) throw missingFolder('no-such-folder', cwd);
+      await installationOf(record.identity, caller, this.services);
+      if (order.worktree) record = await withWorktree(record, order.worktree, work, this.services);
+      signal.throwIfAborted();
+      if (this.scope.closed) throw new Refusal('shutting-down', 'nsq is shutting down.');
+      agent = this.adopt(record, 'new', placement);
+      this.arriving.delete(ordered);
+      await agent.start(caller, { prompt, signal });
       return agent;
     } catch (error) {
       if (agent) await this.remove(agent);
-      await takeBackWorktree(saved, caller);
+      await takeBackWorktree(record, caller, this.services);
       throw error;
     } finally {
-      this.arriving.delete(saved);
+      this.arriving.delete(ordered);
     }
   }
 
   rename(agent: Agent, name: string): void {
-    checkName(
-      name,
-      this.records().filter((saved) => saved !== agent.saved),
-    );
-    agent.saved.name = name;
-    agent.refresh();
+    const others = this.records().filter((record) => record !== agent.record);
+    checkName(name, others);
+    agent.apply({ type: 'renamed', name });
     this.git.compare();
   }
 
@@ -113,43 +109,36 @@ export class Session {
     const files = this.files.get(agent);
     if (!files || this.scope.closed) return;
     this.files.delete(agent);
-    const filesRemoved = files.remove().catch((error: unknown) => this.surroundings.log(error));
+    const filesRemoved = files.remove().catch((error: unknown) => this.services.log(error));
     this.panes.close(agent.id);
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
-    await Promise.all([this.keeper.save(), filesRemoved]);
+    await Promise.all([this.state.save(), filesRemoved]);
   }
 
   /** Ends every process and saves everything. `bySignal` says that the system, not the user, asked. */
   async shutDown(bySignal: boolean): Promise<void> {
     this.scope.close();
     // First as it is, since the system may not wait for the agents to end.
-    const saved = this.keeper.freeze(bySignal);
+    const saved = this.state.freeze(bySignal);
     // Screens too, before a program that is told to leave clears its own.
-    await Promise.all([saved, ...[...this.files.values()].map((files) => files.close())]);
+    await Promise.all([saved, ...[...this.files.values()].map(async ({ screen }) => screen?.close('saved'))]);
     await Promise.all(this.agents.map((agent) => agent.close()));
-    await this.keeper.close();
+    await this.state.close();
   }
 
-  private records(): SavedAgent[] {
-    return [...new Set([...this.agents.map(({ saved }) => saved), ...this.arriving])];
+  private records(): AgentRecord[] {
+    return [...this.agents.map(({ record }) => record), ...this.arriving];
   }
 
-  private adopt(saved: SavedAgent, phase: Phase, placement?: Placement): Agent {
-    const agent = new Agent(saved, this.panes.open(saved.id, placement), phase, this.surroundings);
-    const files = new AgentFiles(agent, this.surroundings.paths);
+  private adopt(record: AgentRecord, origin: 'new' | 'saved', placement?: Placement): Agent {
+    const agent = new Agent(record, origin, this.panes.open(record.identity.id, placement), this.services);
+    const files = new AgentFiles(agent, this.services.paths);
     this.files.set(agent, files);
     this.events.emit({ type: 'added', agent: agent.info });
-    this.keeper.follow(files.screenSaver, agent.scope);
-    agent.scope.defer(
-      agent.changed.listen(({ conversation }) => {
-        this.events.emit({ type: 'changed', agent: agent.info });
-        // The one thing that a crash must not cost.
-        if (conversation !== agent.info.conversation) void this.keeper.save();
-      }),
-    );
-    agent.scope.defer(agent.updated.listen(() => this.keeper.saveSoon()));
-    agent.scope.defer(agent.exited.listen((code) => void this.closeIfLeft(agent, code)));
+    if (files.screen) this.state.follow(files.screen.saver, agent.scope);
+    agent.scope.defer(agent.changed.listen(() => this.events.emit({ type: 'changed', agent: agent.info })));
+    agent.scope.defer(agent.events.listen((event) => this.follow(agent, event)));
     watchDeadline(agent);
     runQueue(agent);
     this.git.watch(agent);
@@ -157,9 +146,16 @@ export class Session {
     return agent;
   }
 
+  private follow(agent: Agent, event: AgentEvent): void {
+    // The conversation is the one thing that a crash must not cost.
+    if (event.type === 'conversation-reported') void this.state.save();
+    else this.state.saveSoon();
+    if (event.type === 'ended' && event.by === 'exit') void this.closeIfLeft(agent, event.code);
+  }
+
   private async closeIfLeft(agent: Agent, code: number): Promise<void> {
     if (!agent.adapter.closesOnExit || ENDED_FROM_OUTSIDE.includes(code)) return;
-    this.keeper.rememberBriefly();
+    this.state.rememberBriefly();
     await this.remove(agent);
     if (this.records().length === 0) this.emptied.emit();
   }
@@ -168,7 +164,7 @@ export class Session {
     try {
       job();
     } catch (error) {
-      this.surroundings.log(error);
+      this.services.log(error);
     }
   }
 }

@@ -9,12 +9,12 @@ export type Occurrence =
   /** The input box cannot take a prompt, as when a report says that a dialog is over it. Or it can again. */
   | { type: 'input-covered'; covered: boolean }
   /** A prompt was sent. */
-  | { type: 'turn-expected' }
+  | { type: 'turn-expected'; prompt?: string }
   /** A prompt waits for the end of this turn. */
-  | { type: 'prompt-queued' }
+  | { type: 'prompt-queued'; prompt?: string }
   /** The prompt that was sent or queued has led to no turn of its own. */
   | { type: 'expectation-lapsed' }
-  | { type: 'turn-started' }
+  | { type: 'turn-started'; prompt?: string }
   | { type: 'message'; text: string }
   | { type: 'turn-ended' }
   | { type: 'turn-failed'; error: string | null }

@@ -39,6 +39,26 @@ export type Answer =
   /** One reply for each of the request's questions. */
   | { type: 'replies'; replies: Reply[] };
 
+/** `cut-off` means that the process ended, or was ended, in the middle of the turn. */
+export type TurnOutcome = 'finished' | 'failed' | 'interrupted' | 'cut-off';
+
+/** One piece of an agent's work: from a prompt until it rests again, its subagents included. */
+export interface Turn {
+  /** From 1, through all the agent's launches. */
+  readonly number: number;
+  /** What tells of it: an agent CLI, a program's reports in a shell, or the output and silence of a plain command. */
+  readonly source: 'cli' | 'reports' | 'output';
+  /** Null if nsq was not told. */
+  readonly prompt: string | null;
+  /** ISO 8601. */
+  readonly began: string;
+  /** Null, like the outcome, while it is under way. */
+  readonly ended: string | null;
+  readonly outcome: TurnOutcome | null;
+  /** The final message, as the CLI reported it. */
+  readonly message: string | null;
+}
+
 /** What the facts of one launch come to. */
 export interface Summary {
   status: Exclude<Status, 'stopped'>;

@@ -1,46 +1,72 @@
-import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// The lock is a folder of numbered claims, and the highest holds it for as long as its process lives. A stale claim is
+// outbid, never deleted first, so two processes that both find it stale cannot both win.
+//
+// Beside its claim, a process writes which folder it made that in. So a claim that was copied with NSQ_HOME holds
+// nothing in the copy.
+import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../errors/refusal';
 import { makePrivateFolder, PRIVATE_FILE } from '../system/private-folder';
 import type { ProcessId } from '../system/process-entry';
-import { identify, isAlive } from '../system/process-table';
+import { identify, living } from '../system/process-table';
 
-// The lock is a folder of numbered claims, and the highest holds it for as long as its process lives. A stale claim is
-// outbid, never deleted first, so two processes that both find it stale cannot both win.
+const originName = (pid: number): string => `origin-${pid}`;
+
+function unlessMissing<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return null;
+    throw error;
+  }
+}
 
 function highestClaim(folder: string): number {
-  return Math.max(0, ...readdirSync(folder).map(Number).filter(Number.isInteger));
+  const names = unlessMissing(() => readdirSync(folder)) ?? [];
+  return Math.max(0, ...names.map(Number).filter(Number.isInteger));
 }
 
-function livingClaimant(folder: string, claim: number): ProcessId | null {
-  try {
-    const [, pid, start] = /^(\d+) (.+)$/.exec(readFileSync(join(folder, String(claim)), 'utf8')) ?? [];
-    const claimant = start === undefined ? null : { pid: Number(pid), start };
-    return claimant && isAlive(claimant) ? claimant : null;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return null;
-    throw error;
-  }
+function wasCopied(folder: string, { pid }: ProcessId): boolean {
+  const origin = unlessMissing(() => readFileSync(join(folder, originName(pid)), 'utf8'));
+  if (origin === null || origin === folder) return false;
+  // One folder can have several paths.
+  const [here, there] = [folder, origin].map((path) => statSync(path, { throwIfNoEntry: false }));
+  return here?.dev !== there?.dev || here?.ino !== there?.ino;
 }
 
-export function lockHolder(folder: string): ProcessId | null {
-  try {
-    return livingClaimant(folder, highestClaim(folder));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return null;
-    throw error;
-  }
+/** Who made that claim here, alive or not. */
+function claimant(folder: string, claim: number): ProcessId | null {
+  const text = unlessMissing(() => readFileSync(join(folder, String(claim)), 'utf8'));
+  const [, pid, start] = /^(\d+) (.+)$/.exec(text ?? '') ?? [];
+  const found = start === undefined ? null : { pid: Number(pid), start };
+  return found && !wasCopied(folder, found) ? found : null;
+}
+
+async function livingClaimant(folder: string, claim: number): Promise<ProcessId | null> {
+  const found = claimant(folder, claim);
+  return found && ((await living([found]))[0] ?? null);
+}
+
+export function lockHolder(folder: string): Promise<ProcessId | null> {
+  return livingClaimant(folder, highestClaim(folder));
+}
+
+/** Whether the claim that this process made is still there, and the highest. */
+export function holdsLock(folder: string): boolean {
+  return claimant(folder, highestClaim(folder))?.pid === process.pid;
 }
 
 /** Holds the lock until this process ends. False if another holds it. */
-export function takeLock(folder: string): boolean {
+export async function takeLock(folder: string): Promise<boolean> {
+  const own = await identify(process.pid);
   makePrivateFolder(folder);
   const last = highestClaim(folder);
-  if (livingClaimant(folder, last)) return false;
+  if (await livingClaimant(folder, last)) return false;
   const draft = join(folder, `draft-${process.pid}`);
-  const claim = String(last + 1);
+  const [claim, origin] = [String(last + 1), originName(process.pid)];
   try {
-    writeFileSync(draft, `${process.pid} ${identify(process.pid)?.start}`, { mode: PRIVATE_FILE });
+    writeFileSync(join(folder, origin), folder, { mode: PRIVATE_FILE });
+    writeFileSync(draft, `${process.pid} ${own?.start}`, { mode: PRIVATE_FILE });
     linkSync(draft, join(folder, claim));
   } catch (error) {
     // ENOENT: the winner has swept our draft away.
@@ -50,6 +76,8 @@ export function takeLock(folder: string): boolean {
     rmSync(draft, { force: true });
   }
   if (highestClaim(folder) !== last + 1) return false;
-  for (const name of readdirSync(folder)) if (name !== claim) rmSync(join(folder, name), { force: true });
+  for (const name of readdirSync(folder)) {
+    if (name !== claim && name !== origin) rmSync(join(folder, name), { force: true });
+  }
   return true;
 }

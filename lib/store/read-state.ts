@@ -2,6 +2,7 @@ import { readFileSync, renameSync } from 'node:fs';
 import { basename } from 'node:path';
 import { codeOf, messageOf, Refusal } from '../errors/refusal';
 import type { SessionPaths } from '../protocol/paths';
+import { parseWithTexts } from './long-texts';
 import { FORMAT, type SavedState, savedState } from './state';
 
 export interface Loaded {
@@ -12,10 +13,10 @@ export interface Loaded {
   warning: string | null;
 }
 
-function readOne(file: string): SavedState | 'missing' | 'damaged' {
+function readOne(file: string, texts: string): SavedState | 'missing' | 'damaged' {
   let json: unknown;
   try {
-    json = JSON.parse(readFileSync(file, 'utf8').replace(/^\ufeff/, ''));
+    json = parseWithTexts(readFileSync(file, 'utf8').replace(/^\ufeff/, ''), texts);
   } catch (error) {
     if (error instanceof SyntaxError) return 'damaged';
     if (codeOf(error) === 'ENOENT') return 'missing';
@@ -39,7 +40,7 @@ function readOne(file: string): SavedState | 'missing' | 'damaged' {
 export function readState(paths: SessionPaths): Loaded {
   const damaged: string[] = [];
   for (const file of [paths.state, paths.previousState]) {
-    const state = readOne(file);
+    const state = readOne(file, paths.texts);
     if (state === 'damaged') damaged.push(file);
     if (typeof state === 'string') continue;
     if (damaged.length === 0) return { state, damaged, warning: null };

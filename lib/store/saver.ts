@@ -1,14 +1,9 @@
-import { codeOf, messageOf } from '../errors/refusal';
+import { causeOf } from '../errors/system-errors';
 import type { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
 
 const RETRY_MS = 2000;
-const CAUSES: Record<string, string> = {
-  ENOSPC: 'the disk is full',
-  EDQUOT: 'the disk quota is used up',
-  EROFS: 'the disk is read-only',
-};
 
 /** Runs one write at a time, always of the newest data, and tries again until the disk takes it. */
 export class Saver {
@@ -46,7 +41,7 @@ export class Saver {
     try {
       await this.write();
     } catch (error) {
-      failure = CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
+      failure = causeOf(error);
       this.schedule(RETRY_MS);
     }
     if (failure === this.failure) return;

@@ -15,10 +15,29 @@ async function keepCopy(file: string, copy: string): Promise<void> {
   await rename(draft, copy);
 }
 
+/** A new name is on the disk only once its folder is. */
+async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder, 'r');
+  try {
+    await handle.sync();
+  } catch (error) {
+    // Some network and virtual file systems cannot sync a folder.
+    if (codeOf(error) !== 'EINVAL' && codeOf(error) !== 'ENOTSUP') throw error;
+  } finally {
+    await handle.close();
+  }
+}
+
+async function makeFolder(folder: string): Promise<void> {
+  const firstMade = await mkdir(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  if (firstMade === undefined) return;
+  for (let made = folder; made.startsWith(firstMade); made = dirname(made)) await syncFolder(dirname(made));
+}
+
 /** Replaces a file whole: after a crash or a power cut it holds the old text or the new. One writer at a time. */
 export async function replaceFile(file: string, text: string, previous?: string): Promise<void> {
   const draft = `${file}.tmp`;
-  await mkdir(dirname(file), { recursive: true, mode: PRIVATE_FOLDER });
+  await makeFolder(dirname(file));
   const handle = await open(draft, 'w', PRIVATE_FILE);
   try {
     await handle.writeFile(text);
@@ -31,4 +50,5 @@ export async function replaceFile(file: string, text: string, previous?: string)
   }
   if (previous) await keepCopy(file, previous);
   await rename(draft, file);
+  await syncFolder(dirname(file));
 }

@@ -1,4 +1,3 @@
-import { accessSync, statSync } from 'node:fs';
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { unlessStalled } from './stalling-paths';
@@ -18,17 +17,4 @@ export async function findExecutable(command: string, path: string | undefined, 
     if (await unlessStalled(file, () => isExecutable(file)).catch(() => false)) return file;
   }
   return null;
-}
-
-export function findExecutableSync(command: string, path: string | undefined, cwd: string): string | null {
-  const folders = command.includes('/') ? [''] : (path ?? DEFAULT_PATH).split(delimiter);
-  const runs = (file: string): boolean => {
-    try {
-      accessSync(file, constants.X_OK);
-      return statSync(file).isFile();
-    } catch {
-      return false;
-    }
-  };
-  return folders.map((folder) => resolve(cwd, folder, command)).find(runs) ?? null;
 }

@@ -5,6 +5,8 @@ export interface ProcessId {
 }
 
 export interface ProcessEntry extends ProcessId {
+  /** The start of its program's name, as the system keeps it. */
+  name: string;
   parent: number;
   /** Its session where the system tells that, else its process group. */
   leader: number;
@@ -12,10 +14,10 @@ export interface ProcessEntry extends ProcessId {
 
 /** Living processes only: a zombie has ended. */
 export interface ProcessTable {
-  one(pid: number): ProcessEntry | null;
+  some(pids: number[]): Promise<ProcessEntry[]>;
   all(): Promise<ProcessEntry[]>;
-  /** The value that each process with this variable was started with. */
-  withVariable(name: string): Promise<Map<number, string>>;
+  /** Those of these variables that each process was started with. */
+  variables(names: string[]): Promise<Map<number, Partial<Record<string, string>>>>;
   folderOf(pid: number): Promise<string | null>;
   /** The process group that has its terminal. */
   foregroundOf(pid: number): Promise<number | null>;

@@ -5,11 +5,13 @@ import { psTable } from './ps-table';
 
 export const processes = existsSync('/proc/self/stat') ? procTable : psTable;
 
-export function identify(pid: number): ProcessId | null {
-  const entry = processes.one(pid);
-  return entry && { pid, start: entry.start };
+export async function identify(pid: number): Promise<ProcessId | null> {
+  const [entry] = await processes.some([pid]);
+  return entry ? { pid, start: entry.start } : null;
 }
 
-export function isAlive({ pid, start }: ProcessId): boolean {
-  return processes.one(pid)?.start === start;
+/** Those that have not ended. */
+export async function living(targets: ProcessId[]): Promise<ProcessId[]> {
+  const entries = await processes.some(targets.map(({ pid }) => pid));
+  return targets.filter((target) => entries.some(({ pid, start }) => pid === target.pid && start === target.start));
 }

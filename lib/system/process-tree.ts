@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ProcessEntry, ProcessId } from './process-entry';
-import { isAlive, processes } from './process-table';
+import { living, processes } from './process-table';
 import { HOST_MARK, TREE_VARIABLE } from './tree-mark';
 
 // A hang-up is what a closed terminal sends. The CLIs take up to two seconds to save and leave.
@@ -13,70 +13,96 @@ const ESCALATION = [
 ] as const;
 const POLL_MS = 15;
 
+// The first program to need one of these starts it, and from then on it serves all that the user does.
+const SHARED_DAEMON =
+  /^(tmux.*|screen|zellij|ssh|ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|git-credential.*|dbus-daemon|watchman|adb|sccache|emacs.*)$/i;
+// A pane never has these, so a process that does was started inside one of those daemons.
+const MULTIPLEXER_VARIABLES = ['TMUX', 'STY', 'ZELLIJ'];
+
 interface Tree {
   roots: ProcessId[];
   /** Which values of `TREE_VARIABLE` belong to it. */
   marked(mark: string): boolean;
 }
 
-type Census = [ProcessEntry[], Map<number, string>];
+type Census = [ProcessEntry[], Awaited<ReturnType<typeof processes.variables>>];
 let upcoming: Promise<Census> | undefined;
 
 /** All who ask in one turn of the loop share one look at the system. */
 function census(): Promise<Census> {
-  return (upcoming ??= delay(0).then(() => {
+  upcoming ??= delay(0).then(() => {
     upcoming = undefined;
-    return Promise.all([processes.all(), processes.withVariable(TREE_VARIABLE)]);
-  }));
+    return Promise.all([processes.all(), processes.variables([TREE_VARIABLE, ...MULTIPLEXER_VARIABLES])]);
+  });
+  return upcoming;
 }
 
-async function members(tree: Tree): Promise<ProcessEntry[]> {
-  const [table, marks] = await census();
-  const others = table.filter(({ pid }) => pid !== process.pid && marks.get(pid) !== HOST_MARK);
-  const found = new Set(
-    others.filter(({ pid, start }) => {
-      const mark = marks.get(pid);
-      return (
-        (mark !== undefined && tree.marked(mark)) || tree.roots.some((root) => root.pid === pid && root.start === start)
-      );
-    }),
-  );
+/** Those, with their children and the members of their sessions, and so on. */
+function withDescendants(ancestors: ProcessEntry[], table: ProcessEntry[]): Set<ProcessEntry> {
+  const found = new Set(ancestors);
   // A set visits what is added to it on the way.
   for (const { pid } of found) {
-    for (const entry of others) if (entry.parent === pid || entry.leader === pid) found.add(entry);
+    for (const entry of table) if (entry.parent === pid || entry.leader === pid) found.add(entry);
   }
-  // Parents first, or a shell would print that its child was hung up on.
-  return [...found].sort((a, b) => a.pid - b.pid);
+  return found;
 }
 
-export function signalProcess(target: ProcessId, signal: NodeJS.Signals): void {
-  try {
-    if (isAlive(target)) process.kill(target.pid, signal);
-  } catch {
-    // It has just ended, or it runs as another user.
+async function survey(tree: Tree): Promise<{ members: ProcessEntry[]; daemons: ProcessEntry[] }> {
+  const [table, variables] = await census();
+  const markOf = ({ pid }: ProcessEntry): string | undefined => variables.get(pid)?.[TREE_VARIABLE];
+  const isRoot = ({ pid, start }: ProcessEntry): boolean =>
+    tree.roots.some((root) => root.pid === pid && root.start === start);
+  const isMarked = (entry: ProcessEntry): boolean => {
+    const mark = markOf(entry);
+    return mark !== undefined && tree.marked(mark);
+  };
+  const isInMultiplexer = ({ pid }: ProcessEntry): boolean =>
+    MULTIPLEXER_VARIABLES.some((name) => variables.get(pid)?.[name] !== undefined);
+
+  const others = table.filter((entry) => entry.pid !== process.pid && markOf(entry) !== HOST_MARK);
+  const descendants = withDescendants(others.filter(isRoot), others);
+  const orphans = others.filter((entry) => isMarked(entry) && !descendants.has(entry));
+  const daemons = orphans.filter(
+    ({ name, parent }) => SHARED_DAEMON.test(name) && !orphans.some(({ pid }) => pid === parent),
+  );
+  const spared = withDescendants([...daemons, ...orphans.filter(isInMultiplexer)], others);
+  const members = [...withDescendants([...descendants, ...orphans], others)].filter((entry) => !spared.has(entry));
+  // Parents first, or a shell would print that its child was hung up on.
+  return { members: members.sort((a, b) => a.pid - b.pid), daemons };
+}
+
+/** Sends each signal to those that have not ended. */
+export async function signalProcesses(targets: ProcessId[], ...signals: NodeJS.Signals[]): Promise<void> {
+  for (const { pid } of await living(targets)) {
+    try {
+      for (const signal of signals) process.kill(pid, signal);
+    } catch {
+      // It has just ended, or it runs as another user.
+    }
   }
 }
 
 /** False if one of them is still there when the time is up. */
 export async function untilEnded(targets: ProcessId[], patienceMs: number): Promise<boolean> {
   const deadline = performance.now() + patienceMs;
-  while (targets.some(isAlive)) {
+  while ((await living(targets)).length > 0) {
     if (performance.now() > deadline) return false;
     await delay(POLL_MS);
   }
   return true;
 }
 
-/** Ends the roots, the marked processes and all that descends from either: politely first. */
-export async function endTree(tree: Tree): Promise<void> {
-  let { roots } = tree;
+/**
+ * Ends the roots, the marked processes and all that descends from either: politely first. A shared daemon, such as a
+ * tmux server, is spared with all that runs in it. Resolves to those daemons.
+ */
+export async function endTree(tree: Tree): Promise<ProcessEntry[]> {
+  let { members, daemons } = await survey(tree);
   for (const { signal, patienceMs } of ESCALATION) {
-    roots = await members({ ...tree, roots });
-    if (roots.length === 0) return;
-    for (const member of roots) {
-      signalProcess(member, signal);
-      signalProcess(member, 'SIGCONT');
-    }
-    await untilEnded(roots, patienceMs);
+    if (members.length === 0) break;
+    await signalProcesses(members, signal, 'SIGCONT');
+    await untilEnded(members, patienceMs);
+    ({ members, daemons } = await survey({ ...tree, roots: members }));
   }
+  return daemons;
 }

@@ -1,37 +1,43 @@
+import { runJob } from './jobs';
 import type { ProcessEntry, ProcessTable } from './process-entry';
 
-const PS_COLUMNS = ['-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'stat=', '-o', 'lstart='];
+const COLUMNS = ['pid', 'ppid', 'pgid', 'stat', 'lstart', 'ucomm'].flatMap((column) => ['-o', `${column}=`]);
+const LIVING_PROCESS = /^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(.*?:\d\d \d{4}) +(.*\S)/gm;
 // A start time must read the same from every shell.
-const PS_OPTIONS = {
-  env: { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' },
-  encoding: 'utf8',
-  maxBuffer: Infinity,
-} as const;
-const children = (): typeof import('node:child_process') => process.getBuiltinModule('node:child_process');
+const ENVIRONMENT = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
+// lsof can wait on a mount that has stalled.
+const TIMEOUT_MS = 10_000;
 
-function outputOf(file: string, args: string[]): Promise<string> {
-  return new Promise((resolve) => children().execFile(file, args, PS_OPTIONS, (_error, stdout) => resolve(stdout)));
+async function outputOf(file: string, args: string[]): Promise<string> {
+  const { stdout } = await runJob({ file, args, cwd: '/', env: ENVIRONMENT, timeoutMs: TIMEOUT_MS });
+  return stdout.toString();
 }
 
-function parsePs(output: string): ProcessEntry[] {
-  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +([^Z\s]\S*) +(.*\S)/gm)].map((match) => ({
-    pid: Number(match[1]),
-    parent: Number(match[2]),
-    leader: Number(match[3]),
-    start: match[5] ?? '',
+async function listProcesses(choice: string[]): Promise<ProcessEntry[]> {
+  const output = await outputOf('ps', [...choice, ...COLUMNS]);
+  return [...output.matchAll(LIVING_PROCESS)].map(([, pid, parent, leader, start = '', name = '']) => ({
+    pid: Number(pid),
+    name,
+    parent: Number(parent),
+    leader: Number(leader),
+    start,
   }));
 }
 
 /** For systems with no /proc, such as macOS. */
 export const psTable: ProcessTable = {
-  one: (pid) => parsePs(children().spawnSync('ps', [...PS_COLUMNS, '-p', String(pid)], PS_OPTIONS).stdout)[0] ?? null,
-  all: async () => parsePs(await outputOf('ps', ['-A', ...PS_COLUMNS])),
-  async withVariable(name) {
-    const output = await outputOf('ps', ['axeww', '-o', 'pid=', '-o', 'command=']);
-    const matches = output.matchAll(new RegExp(`^ *(\\d+) .* ${name}=(\\S*)`, 'gm'));
-    return new Map([...matches].map((match) => [Number(match[1]), match[2] ?? '']));
+  some: async (pids) => (pids.length > 0 ? listProcesses(['-p', pids.join(',')]) : []),
+  all: () => listProcesses(['-A']),
+  async variables(names) {
+    const lines = (await outputOf('ps', ['axeww', '-o', 'pid=', '-o', 'command='])).split('\n');
+    const variable = new RegExp(` (${names.join('|')})=(\\S*)`, 'g');
+    const variablesIn = (line: string): Record<string, string> =>
+      Object.fromEntries([...line.matchAll(variable)].map(([, name = '', value = '']) => [name, value]));
+    return new Map(lines.map((line) => [parseInt(line), variablesIn(line)]));
   },
   foregroundOf: async (pid) => Number(await outputOf('ps', ['-o', 'tpgid=', '-p', `${pid}`])) || null,
-  folderOf: async (pid) =>
-    /^n(.+)$/m.exec(await outputOf('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', `${pid}`]))?.[1] ?? null,
+  async folderOf(pid) {
+    const output = await outputOf('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', `${pid}`]).catch(() => '');
+    return /^n(.+)$/m.exec(output)?.[1] ?? null;
+  },
 };

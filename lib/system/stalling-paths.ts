@@ -1,6 +1,8 @@
 // A path that a user or an agent chose can be on a network mount that has stalled. A file call on it cannot be
 // cancelled, and holds one of Node's file threads until the mount is back. So each is given a time limit here, and
 // together they never take the threads that saving the session needs.
+import type { Stats } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { Refusal } from '../errors/refusal';
 import { plainLine } from '../text/plain';
@@ -21,7 +23,6 @@ export function isStalled(error: unknown): boolean {
   return error instanceof Refusal && error.code === 'path-stalled';
 }
 
-/** While this is true the process cannot exit, since that waits for every thread. */
 export function hasStalledCalls(): boolean {
   return inFreeThread.activeCount > 0;
 }
@@ -49,8 +50,15 @@ export function unlessStalled<T>(path: string, work: () => Promise<T>, patienceM
   });
 }
 
-/** False for anything else, and where there is nothing. Rejects if the path has stalled. */
-export function isFolder(path: string): Promise<boolean> {
-  const { stat } = process.getBuiltinModule('node:fs/promises');
-  return unlessStalled(path, async () => (await stat(path).catch(() => null))?.isDirectory() ?? false);
+/** Null where there is nothing. Rejects if the path has stalled. */
+function statOf(path: string): Promise<Stats | null> {
+  return unlessStalled(path, () => stat(path).catch(() => null));
+}
+
+export async function exists(path: string): Promise<boolean> {
+  return (await statOf(path)) !== null;
+}
+
+export async function isFolder(path: string): Promise<boolean> {
+  return (await statOf(path))?.isDirectory() ?? false;
 }

@@ -22,3 +22,8 @@ export function roughDuration(ms: number): string {
   const [unit, seconds] = Object.entries(SECONDS).find(([, each]) => ms >= each * 1000) ?? ['s', 1];
   return `${Math.max(0, Math.floor(ms / 1000 / seconds))}${unit}`;
 }
+
+/** "17:05:30", in local time. */
+export function timeOfDay(timestamp: string): string {
+  return new Date(timestamp).toTimeString().slice(0, 8);
+}

@@ -57,6 +57,11 @@ export class AttachedTerminals {
     this.lastUsed?.workspace.enter(agentId);
   }
 
+  /** The agent that each terminal types to. */
+  focusedAgents(): string[] {
+    return this.connections.flatMap(({ workspace }) => (workspace.options.readOnly ? [] : (workspace.focus ?? [])));
+  }
+
   /** Whether it has the focus in a terminal that has not reported losing its own. */
   isWatched(agentId: string): boolean {
     return this.connections.some(({ workspace }) => workspace.watched === agentId);

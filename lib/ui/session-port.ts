@@ -3,8 +3,8 @@ import type { Listenable } from '../lifetime/signal';
 import type { Appearance } from '../panes/colours';
 import type { Pane } from '../panes/pane';
 import type { TiledPanesView } from '../panes/tiled-panes';
-import type { AgentInfo, CliKind } from '../protocol/agent-info';
-import type { Call } from '../protocol/calls';
+import type { AgentInfo } from '../protocol/agent-info';
+import type { Call } from '../session/calls/types';
 import type { Caller, Size } from '../protocol/program';
 
 /**
@@ -20,7 +20,6 @@ export interface SessionPort {
   agents(): readonly AgentInfo[];
   /** For the status line: saving fails, the state was repaired. */
   warning(): string | null;
-  clis(caller: Caller): { kind: CliKind; title: string; installed: boolean }[];
   /** The room that panes have. If more sizes may follow, programs are told only once it has `settled`. */
   setPaneArea(area: Size, when: 'now' | 'settled'): void;
   setPaneColours(appearance: Appearance): void;

@@ -11,7 +11,7 @@ import type { Program, Size } from '../protocol/program';
 import { counted } from '../text/count';
 import { HostCalls } from './calls/host-calls';
 import { causeOf } from './calls/made-call';
-import { errorText } from './calls/wording';
+import { errorText } from './calls/error-text';
 import { CopyMode } from './copy/copy-mode';
 import type { Dialog } from './dialogs/dialog';
 import { Keymap } from './input/keymap';
@@ -225,7 +225,7 @@ export class Workspace {
   showError(error: unknown): void {
     const cause = causeOf(error);
     if (!(cause instanceof Refusal)) this.terminal.log(cause);
-    this.say(errorText(error), true);
+    this.say(errorText(error, this.keymap), true);
   }
 
   refuseIfReadOnly(): boolean {

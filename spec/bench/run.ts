@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { identify, processes } from '../../lib/system/process-table';
+import { processes } from '../../lib/system/process-table';
 import { endTree } from '../../lib/system/process-tree';
 import type { Multiplexer, Stage } from './multiplexers';
 import { BenchTerminal } from './terminal';
@@ -105,7 +105,7 @@ export class Run implements Stage {
   }
 
   async close(): Promise<void> {
-    const roots = (await this.pids()).flatMap((pid) => identify(pid) ?? []);
+    const roots = await processes.some(await this.pids());
     await this.multiplexer.stop(this).catch(() => {});
     this.terminal?.close();
     await endTree({ roots, marked: () => false });

@@ -4,8 +4,8 @@ import { commands, open } from '../../lib/cli/commands';
 import { DEFAULTS } from '../../lib/config/defaults';
 import { parseConfig } from '../../lib/config/parse';
 import { LIMITS } from '../../lib/protocol/limits';
-import { newAgent } from '../../lib/session/new-agent';
-import { savedInfo } from '../../lib/store/saved-info';
+import { currentMoment } from '../../lib/lifetime/clock';
+import { describeRecord, readRecord } from '../../lib/session/agent/record';
 import { sandbox } from '../support/sandbox';
 
 const page = (name: string) => readFileSync(`docs/${name}.md`, 'utf8');
@@ -27,13 +27,13 @@ describe('the manual', () => {
   });
 
   it('names every field of an agent', () => {
-    const info = savedInfo(newAgent({ kind: 'shell' }, { env: {}, cwd: '/' }, []));
+    const info = describeRecord(readRecord({ id: 'a', name: 'a', kind: 'shell', cwd: '/' }), currentMoment());
     expect(Object.keys(info).filter((field) => !page('scripting').includes(`\`${field}\``))).toEqual([]);
   });
 
-  it('shows the real defaults of the config, and names every key', () => {
+  it('shows the real defaults of the config, and names every key', async () => {
     const [, sample] = /```toml\n([^]*?)```/.exec(page('config'));
-    expect(parseConfig(Buffer.from(sample), 'sample')).toEqual(DEFAULTS);
+    expect(await parseConfig(Buffer.from(sample), 'sample')).toEqual(DEFAULTS);
     const names = Object.values(DEFAULTS).flatMap((value) => (typeof value === 'object' ? Object.keys(value) : []));
     expect([...Object.keys(DEFAULTS), ...names].filter((name) => !sample.includes(name))).toEqual([]);
   });
@@ -43,11 +43,23 @@ describe('the manual', () => {
       if (name.endsWith('Ms')) return `${limit / 86_400_000} days`;
       return limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MB` : limit.toLocaleString('en');
     };
-    expect(
-      Object.entries(LIMITS)
-        .map(spelled)
-        .filter((limit) => !page('security').includes(`| ${limit}`)),
-    ).toEqual([]);
+    const rows: Record<keyof typeof LIMITS, string> = {
+      hookBytes: 'The body of a hook',
+      promptBytes: 'A prompt, by `send`',
+      argumentBytes: 'A first prompt, or any one argument',
+      messageBytes: 'A message on the socket',
+      panes: 'Panes in a session',
+      nameLength: 'A name',
+      queuedPrompts: 'Prompts in one queue',
+      deadlineMs: 'A deadline',
+    };
+    const table = page('security').split('## Limits')[1];
+    const stated = [...table.matchAll(/^\| (.*) \| (\d[\d,]*(?: MB| days)?)/gm)].map(([, what, limit]) => [
+      what,
+      limit,
+    ]);
+    const real = Object.entries(LIMITS).map((entry) => [rows[entry[0]], spelled(entry)]);
+    expect(Object.fromEntries(stated)).toEqual(Object.fromEntries(real));
   });
 });
 

@@ -19,9 +19,9 @@ args = '''
 `;
 
 describe('config.toml', () => {
-  it('changes what it names, and keeps every other default', () => {
-    expect(read('')).toEqual(DEFAULTS);
-    expect(read(SAMPLE)).toEqual({
+  it('changes what it names, and keeps every other default', async () => {
+    expect(await read('')).toEqual(DEFAULTS);
+    expect(await read(SAMPLE)).toEqual({
       ...DEFAULTS,
       leader: 'C-a',
       theme: 'light',
@@ -40,8 +40,8 @@ describe('config.toml', () => {
     ['Latin-1', Buffer.from(SAMPLE, 'latin1')],
     ['capitals in a choice', SAMPLE.replace('light', 'Light')],
     ...['Ctrl+A', 'ctrl-a', 'Control + a', '^A', 'c-A'].map((key) => [key, SAMPLE.replace('C-a', key)]),
-  ])('reads the same with %s', (_form, text) => {
-    expect(read(text)).toEqual(read(SAMPLE));
+  ])('reads the same with %s', async (_form, text) => {
+    expect(await read(text)).toEqual(await read(SAMPLE));
   });
 
   it.each([
@@ -61,7 +61,7 @@ describe('config.toml', () => {
     ['\nleader = C-a', /line 2: `leader = C-a` is not TOML.*name = "text"/],
     ['theme = “dark”', /line 1: .*straight quotes/],
     ['mouse = true\nmouse = false', /line 2: .*only once/],
-  ])('names the line and the way out for %j', (text, message) => {
-    expect(() => read(text)).toThrow(message);
+  ])('names the line and the way out for %j', async (text, message) => {
+    await expect(read(text)).rejects.toThrow(message);
   });
 });

@@ -22,11 +22,14 @@ function watching(watched = '') {
     { session: 'default', config: DEFAULTS, terminals, env: {}, log: expect.unreachable },
     testScope(),
   );
-  const tell = (name: string, fields: object) =>
-    notifier.hear({
-      type: 'changed',
-      agent: { id: name, name, kind: 'claude', status: 'working', requests: [], queued: 0, ...fields },
-    });
+  const turns: Record<string, number> = {};
+  const tell = (name: string, fields: { status?: string; [field: string]: unknown }) => {
+    const outcome = ['finished', 'failed'].includes(fields.status) ? fields.status : null;
+    const turn = { number: turns[name] ?? 1, outcome };
+    if (outcome) turns[name] = turn.number + 1;
+    const agent = { id: name, name, kind: 'claude', status: 'working', requests: [], queued: 0, turn, ...fields };
+    notifier.hear({ type: 'changed', agent });
+  };
   for (const name of ['api', 'web', 'docs']) tell(name, {});
   const settled = () => (vi.runAllTimers(), alerts);
   return { tell, settled };

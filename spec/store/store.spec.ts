@@ -10,20 +10,20 @@ import { replaceFile } from '../../lib/store/write-file';
 import { scratchFolder, testScope } from '../support/scratch';
 
 describe('the lock', () => {
-  it('is taken once', () => {
+  it('is taken once', async () => {
     const folder = scratchFolder();
-    expect([lockHolder(folder), takeLock(folder), takeLock(folder), lockHolder(folder).pid]).toEqual([
-      null,
-      true,
-      false,
-      process.pid,
-    ]);
+    expect([
+      await lockHolder(folder),
+      await takeLock(folder),
+      await takeLock(folder),
+      (await lockHolder(folder)).pid,
+    ]).toEqual([null, true, false, process.pid]);
   });
 
-  it.each([`${process.pid} an earlier boot`, '', 'nonsense'])('is not held by the claim %j', (claim) => {
+  it.each([`${process.pid} an earlier boot`, '', 'nonsense'])('is not held by the claim %j', async (claim) => {
     const folder = scratchFolder();
     writeFileSync(join(folder, '9'), claim);
-    expect([takeLock(folder), readdirSync(folder)]).toEqual([true, ['10']]);
+    expect([await takeLock(folder), readdirSync(folder)]).toEqual([true, ['10', `origin-${process.pid}`]]);
   });
 });
 

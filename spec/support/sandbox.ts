@@ -2,10 +2,10 @@ import { execFile, spawn } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import type { AgentEvent, AgentInfo } from '../../lib/protocol/agent-info';
+import type { SessionEvent, AgentInfo } from '../../lib/protocol/agent-info';
 import { sessionPaths } from '../../lib/protocol/paths';
-import { lockHolder } from '../../lib/store/lock';
-import { signalProcess, untilEnded } from '../../lib/system/process-tree';
+import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
+import { claimant } from './processes';
 import { type TerminalOptions, UserTerminal } from './user-terminal';
 
 export const NSQ = join(import.meta.dirname, '../../bin/nsq.js');
@@ -131,7 +131,7 @@ export class Sandbox {
     this.defer(() => child.kill() && exited);
     let output = '';
     child.stdout.setEncoding('utf8').on('data', (text) => (output += text));
-    const all = (): AgentEvent[] =>
+    const all = (): SessionEvent[] =>
       output
         .split('\n')
         .slice(0, -1)
@@ -159,14 +159,14 @@ export class Sandbox {
   }
 
   host(session = 'default') {
-    return lockHolder(this.paths(session).lock);
+    return claimant(this.paths(session).lock);
   }
 
   /** `kill -9` of the host. */
   async crash(): Promise<void> {
     const host = this.host();
     if (!host) throw new Error('There is no host to kill.');
-    signalProcess(host, 'SIGKILL');
+    await signalProcesses([host], 'SIGKILL');
     await untilEnded([host], 30_000);
   }
 

@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { processes } from '../../lib/system/process-table';
 import { type Sandbox, sandbox } from './sandbox';
 
 /** A sandbox whose `claude` is the stand-in. */
@@ -32,7 +31,7 @@ export function hookAddress(box: Sandbox, id: string): { url: string; secret: st
   return { url, secret };
 }
 
-export const isRunning = (pid: number): boolean => processes.one(pid) !== null;
+export { isRunning } from './processes';
 
 export function filesUnder(folder: string): { path: string; text: string }[] {
   return readdirSync(folder, { recursive: true, encoding: 'utf8' })

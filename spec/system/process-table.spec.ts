@@ -11,17 +11,18 @@ describe.each(Object.entries(tables))('the process table from %s', (_name, table
     const child = spawn('/bin/sleep', ['600'], { detached: true, env: { SPEC_MARK: 'a%20b:c', OTHER: 'x y' } });
     onTestFinished(() => void child.kill());
     await once(child, 'spawn');
-    const entry = table.one(child.pid);
+    const [entry] = await table.some([child.pid]);
     expect(entry).toEqual({
       pid: child.pid,
+      name: 'sleep',
       parent: process.pid,
       leader: child.pid,
       start: expect.stringMatching(/\d/),
     });
     expect(await table.all()).toContainEqual(entry);
-    expect((await table.withVariable('SPEC_MARK')).get(child.pid)).toBe('a%20b:c');
+    expect((await table.variables(['SPEC_MARK', 'UNSET'])).get(child.pid)).toEqual({ SPEC_MARK: 'a%20b:c' });
     child.kill();
     await once(child, 'exit');
-    expect(table.one(child.pid)).toBeNull();
+    expect(await table.some([child.pid])).toEqual([]);
   });
 });

@@ -16,7 +16,7 @@ describe('the leader', () => {
     const terminal = await session.attach();
     await terminal.type(`a${LEADER}ib`);
     expect([session.calls, session.received.api]).toEqual([[['interrupt', { agent: 'api' }]], 'ab']);
-    expect(terminal.statusLine).toMatch(/^ PANE {2}api {2}Did interrupt\./);
+    expect(terminal.statusLine).toMatch(/^ PANE {2}api {2}Interrupted api\./);
   });
 
   it.each(['\r', '\x1b', LEADER])('before a move keeps the keys in the sidebar until %j', async (back) => {

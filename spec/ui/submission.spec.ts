@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { Refusal } from '../../lib/errors/refusal';
-import type { CallOptions } from '../../lib/protocol/calls';
+import type { CallOptions } from '../../lib/session/calls/types';
 import { progressLines, withProgress } from '../../lib/ui/dialogs/progress';
 import { fakeSession, LEADER, pass } from './support/fake-session';
 

@@ -108,11 +108,7 @@ export abstract class CliDriver<Handle> implements Driver {
 
   submit(prompt: string, force: boolean): Promise<void> | void {
     if (this.draft.present) {
-      if (!force)
-        throw new Refusal(
-          'draft-in-input',
-          'There is a draft in its input box. Send or clear that, or pass --force to clear it.',
-        );
+      if (!force) throw new Refusal('draft-in-input', 'There is a draft in its input box.');
       for (let line = this.draft.lines; line > 0; line--) for (const key of ERASE_LINE) this.port.press(key);
       this.draft.clear();
     }

@@ -56,22 +56,22 @@ export class TurnSignals {
     const mayStartNoTurn = /^\s*[/!]/.test(prompt) || this.running;
     this.patienceMs = mayStartNoTurn ? FOLLOW_UP_WITHIN_MS : TURN_BEGINS_WITHIN_MS;
     this.lapse.cancel();
-    this.emit({ type: 'turn-expected' });
+    this.emit({ type: 'turn-expected', prompt });
   }
 
-  queue(): void {
+  queue(prompt?: string): void {
     this.patienceMs = FOLLOW_UP_WITHIN_MS;
-    this.emit({ type: 'prompt-queued' });
+    this.emit({ type: 'prompt-queued', prompt });
   }
 
   stopExpecting(): void {
     if (this.port.summary().turnExpected) this.emit({ type: 'expectation-lapsed' });
   }
 
-  start(): void {
+  start(prompt?: string): void {
     this.confirmStart();
     this.ending.cancel();
-    this.emit({ type: 'turn-started' });
+    this.emit({ type: 'turn-started', prompt });
   }
 
   say(text: string | null | undefined): void {

@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { ConfigFile } from '../../config/config-file';
-import { EXIT, Refusal } from '../../errors/refusal';
+import { codeOf, EXIT, Refusal } from '../../errors/refusal';
 import { isCliKind } from '../../protocol/agent-info';
-import { guardRefusal } from '../../protocol/guard';
 import { configFile, type SessionPaths } from '../../protocol/paths';
-import { lockHolder, takeLock } from '../../store/lock';
+import { guardRefusal, sessionIsDown } from '../../protocol/sentences';
+import { holdsLock, lockHolder, takeLock } from '../../store/lock';
 import { readState } from '../../store/read-state';
-import { endSurvivors } from '../../store/survivors';
+import { endSessionProcesses, endSurvivors } from '../../store/survivors';
 import { checkOwnFolder } from '../../system/private-folder';
-import { signalProcess, untilEnded } from '../../system/process-tree';
+import type { ProcessId } from '../../system/process-entry';
+import { processes } from '../../system/process-table';
+import { signalProcesses, untilEnded } from '../../system/process-tree';
 import { tryCall } from '../client';
 import { defineCommand } from '../command';
 import { hung } from '../connection';
@@ -32,28 +34,40 @@ async function askFirst(paths: SessionPaths): Promise<boolean> {
   }
 }
 
-async function forceDown(paths: SessionPaths): Promise<void> {
-  const holder = lockHolder(paths.lock);
-  if (!holder) return;
-  // A hung host cannot check who asks.
-  if (
-    isCliKind(process.env.NSQ_KIND) &&
-    !new ConfigFile(configFile(paths.home)).config.security.allow.includes('down')
-  ) {
-    throw guardRefusal('down');
-  }
+/** A hung host cannot check who asks. */
+async function checkMayShutDown(paths: SessionPaths): Promise<void> {
+  if (!isCliKind(process.env.NSQ_KIND)) return;
+  const { config } = await ConfigFile.read(configFile(paths.home));
+  if (!config.security.allow.includes('down')) throw guardRefusal('down');
+}
+
+async function forceDown(paths: SessionPaths, holder: ProcessId): Promise<void> {
+  await checkMayShutDown(paths);
   if ((await askFirst(paths)) && (await untilEnded([holder], FORCE_PATIENCE_MS))) return;
-  signalProcess(holder, 'SIGKILL');
-  if (!(await untilEnded([holder], EXIT_PATIENCE_MS)))
+  // The state may not name them all, since a host that hangs or has no room cannot save.
+  const children = (await processes.all()).filter(({ parent }) => parent === holder.pid);
+  await signalProcesses([holder], 'SIGKILL');
+  if (!(await untilEnded([holder], EXIT_PATIENCE_MS))) {
     throw new Refusal('host-hung', `The system will not end the host, process ${holder.pid}. Check its disk.`);
+  }
+  if (await holdSession(paths)) await endSessionProcesses(paths, children);
+}
+
+/** Keeps a new host from starting while processes are being ended. False if one has started. */
+async function holdSession({ lock }: SessionPaths): Promise<boolean> {
+  try {
+    return holdsLock(lock) || (await takeLock(lock));
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+    // Where nothing can be written, as on a full disk, no host can start either.
+    return (await lockHolder(lock)) === null;
+  }
 }
 
 /** After a crash, `down` must still leave nothing running. */
 async function endWhatIsLeft(paths: SessionPaths): Promise<void> {
-  // Clients send this to whoever holds the lock and has no socket.
-  process.on('SIGUSR2', () => undefined);
-  if (!existsSync(paths.state) || readState(paths).state.clean || !takeLock(paths.lock)) return;
-  await endSurvivors(readState(paths).state, paths);
+  if (!existsSync(paths.state) || readState(paths).state.clean) return;
+  if (await holdSession(paths)) await endSurvivors(readState(paths).state, paths);
 }
 
 export const down = defineCommand({
@@ -62,15 +76,13 @@ export const down = defineCommand({
   flags: { force: { type: 'boolean', alias: 'f', describe: 'Even if the host hangs, or cannot save' } },
   examples: [['nsq down && nsq up', 'Restart the host, as after an upgrade']],
   async run({ paths, flags }) {
-    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? lockHolder(paths.lock) : null;
-    if (flags.force) await forceDown(paths);
-    else await tryCall(paths, 'down', {});
+    // Clients send this to whoever holds the lock and has no socket, as this command may in a moment.
+    process.on('SIGUSR2', () => undefined);
+    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await lockHolder(paths.lock) : null;
+    if (!flags.force) await tryCall(paths, 'down', {});
+    else if (holder) await forceDown(paths, holder);
     if (holder && !(await untilEnded([holder], EXIT_PATIENCE_MS))) throw hung(paths);
     await endWhatIsLeft(paths);
-    print(
-      holder
-        ? `Session ${paths.name} is down. \`nsq\` or \`nsq up\` brings it back.`
-        : `Session ${paths.name} is not running.`,
-    );
+    print(holder ? sessionIsDown(paths.name) : `Session ${paths.name} is not running.`);
   },
 });

@@ -1,5 +1,3 @@
-import { PROTOCOL } from '../../protocol/version';
-import { currentCaller } from '../caller';
 import { hostIsDown, hostWasLost, reachHost } from '../client';
 import { defineCommand } from '../command';
 import { printJson } from '../output';
@@ -10,7 +8,7 @@ export const events = defineCommand({
   examples: [[`nsq events | jq -r .agent.status`, 'Follow every status']],
   async run({ paths }) {
     const ending = await reachHost(paths, {
-      opening: { type: 'events', protocol: PROTOCOL, caller: currentCaller() },
+      opening: { type: 'events' },
       event: ({ event }) => printJson(event, 0),
     });
     throw ending ? hostWasLost(paths) : hostIsDown(paths);

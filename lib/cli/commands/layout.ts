@@ -1,6 +1,5 @@
 import { wrongUsage } from '../../errors/refusal';
 import { SIDES, TILINGS } from '../../protocol/actions';
-import type { Outcome } from '../../protocol/calls';
 import type { SessionPaths } from '../../protocol/paths';
 import { plainLine } from '../../text/plain';
 import { call } from '../client';
@@ -12,7 +11,7 @@ const DEFAULT_RESIZE_CELLS = 5;
 interface Change {
   /** `[WORD]` may be left out. */
   takes: string[];
-  run(paths: SessionPaths, words: string[], tab: string | undefined): Promise<Outcome | null>;
+  run(paths: SessionPaths, words: string[], tab: string | undefined): Promise<{ message: string } | null>;
 }
 
 function oneOf<Word extends string>(words: readonly Word[], word: string | undefined): Word {

@@ -25,7 +25,7 @@ export function sessionNames(home: string): string[] {
 }
 
 async function describeSession(paths: SessionPaths): Promise<SessionInfo> {
-  const pid = lockHolder(paths.lock)?.pid ?? null;
+  const pid = (await lockHolder(paths.lock))?.pid ?? null;
   const host = { name: paths.name, running: pid !== null, pid };
   try {
     const agents = await listAgents(paths);

@@ -1,5 +1,5 @@
 import { wrongUsage } from '../../errors/refusal';
-import { LIMITS } from '../../protocol/limits';
+import { checkDeadline } from '../../protocol/limits';
 import { call } from '../client';
 import { defineCommand, textFlag } from '../command';
 import { parseDuration } from '../../text/durations';
@@ -24,9 +24,8 @@ export const set = defineCommand({
     if ((flags.name ?? flags.dangerous) === undefined)
       throw wrongUsage('Nothing was given to set. Add --name or --dangerous.');
     const forMs = flags.for === undefined ? undefined : parseDuration(flags.for, '--for', 'refused');
-    if (forMs !== undefined && (forMs < 1 || forMs > LIMITS.deadlineMs)) {
-      throw wrongUsage('--for takes a time above zero and up to 30d. For no deadline, leave it out.');
-    }
+    // Here too, since an older host does not check.
+    if (forMs !== undefined) checkDeadline(forMs);
     const dangerous = flags.dangerous === undefined ? undefined : flags.dangerous === 'on';
     print((await call(paths, 'set', { agent, name: flags.name, dangerous, forMs })).message);
   },

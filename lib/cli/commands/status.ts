@@ -1,5 +1,5 @@
 import type { AgentInfo } from '../../protocol/agent-info';
-import { tryCall } from '../client';
+import { promptly, tryCall } from '../client';
 import { defineCommand } from '../command';
 import { write } from '../output';
 
@@ -20,7 +20,7 @@ export const status = defineCommand({
   summary: 'Print one line for a shell prompt or a status bar; an empty one if the host is down',
   examples: [[`tmux set -g status-right '#(nsq status)'`, 'Shows "1 needs you, 2 working"']],
   async run({ paths }) {
-    const reply = await tryCall(paths, 'list', {});
+    const reply = await promptly(paths, tryCall(paths, 'list', {}));
     write(`${reply ? summary(reply.result) : ''}\n`);
   },
 });

@@ -1,8 +1,8 @@
 import { EXIT, wrongUsage } from '../../errors/refusal';
-import type { Waited } from '../../protocol/calls';
 import { findAgent } from '../../protocol/find-agent';
 import type { SessionPaths } from '../../protocol/paths';
 import { STATUSES } from '../../protocol/agent-info';
+import type { Result } from '../../session/calls/types';
 import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
 import { hostIsDown, savedAgents, tryCall } from '../client';
@@ -19,7 +19,7 @@ function statusesOf(list: string): string[] {
   );
 }
 
-async function withHostDown(paths: SessionPaths, agents: string[], statuses: string[] = []): Promise<Waited[]> {
+async function withHostDown(paths: SessionPaths, agents: string[], statuses: string[] = []): Promise<Result<'wait'>> {
   const saved = await savedAgents(paths);
   const names = agents.map((agent) => findAgent(saved, agent).name);
   const exitCode = statuses.includes('stopped') ? EXIT.done : EXIT.failed;

@@ -168,7 +168,7 @@ export class Layout implements LayoutView {
 
   holder(id: string): Tab {
     const tab = this.tabOf(id);
-    if (!tab) throw new Refusal('no-such-agent', 'That pane is gone. `nsq ls` lists the agents.');
+    if (!tab) throw new Refusal('removed', 'That pane is gone.');
     return tab;
   }
 

@@ -1,10 +1,10 @@
 import { Refusal } from '../../errors/refusal';
 import type { ActionName } from '../../protocol/actions';
-import type { AgentInfo } from '../../protocol/agent-info';
-import type { CallOptions } from '../../protocol/calls';
-import { LIMITS } from '../../protocol/limits';
+import { type AgentInfo, isInTurn } from '../../protocol/agent-info';
+import type { CallOptions } from '../../session/calls/types';
 import { counted } from '../../text/count';
 import { parseDuration } from '../../text/durations';
+import { causeOf } from '../calls/made-call';
 import { answerAfterAsking, sendAnswer, type ShownRequest } from '../dialogs/answers';
 import type { ActionContext, ActionHandler } from './handler';
 import { Confirm } from '../dialogs/confirm';
@@ -12,9 +12,9 @@ import { Prompt } from '../dialogs/prompt';
 import { Inbox } from '../dialogs/inbox';
 import type { Workspace } from '../workspace';
 
-/** The workspace's one test of whether ending an agent would cut its work off. */
-function inTurn({ kind, status }: AgentInfo): boolean {
-  return kind !== 'shell' && (status === 'working' || status === 'needs-you');
+/** Whether ending the agent would cut its work off. */
+function isAtWork(agent: AgentInfo): boolean {
+  return agent.kind !== 'shell' && isInTurn(agent);
 }
 
 /** The request of the last frame, which may be older than the agent's. */
@@ -44,7 +44,7 @@ const endTurn =
   (call: 'stop' | 'restart', verb: string): ActionHandler =>
   ({ workspace, agent }) => {
     const run = (): void => workspace.calls.start(call, { agent: agent.id });
-    if (!inTurn(agent)) return run();
+    if (!isAtWork(agent)) return run();
     workspace.open(
       new Confirm(
         workspace,
@@ -58,13 +58,28 @@ const sendPrompt =
   (whenDone: boolean): ActionHandler =>
   ({ workspace, agent }) => {
     const title = whenDone ? `Queue a prompt for ${agent.name}` : `Send a prompt to ${agent.name}`;
-    const send = (text: string, options: CallOptions): Promise<void> =>
-      workspace.calls.makeAndShow('send', { agents: [agent.id], text, whenDone }, options);
-    workspace.open(
-      new Prompt(workspace, { title, multiline: true }, (text, options) =>
-        text.trim() ? send(text, options) : undefined,
-      ),
+    const send = (text: string, force: boolean, options?: CallOptions): Promise<void> =>
+      workspace.calls.makeAndShow('send', { agents: [agent.id], text, whenDone, ...(force && { force }) }, options);
+    const offerToReplaceDraft = (text: string): void => {
+      const question = {
+        title: `Replace the draft of ${agent.name}?`,
+        text: 'What is in its input box would be lost.',
+      };
+      workspace.open(
+        new Confirm(workspace, question, () => prompt.submission.start((options) => send(text, true, options))),
+      );
+    };
+    const submit = (text: string, options: CallOptions): Promise<void> =>
+      send(text, false, options).catch((error: unknown) => {
+        const cause = causeOf(error);
+        if (cause instanceof Refusal && cause.code === 'draft-in-input' && workspace.isOpen(prompt))
+          offerToReplaceDraft(text);
+        throw error;
+      });
+    const prompt = new Prompt(workspace, { title, multiline: true }, (text, options) =>
+      text.trim() ? submit(text, options) : undefined,
     );
+    workspace.open(prompt);
   };
 
 const changeQueue =
@@ -102,8 +117,6 @@ export const agentActions = {
     };
     const set = (text: string, options: CallOptions): Promise<void> => {
       const forMs = parseDuration(text, 'This', 'refused');
-      if (forMs < 1 || forMs > LIMITS.deadlineMs)
-        throw new Refusal('bad-deadline', 'This takes a time above zero and up to 30d.');
       return workspace.calls.makeAndShow('set', { agent: agent.id, dangerous: true, forMs }, options);
     };
     workspace.open(new Prompt(workspace, question, set));
@@ -118,7 +131,7 @@ export const agentActions = {
   stop: endTurn('stop', 'Stop'),
   remove: ({ workspace, agent }) => {
     const text = [
-      inTurn(agent) && 'It is in the middle of its work.',
+      isAtWork(agent) && 'It is in the middle of its work.',
       'Its pane closes, and what runs in it ends.',
       agent.worktree && 'Its worktree and branch stay.',
     ];

@@ -25,7 +25,10 @@ const handlers: Record<ActionName, ActionHandler> = {
   ...focusActions,
   ...layoutActions,
   inbox: ({ workspace }) => workspace.open(new Inbox(workspace)),
-  'new-agent': ({ workspace }) => workspace.open(new NewAgent(workspace)),
+  'new-agent': ({ workspace }) =>
+    workspace.holdInputFor(
+      workspace.calls.make('clis', {}).then((clis) => workspace.open(new NewAgent(workspace, clis))),
+    ),
 
   'copy-mode': ({ workspace, agent }) => {
     workspace.beginCopyMode(agent.id, false);

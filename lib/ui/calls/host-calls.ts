@@ -1,10 +1,12 @@
 import type { AgentInfo } from '../../protocol/agent-info';
-import type { Args, Call, CallName, CallOptions, Result } from '../../protocol/calls';
+import type { Args, Call, CallName, CallOptions, Result } from '../../session/calls/types';
+import type { Keymap } from '../input/keymap';
 import { type AnsweredCall, FailedCall, type MadeCall } from './made-call';
-import { resultText } from './wording';
+import { resultText } from './result-text';
 
 interface CallingWorkspace {
   readonly agents: readonly AgentInfo[];
+  readonly keymap: Keymap;
   say(text: string): void;
   showError(error: unknown): void;
 }
@@ -30,7 +32,7 @@ export class HostCalls {
   async makeAndShow<Name extends CallName>(name: Name, args: Args<Name>, options?: CallOptions): Promise<void> {
     const made = this.describe(name, args);
     const result = await this.make(name, args, options);
-    const text = resultText({ ...made, result } as AnsweredCall);
+    const text = resultText({ ...made, result } as AnsweredCall, this.workspace.keymap);
     if (text !== null) this.workspace.say(text);
   }
 

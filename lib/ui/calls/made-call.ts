@@ -1,6 +1,6 @@
 import { messageOf } from '../../errors/refusal';
 import type { AgentInfo } from '../../protocol/agent-info';
-import type { Args, CallName, Result } from '../../protocol/calls';
+import type { Args, CallName, Result } from '../../session/calls/types';
 
 interface CallOf<Name extends CallName> {
   name: Name;

@@ -1,5 +1,5 @@
 import type { AgentInfo } from '../../protocol/agent-info';
-import type { Args } from '../../protocol/calls';
+import type { Args } from '../../session/calls/types';
 import type { Answer, Request } from '../../status/types';
 import { counted } from '../../text/count';
 import { Confirm } from './confirm';

@@ -1,6 +1,6 @@
 import type { Keystroke } from '../../panes/input/keys';
 import type { Kind } from '../../protocol/agent-info';
-import type { CallOptions } from '../../protocol/calls';
+import type { CallOptions, Result } from '../../session/calls/types';
 import type { Size } from '../../protocol/program';
 import { clip, type Hint, type Line, line, type Span, spansWidth } from '../chrome/spans';
 import { hotkey } from '../input/keymap';
@@ -28,9 +28,12 @@ export class NewAgent implements Dialog {
   /** Tab completes a folder that was just typed in, and otherwise moves on. */
   private folderEdited = false;
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(
+    private readonly workspace: Workspace,
+    clis: Result<'clis'>,
+  ) {
     const { caller } = workspace.options;
-    this.kinds = [...workspace.session.clis(caller), { kind: 'shell', title: 'Shell', installed: true }];
+    this.kinds = [...clis, { kind: 'shell', title: 'Shell', installed: true }];
     this.chosen = this.kinds.findIndex((each) => each.installed);
     // A second agent beside one in a worktree belongs in the repository, not in that worktree.
     const near = workspace.agent;

@@ -1,5 +1,5 @@
 import type { Keystroke } from '../../panes/input/keys';
-import type { CallOptions } from '../../protocol/calls';
+import type { CallOptions } from '../../session/calls/types';
 import type { Size } from '../../protocol/program';
 import { type Hint, line, paragraph } from '../chrome/spans';
 import { hotkey } from '../input/keymap';

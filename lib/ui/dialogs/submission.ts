@@ -1,7 +1,7 @@
 import { Refusal } from '../../errors/refusal';
-import type { CallOptions } from '../../protocol/calls';
+import type { CallOptions } from '../../session/calls/types';
 import { causeOf } from '../calls/made-call';
-import { errorText } from '../calls/wording';
+import { errorText } from '../calls/error-text';
 import { type Line, line, paragraph } from '../chrome/spans';
 import type { Workspace } from '../workspace';
 import type { Dialog } from './dialog';
@@ -67,7 +67,7 @@ export class Submission {
   /** A call can still finish or fail after the user has cancelled it, so only its own end says which it did. */
   private showFailure(error: unknown, signal: AbortSignal): void {
     const { workspace } = this;
-    if (workspace.isOpen(this.dialog)) this.error = errorText(error);
+    if (workspace.isOpen(this.dialog)) this.error = errorText(error, workspace.keymap);
     else if (signal.aborted && isCancellation(causeOf(error))) workspace.say('Cancelled.');
     else workspace.showError(error);
   }

@@ -6,10 +6,10 @@ import { Signal } from '../../../lib/lifetime/signal';
 import { TiledPanes } from '../../../lib/panes/tiled-panes';
 import type { Placement } from '../../../lib/panes/layout/layout';
 import type { AgentInfo } from '../../../lib/protocol/agent-info';
-import type { CallOptions } from '../../../lib/protocol/calls';
+import type { CallOptions } from '../../../lib/session/calls/types';
 import type { Size } from '../../../lib/protocol/program';
 import type { Terminal } from '../../../lib/protocol/terminal';
-import { layoutHandlers } from '../../../lib/session/layout-handlers';
+import * as layoutCalls from '../../../lib/session/calls/layout';
 import type { Request } from '../../../lib/status/types';
 import { AttachedTerminals } from '../../../lib/ui/attached-terminals';
 import type { AttachOptions, SessionPort } from '../../../lib/ui/session-port';
@@ -138,6 +138,23 @@ export class FakeTerminal implements Terminal {
   }
 }
 
+const CLIS = [
+  { kind: 'claude', title: 'Claude Code', installed: true },
+  { kind: 'codex', title: 'Codex', installed: true },
+  { kind: 'opencode', title: 'OpenCode', installed: false },
+];
+
+/** Has the fields of every call's result, for when all went as asked. */
+const plainResult = (args) => ({
+  ...{ name: args.agent, started: true, interrupted: true, spared: [], sent: args.agents, queued: [] },
+  ...{ answer: args.answer?.type, request: args.request, summary: 'Merged.' },
+});
+
+function withTurn(agent: AgentInfo): AgentInfo {
+  const turn = { number: 1, prompt: null, began: agent.since, ended: null, outcome: null };
+  return { ...agent, turn: agent.status === 'working' || agent.status === 'needs-you' ? turn : null };
+}
+
 /** The real UI, panes and layout on a fake clock, over agents that the spec makes up. */
 export class FakeSession {
   readonly panes: TiledPanes;
@@ -157,11 +174,6 @@ export class FakeSession {
   constructor(config: Partial<Config> = {}) {
     vi.useFakeTimers();
     this.panes = new TiledPanes({ scrollback: config.scrollback ?? DEFAULTS.scrollback });
-    const clis = () => [
-      { kind: 'claude' as const, title: 'Claude Code', installed: true },
-      { kind: 'codex' as const, title: 'Codex', installed: true },
-      { kind: 'opencode' as const, title: 'OpenCode', installed: false },
-    ];
     const port: SessionPort = {
       name: 'default',
       panes: this.panes,
@@ -172,7 +184,6 @@ export class FakeSession {
       changed: this.changed,
       agents: () => this.agents,
       warning: () => this.warning,
-      clis,
     };
     this.terminals = new AttachedTerminals(port, { ...DEFAULTS, ...config }, (error) => this.errors.push(error));
   }
@@ -219,13 +230,13 @@ export class FakeSession {
       },
       ...fields,
     } as AgentInfo;
-    this.agents = [...this.agents, agent];
+    this.agents = [...this.agents, withTurn(agent)];
     this.changed.emit();
     return agent;
   }
 
   change(name: string, fields: Partial<AgentInfo>): Promise<void> {
-    this.agents = this.agents.map((agent) => (agent.id === name ? { ...agent, ...fields } : agent));
+    this.agents = this.agents.map((agent) => (agent.id === name ? withTurn({ ...agent, ...fields }) : agent));
     this.changed.emit();
     return pass();
   }
@@ -260,12 +271,13 @@ export class FakeSession {
     terminal = new FakeTerminal({ cols: 100, rows: 30 }),
     { env = MODERN, ...options }: Partial<AttachOptions> & { env?: Record<string, string> } = {},
   ) {
-    const layout = layoutHandlers(this.panes, (agent) => agent);
+    const session = { panes: this.panes, find: (id: string) => ({ id }) };
     const call = async (name: string, args: unknown, callOptions?: CallOptions) => {
-      if (name in layout) return layout[name](args);
+      if (name in layoutCalls) return layoutCalls[name].run(args, { session });
+      if (name === 'clis') return CLIS;
       this.calls.push([name, args]);
       if (name === 'seen') return void this.change(args['agent'], { unread: false });
-      return this.answers[name]?.(args, callOptions) ?? { message: `Did ${name}.` };
+      return this.answers[name]?.(args, callOptions) ?? plainResult(args);
     };
     this.fakeTerminals.push(terminal);
     this.terminals.attach(terminal, {

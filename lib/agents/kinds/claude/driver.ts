@@ -197,12 +197,12 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (id !== undefined && id === this.promptId && this.turns.running) {
       this.queuedPrompts++;
       this.stopsSinceQueued = 0;
-      return this.turns.queue();
+      return this.turns.queue(prompt);
     }
     this.promptId = id;
     this.unanswered = prompt === undefined || prompt.startsWith('<task-notification>') ? null : prompt;
     this.queuedPrompts = 0;
-    this.turns.start();
+    this.turns.start(this.unanswered ?? undefined);
     this.turns.ready();
   }
 

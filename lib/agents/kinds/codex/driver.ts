@@ -201,7 +201,7 @@ export class CodexDriver extends CliDriver<string> {
   private prompted(hook: Hook): void {
     this.turn = hook.turn_id;
     this.plan = null;
-    this.turns.start();
+    this.turns.start(hook.prompt);
     this.turns.ready();
     this.requests.close(this.requests.find((key) => key === PLAN));
   }

@@ -28,6 +28,7 @@ export const Hook = z.object({
   /** Set on the hooks of a subagent. */
   agent_id: anyText,
   source: anyText,
+  prompt: anyText,
   permission_mode: anyText,
   tool_name: anyText,
   tool_input: z.catch(z.looseObject({ command: anyText, questions: z.optional(listOf(Question)) }), {}),

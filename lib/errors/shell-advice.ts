@@ -1,0 +1,50 @@
+import { shellWord } from '../text/shell';
+import type { Refusal } from './refusal';
+
+/** The way out of each refusal that has another in the workspace. `agent` is a name, ready to paste into a shell. */
+const ADVICE = {
+  'no-such-agent': () => '`nsq ls` lists them.',
+  'no-agent-named': () => '`nsq ls` lists them.',
+  'no-tabs': () => 'Start an agent with `nsq run`.',
+  'too-many-panes': () => 'Remove one, or use another --session.',
+  'no-command': () => 'Try `nsq run -- npm test`.',
+  'command-not-found': () => 'A command runs through no shell: for pipes and the like, use `nsq run -- sh -c "..."`.',
+  'argument-too-long': () => 'Pipe a long prompt to `nsq send AGENT -`.',
+  'bad-conversation': () => '`nsq ls --json` and `nsq rm` print them.',
+  'no-such-folder': () => 'Make it, or choose another with --cwd.',
+  'folder-gone': (agent) => `Bring it back, then \`nsq start ${agent}\`.`,
+  'not-running': (agent) => `\`nsq start ${agent}\` starts it.`,
+  'not-ready': (agent) => `Look with \`nsq attach ${agent}\`.`,
+  'input-not-read': () => 'Look at it with `nsq peek`.',
+  'draft-in-input': () => 'Send or clear that, or pass --force to clear it.',
+  'queue-full': (agent) => `See \`nsq queue ${agent}\`.`,
+  'request-open': (agent) => `Answer with \`nsq answer ${agent}\`.`,
+  'request-open-in-pane': (agent) => `Answer with \`nsq attach ${agent}\`.`,
+  'answer-in-pane': (agent) => `Go there with \`nsq attach ${agent}\`.`,
+  'no-such-request': () => '`nsq ls` shows what is.',
+  'several-requests': () => 'Choose one with --request ID:',
+  'needs-replies': () => 'Give --option N or --text T for each, in order, or "no" to dismiss:',
+  'not-a-question': () => 'Answer yes, always or no; `no --text T` says why.',
+  'bad-deadline': () => 'For no deadline, leave --for out.',
+  'no-message-yet': (agent) => `\`nsq wait ${agent}\` waits for the end of a turn.`,
+  'reports-no-messages': (agent) => `\`nsq peek ${agent}\` shows its screen.`,
+  'has-no-conversation': (agent) => `\`nsq peek ${agent} -n 1000\` shows its output.`,
+  'removal-in-turn': (agent) => `Wait for it, interrupt it, or use \`nsq rm ${agent} --force\`.`,
+  'merge-in-turn': (agent) => `\`nsq wait ${agent}\` first.`,
+  'not-a-repository': () => 'Use --cwd to name one, or leave out --worktree.',
+  'no-worktree': () => '`nsq run --worktree` gives an agent one.',
+  'worktree-in-use': () => 'Remove that agent first, or use --force.',
+  'work-would-be-lost': (agent) => `Bring it home with \`nsq merge ${agent}\`, or discard it with --force.`,
+  'saving-fails': () => 'Fix that, or use `nsq down --force`.',
+  'cannot-detach': () => '`nsq down` saves and stops it.',
+} satisfies Record<string, (agent: string) => string>;
+
+/** The codes whose way out each front end has to word. */
+export type AdvisedCode = keyof typeof ADVICE;
+
+/** A refusal as the user of a shell reads it. */
+export function wordForShell({ code, message, details }: Refusal): string {
+  const advise: Partial<Record<string, (agent: string) => string>> = ADVICE;
+  const advice = advise[code]?.(shellWord(details.agent ?? ''));
+  return [advice ? `${message} ${advice}` : message, ...(details.lines ?? [])].join('\n');
+}

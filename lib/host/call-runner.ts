@@ -1,0 +1,83 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type * as z from 'zod/mini';
+import type { ConfigFile } from '../config/config-file';
+import { Refusal } from '../errors/refusal';
+import type { Caller } from '../protocol/program';
+import * as calls from '../session/calls/all';
+import type { CallContext, CallDefinition, HostControls, Role } from '../session/calls/call';
+import { checkAllowed } from '../session/calls/guard';
+import type { Args, CallName, CallOptions, Result } from '../session/calls/types';
+import type { Session } from '../session/session';
+
+// For a cancelled call to take back what it has done so far.
+const CLEAN_UP_PATIENCE_MS = 8000;
+
+/** A call's definition, where its name is known only when it is made. */
+export type AnyCall = CallDefinition<z.ZodMiniObject, unknown, boolean>;
+
+export const CALLS = calls as Record<CallName, unknown> as Record<CallName, AnyCall>;
+
+export function isCallName(name: string): name is CallName {
+  return Object.hasOwn(CALLS, name);
+}
+
+export interface CallOrigin extends CallOptions {
+  role: Role;
+  caller: Caller;
+}
+
+/** Makes every call, from the socket or the workspace, by the policy that its definition declares. */
+export class CallRunner {
+  /** The calls under way that run a program. */
+  private readonly programCalls = new Map<AbortController, Promise<unknown>>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly host: HostControls,
+    private readonly configFile: ConfigFile,
+  ) {}
+
+  async make<Name extends CallName>(name: Name, args: Args<Name>, origin: CallOrigin): Promise<Result<Name>> {
+    const { session, host, configFile } = this;
+    const { role, signal = new AbortController().signal } = origin;
+    const call = CALLS[name];
+    const context = { session, host, role, signal };
+    if (role === 'viewer' && call.effect !== 'reads') throw new Refusal('read-only', 'This terminal is read-only.');
+    // Programs and the guard go by the config. The other calls do not wait for it, so keys in the workspace stay in order.
+    const configRead = configFile.refresh();
+    if (call.runsProgram || role === 'agent') await configRead;
+    if (call.effect === 'launches' && configFile.mistake) throw configFile.mistake;
+    if (role === 'agent') checkAllowed(call.needs(args, context), session);
+    const result = await (call.runsProgram ? this.runWithCaller(call, args, context, origin) : call.run(args, context));
+    // What is reported as done survives a crash right after it.
+    if (call.effect !== 'reads') await session.state.save();
+    return result as Result<Name>;
+  }
+
+  /** Cancels the calls that run a program, and resolves when they have cleaned up. */
+  async cancelPrograms(): Promise<void> {
+    if (this.programCalls.size === 0) return;
+    const reason = new Refusal('shutting-down', 'It was cancelled, since nsq is shutting down.');
+    for (const controller of this.programCalls.keys()) controller.abort(reason);
+    await Promise.race([Promise.allSettled(this.programCalls.values()), delay(CLEAN_UP_PATIENCE_MS)]);
+  }
+
+  private async runWithCaller(
+    call: AnyCall,
+    args: Record<string, unknown>,
+    context: CallContext,
+    { caller, onProgress = () => undefined }: CallOrigin,
+  ): Promise<unknown> {
+    const shutdown = new AbortController();
+    const signal = AbortSignal.any([context.signal, shutdown.signal]);
+    signal.throwIfAborted();
+    const work = { ...context, signal, caller, progress: onProgress };
+    const running = Promise.resolve(call.run(args, work));
+    this.programCalls.set(shutdown, running);
+    try {
+      return await running;
+    } finally {
+      this.programCalls.delete(shutdown);
+    }
+  }
+}

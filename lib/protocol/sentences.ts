@@ -1,0 +1,26 @@
+// What both the host and a command have to say, since either may be the one that is left to say it.
+import type { Guarded } from '../config/types';
+import { Refusal } from '../errors/refusal';
+
+const GUARDED_ACTS: Record<Guarded, string> = {
+  answer: 'answer a request',
+  keys: "type raw keys or slash commands into a pane, or move the user's focus",
+  shell: 'type into a shell or a plain command',
+  command: 'start a plain command or merge',
+  dangerous: "use dangerous mode, reach an agent that has it on, or give a CLI's own arguments or --env",
+  rm: 'remove an agent',
+  down: 'shut the session down',
+};
+
+/** What an agent CLI is told when it tries, from its own pane, what would get round its permissions. */
+export function guardRefusal(need: Guarded): Refusal {
+  return new Refusal(
+    'guarded',
+    `Refused: an agent may not ${GUARDED_ACTS[need]} from its own pane. Ask the user to do it. ` +
+      `They can allow it with allow = ["${need}"] under [security] in config.toml.`,
+  );
+}
+
+export function sessionIsDown(name: string): string {
+  return `Session ${name} is down. \`nsq\` or \`nsq up\` brings it back.`;
+}

@@ -1,0 +1,299 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Adapter, Relaunch, Settlement } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
+import { Refusal } from '../../errors/refusal';
+import { asRefusal } from '../../errors/system-errors';
+import { currentMoment, timestampOf } from '../../lifetime/clock';
+import { Scope } from '../../lifetime/scope';
+import { Serial } from '../../lifetime/serial';
+import { Signal } from '../../lifetime/signal';
+import type { Pane } from '../../panes/pane';
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { Caller } from '../../protocol/program';
+import type { Fact } from '../../status/facts';
+import type { Request, Turn } from '../../status/types';
+import type { ProcessEntry } from '../../system/process-entry';
+import { installationOf } from '../launch/command';
+import type { LaunchOwner, LiveLaunch } from '../launch/live-launch';
+import { type LaunchOrder, ProcessRunner } from '../launch/process-runner';
+import type { SessionServices } from '../services';
+import { describeAgent, grantsPermissions, type Phase } from './describe';
+import type { LifeEvent } from './part';
+import { type AgentEvent, type AgentRecord, type FeatureEvent, recordAfter } from './record';
+import { cutOff, followTurns, openTurn, type Turns, turnsAfter } from './turns';
+
+const FACTS_KEPT = 50;
+
+interface StartOptions {
+  prompt?: string | null;
+  /** Ends a launch that runs. Without it, an agent that runs is left alone. */
+  replace?: boolean;
+  signal?: AbortSignal;
+}
+
+function turnSourceOf(adapter: Adapter): Turn['source'] {
+  if (adapter.cli) return 'cli';
+  return adapter.endsByExit ? 'output' : 'reports';
+}
+
+/** Where a saved agent stands when a host comes up. */
+function restoredPhase({ life, problem }: AgentRecord, adapter: Adapter): Phase {
+  if (life.stopped || problem !== null) return 'stopped';
+  // One that exited comes back too: at a shutdown the agents end before nsq does.
+  if (adapter.restartsOnUp) return 'starting';
+  return life.exitCode === null ? 'stopped' : 'exited';
+}
+
+/** What a fact means for the record, apart from its turns. */
+function eventOf(fact: Fact): LifeEvent | null {
+  if (fact.type === 'message') return { type: 'message-reported', text: fact.text };
+  if (fact.type === 'bypass-changed' && fact.bypassing) return { type: 'bypass-reported' };
+  if (fact.type !== 'conversation-changed') return null;
+  return { type: 'conversation-reported', conversation: fact.conversation, transcript: fact.transcript };
+}
+
+/** What runs in one pane, through all its launches. It alone writes its record, and only by events. */
+export class Agent {
+  readonly adapter: Adapter;
+  readonly scope = new Scope();
+  /** Each event, once the record and `info` have taken it in. */
+  readonly events = new Signal<AgentEvent>();
+  /** Anything about it may have changed, `info` or not. */
+  readonly updated = new Signal();
+  /** `info` has changed; this carries the one before. */
+  readonly changed = new Signal<AgentInfo>();
+  readonly settled = new Signal<{ request: Request; settlement: Settlement }>();
+  /** Its tools have written these files. Empty if a tool ran that may have written some. */
+  readonly wrote = new Signal<string[]>();
+  /** One prompt is typed at a time. */
+  readonly typing = new Serial();
+  private readonly runner: ProcessRunner;
+  private readonly transitions = new Serial();
+  private currentPhase: Phase = 'starting';
+  private currentInfo: AgentInfo;
+  private turns: Turns;
+  private recentFacts: Fact[] = [];
+  private newFacts: Fact[] = [];
+  private unpublished: AgentEvent[] = [];
+
+  constructor(
+    private currentRecord: AgentRecord,
+    origin: 'new' | 'saved',
+    readonly pane: Pane,
+    private readonly services: SessionServices,
+  ) {
+    this.adapter = adapterFor(currentRecord.identity.kind);
+    this.runner = new ProcessRunner(this.id, this.adapter, pane, services);
+    this.turns = turnsAfter(currentRecord.lastTurn.turn, turnSourceOf(this.adapter));
+    if (origin === 'saved') this.restore();
+    this.currentInfo = describeAgent(this, null, currentMoment());
+  }
+
+  get record(): AgentRecord {
+    return this.currentRecord;
+  }
+
+  get info(): AgentInfo {
+    return this.currentInfo;
+  }
+
+  get phase(): Phase {
+    return this.currentPhase;
+  }
+
+  get id(): string {
+    return this.record.identity.id;
+  }
+
+  get name(): string {
+    return this.record.identity.name;
+  }
+
+  get launch(): LiveLaunch | null {
+    return this.runner.launch;
+  }
+
+  /** The turn that is under way, or else the last. */
+  get turn(): Turn | null {
+    return this.turns.latest;
+  }
+
+  get inTurn(): boolean {
+    return openTurn(this.turns) !== null;
+  }
+
+  /** It runs, no turn is under way or about to begin, and it asks nothing. */
+  get atRest(): boolean {
+    if (!this.launch || this.inTurn) return false;
+    const { status, turnExpected } = this.launch.summary;
+    return !turnExpected && status !== 'working' && status !== 'needs-you';
+  }
+
+  /** Between two launches, or on its way to a stop. */
+  get inTransition(): boolean {
+    return this.phase === 'starting' || this.phase === 'stopping';
+  }
+
+  /** The latest, for `nsq explain`. */
+  get facts(): readonly Fact[] {
+    return this.recentFacts;
+  }
+
+  /** Its launch, or a refusal that says why there is none. */
+  running(): LiveLaunch {
+    const { launch, name, phase } = this;
+    if (launch) return launch;
+    if (this.scope.closed) throw new Refusal('removed', `${name} was removed.`);
+    if (this.inTransition) throw new Refusal('in-transition', `${name} is ${phase}. Try again in a moment.`);
+    throw new Refusal('not-running', `${name} is not running (${phase}).`, { agent: name });
+  }
+
+  /** Changes the record, by the rules of the parts that know this event. */
+  apply(event: FeatureEvent): void {
+    this.take(event);
+    this.publish();
+  }
+
+  /** Launches it. False if it runs and `replace` is not set. */
+  start(caller: Caller, { prompt = null, replace = false, signal }: StartOptions = {}): Promise<boolean> {
+    return this.transitions.run(async () => {
+      const { problem } = this.record;
+      if (problem !== null) throw new Refusal('unknown-record', `${this.name} cannot start. ${problem}`);
+      if (this.scope.closed || (this.launch && !replace)) return false;
+      // A running agent is not ended for a launch that cannot work.
+      if (this.launch) await installationOf(this.record.identity, caller, this.services);
+      await this.launchAnew({ caller, prompt, withoutLayer: false, signal });
+      return true;
+    });
+  }
+
+  /** The user's stop: `up` leaves it so. Resolves to the daemons that were spared, since others may use them. */
+  stop(): Promise<ProcessEntry[]> {
+    return this.transitions.run(async () => {
+      if (this.record.problem !== null) return [];
+      return this.endLaunch('stopping', { type: 'ended', by: 'stop' }).finally(() => this.enter('stopped'));
+    });
+  }
+
+  /** Ends its processes for good. A turn that is under way stays so in the record, for the next host to tell of. */
+  close(): Promise<void> {
+    this.takeFacts();
+    this.scope.close();
+    this.updated.emit();
+    return this.transitions.run(async () => {
+      if (this.record.problem !== null) return;
+      await this.runner.end(this.record.life.process, 'for good');
+      this.take({ type: 'processes-gone' });
+      this.take({ type: 'ended', by: 'host' });
+    });
+  }
+
+  private restore(): void {
+    this.currentPhase = restoredPhase(this.record, this.adapter);
+    if (this.record.problem !== null) return;
+    const { inTurn } = this.record.lastTurn;
+    this.cutTurnOff();
+    this.take({ type: 'restored', cutOff: inTurn });
+    this.unpublished = [];
+  }
+
+  private take(event: AgentEvent): void {
+    this.currentRecord = recordAfter(this.record, event, currentMoment());
+    this.unpublished.push(event);
+  }
+
+  /** Works `info` out again, and tells of all that has happened since the last time. */
+  private publish(): void {
+    const events = this.unpublished.splice(0);
+    if (this.scope.closed) return;
+    const before = this.info;
+    // While a process is being ended its last status stands.
+    const info = this.phase === 'stopping' ? before : describeAgent(this, before, currentMoment());
+    if (!isDeepStrictEqual(info, before)) {
+      this.currentInfo = info;
+      this.changed.emit(before);
+    }
+    for (const event of events) this.events.emit(event);
+    this.updated.emit();
+  }
+
+  private enter(phase: Phase, event?: LifeEvent): void {
+    if (event) this.take(event);
+    this.currentPhase = phase;
+    this.publish();
+  }
+
+  private hear(fact: Fact): void {
+    this.recentFacts = [...this.recentFacts, fact].slice(-FACTS_KEPT);
+    if (this.newFacts.push(fact) > 1) return;
+    // Facts that a driver emits together show as one change.
+    queueMicrotask(() => {
+      this.takeFacts();
+      this.publish();
+    });
+  }
+
+  private takeFacts(): void {
+    const facts = this.newFacts.splice(0);
+    if (!this.launch || facts.length === 0) return;
+    const { turns, events } = followTurns(this.turns, facts, this.launch.summary, timestampOf(currentMoment()));
+    this.turns = turns;
+    for (const event of [...facts.flatMap((fact) => eventOf(fact) ?? []), ...events]) this.take(event);
+  }
+
+  private cutTurnOff(): void {
+    this.takeFacts();
+    const { turns, events } = cutOff(this.turns, timestampOf(currentMoment()));
+    this.turns = turns;
+    for (const event of events) this.take(event);
+  }
+
+  private async endLaunch(phase: Phase, event: LifeEvent): Promise<ProcessEntry[]> {
+    this.cutTurnOff();
+    const ending = this.runner.end(this.record.life.process, 'for now');
+    this.enter(phase, event);
+    const spared = await ending;
+    this.take({ type: 'processes-gone' });
+    return spared;
+  }
+
+  private async launchAnew(order: LaunchOrder): Promise<void> {
+    try {
+      await this.endLaunch('starting', { type: 'starting', asked: this.phase !== 'starting' });
+      if (this.scope.closed) return;
+      const launch = await this.runner.start(this.record, order, this.ownerOf(order));
+      const { bypassesPermissions } = launch;
+      this.take({ type: 'launched', process: await launch.identity, bypassesPermissions });
+      // Unless it has exited already.
+      this.enter(this.launch === launch ? 'running' : this.phase);
+    } catch (error) {
+      const refusal = asRefusal(error, (cause) => this.services.log(cause));
+      this.pane.print(refusal.message);
+      this.enter('stopped', { type: 'launch-failed', reason: refusal.message });
+      throw refusal;
+    }
+  }
+
+  private ownerOf(order: LaunchOrder): LaunchOwner {
+    return {
+      heard: (fact) => this.hear(fact),
+      exited: (code, relaunch) => this.onExit(code, relaunch, order),
+      grantsPermissions: () => grantsPermissions(this, currentMoment()),
+      settled: (request, settlement) => this.settled.emit({ request, settlement }),
+      wrote: (files) => this.wrote.emit(files),
+      log: (error) => this.services.log(error),
+    };
+  }
+
+  private onExit(code: number, relaunch: Relaunch | null, order: LaunchOrder): void {
+    this.cutTurnOff();
+    this.runner.disconnect();
+    const lost = relaunch === 'lost-conversation' && this.record.conversation.conversation !== null;
+    const rejected = relaunch === 'rejected-flags' && !order.withoutLayer;
+    if (!lost && !rejected) return this.enter('exited', { type: 'ended', by: 'exit', code });
+    this.enter('starting', lost ? { type: 'conversation-lost' } : undefined);
+    const again = { ...order, withoutLayer: order.withoutLayer || rejected, signal: undefined };
+    // A failure shows in its pane and its detail. A stop or restart that got in first has the last word.
+    this.transitions.run(() => (this.phase === 'starting' ? this.launchAnew(again) : undefined)).catch(() => undefined);
+  }
+}

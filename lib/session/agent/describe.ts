@@ -1,0 +1,55 @@
+import type { Adapter } from '../../agents/adapter';
+import { type Moment, timestampOf } from '../../lifetime/clock';
+import type { AgentInfo } from '../../protocol/agent-info';
+import type { Turn } from '../../status/types';
+import type { LiveLaunch } from '../launch/live-launch';
+import { describeTurn } from './parts/last-turn';
+import { bypassIsRevoked, timeLeftMs } from './parts/permissions';
+import { type AgentRecord, describeRecord } from './record';
+
+export type Phase = 'starting' | 'running' | 'stopping' | 'stopped' | 'exited';
+
+/** What is true of an agent at one moment. */
+interface AgentState {
+  readonly record: AgentRecord;
+  readonly adapter: Adapter;
+  readonly launch: LiveLaunch | null;
+  readonly phase: Phase;
+  readonly turn: Turn | null;
+}
+
+/** Whether nsq itself grants this agent's permission requests now. */
+export function grantsPermissions({ record: { permissions }, adapter }: AgentState, now: Moment): boolean {
+  return (permissions.dangerous && adapter.cli?.liveDangerous === true) || timeLeftMs(permissions, now) > 0;
+}
+
+function restartNeeded({ record: { permissions }, adapter }: AgentState, launch: LiveLaunch): boolean {
+  if (launch.bypassesPermissions) return bypassIsRevoked(permissions);
+  return permissions.dangerous && !adapter.cli?.liveDangerous;
+}
+
+function describeProcess(agent: AgentState, now: Moment): Partial<AgentInfo> {
+  const { launch, phase, record } = agent;
+  if (phase === 'exited') return { status: 'exited', exitCode: record.life.exitCode };
+  if (phase === 'stopped') return { status: 'stopped' };
+  if (!launch) return { status: 'idle', heard: agent.adapter.cli === null };
+  const { status, detail, requests, heard, notice, guest } = launch.summary;
+  return {
+    status,
+    detail: status === 'idle' ? (record.attention.note ?? detail) : detail,
+    requests,
+    heard,
+    notice,
+    guest,
+    pid: launch.pid,
+    dangerous: launch.bypassesPermissions || grantsPermissions(agent, now),
+    restartNeeded: restartNeeded(agent, launch),
+  };
+}
+
+/** The agent as users and scripts see it. `before` is how they saw it last. */
+export function describeAgent(agent: AgentState, before: AgentInfo | null, now: Moment): AgentInfo {
+  const info = { ...describeRecord(agent.record, now), ...describeProcess(agent, now), turn: describeTurn(agent.turn) };
+  if (before) return { ...info, since: before.status === info.status ? before.since : timestampOf(now) };
+  return agent.phase === 'starting' ? { ...info, since: timestampOf(now) } : info;
+}

@@ -1,0 +1,46 @@
+import * as z from 'zod/mini';
+import { type Part, savedList, savedText, type SliceOf, startOf } from '../part';
+
+const EARLIER_CONVERSATIONS_KEPT = 50;
+
+const schema = z.object({
+  /** The one that the next launch resumes. */
+  conversation: savedText,
+  /** Kept so that they can still be resumed by hand. */
+  earlierConversations: savedList,
+  /** Where the CLI keeps its record of the conversation. */
+  transcript: savedText,
+  /** While a turn runs, the message of the last one stands. */
+  lastMessage: savedText,
+});
+type Conversation = SliceOf<typeof schema>;
+
+function leave(slice: Conversation): Conversation {
+  const { conversation } = slice;
+  if (conversation === null) return slice;
+  const others = slice.earlierConversations.filter((id) => id !== conversation);
+  const earlierConversations = [...others, conversation].slice(-EARLIER_CONVERSATIONS_KEPT);
+  return { ...slice, conversation: null, transcript: null, earlierConversations };
+}
+
+/** The CLI's own conversation, and the last thing that it said. */
+export const conversation: Part<Conversation> = {
+  schema,
+  on(slice, event) {
+    switch (event.type) {
+      case 'conversation-reported': {
+        const current = event.conversation === slice.conversation ? slice : leave(slice);
+        return { ...current, conversation: event.conversation, transcript: event.transcript ?? current.transcript };
+      }
+      case 'conversation-lost':
+        return leave(slice);
+      case 'message-reported':
+        return { ...slice, lastMessage: event.text };
+      case 'turn-ended':
+        return event.turn.outcome === 'finished' ? { ...slice, lastMessage: event.turn.message } : slice;
+      default:
+        return slice;
+    }
+  },
+  describe: (slice) => ({ conversation: slice.conversation, lastMessage: startOf(slice.lastMessage) }),
+};

@@ -1,0 +1,29 @@
+import * as z from 'zod/mini';
+import { type Part, savedList, savedText, type SliceOf } from '../part';
+
+const schema = z.object({
+  id: z.string(),
+  name: z.string(),
+  kind: z.string(),
+  cwd: z.string(),
+  /** A CLI's own arguments, or the whole of a plain command. */
+  args: savedList,
+  model: savedText,
+  /** The `--env` values. */
+  env: z._default(z.record(z.string(), z.string()), {}),
+  /** The variables that locate the CLI's home. Null is one that was not set. */
+  homeEnv: z._default(z.record(z.string(), z.nullable(z.string())), {}),
+});
+
+type IdentityEvent = { type: 'renamed'; name: string } | { type: 'moved'; cwd: string };
+
+/** What the agent is called, and what it runs where. */
+export const identity: Part<SliceOf<typeof schema>, IdentityEvent> = {
+  schema,
+  on(slice, event) {
+    if (event.type === 'renamed') return { ...slice, name: event.name };
+    if (event.type === 'moved') return { ...slice, cwd: event.cwd };
+    return slice;
+  },
+  describe: ({ id, name, kind, cwd }) => ({ id, name, kind, cwd }),
+};

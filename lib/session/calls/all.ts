@@ -1,0 +1,12 @@
+// All that the host can be asked, by a key, a click or a shell command. A new file of calls needs one line here.
+export { answer } from './answer';
+export { detach, down, focus, up } from './host';
+export { explain, find, history, last, list, log, peek } from './inspection';
+export { clis, newTab, restart, run, split, start, stop } from './launching';
+export { layout, moveToTab, renameTab, resize, selectTab, show, swap, tile, zoom } from './layout';
+export { pager } from './pager';
+export { interrupt, keys, queue, send } from './prompts';
+export { remove } from './removal';
+export { seen, set } from './settings';
+export { wait } from './wait';
+export { diff, merge } from './worktrees';

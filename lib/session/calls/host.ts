@@ -1,0 +1,65 @@
+import * as z from 'zod/mini';
+import { Refusal } from '../../errors/refusal';
+import { sessionIsDown } from '../../protocol/sentences';
+import { counted } from '../../text/count';
+import { defineCall, noArgs, nothingGuarded, oneAgent, optionalFlag } from './call';
+
+/** Returns once every agent that is due has been launched. */
+export const up = defineCall({
+  args: noArgs,
+  effect: 'changes',
+  needs: nothingGuarded,
+  async run(_args, { host, session }) {
+    await host.resume();
+    const { agents } = session;
+    const notes = agents.flatMap(({ name, record }) => {
+      const note = record.problem ?? record.attention.note;
+      return note === null ? [] : { name, note };
+    });
+    const running = agents.filter(({ launch }) => launch).length;
+    return { session: session.services.paths.name, agents: agents.length, running, notes };
+  },
+  message: ({ session, agents, running, notes }) =>
+    [
+      `Session ${session} is up, with ${running} of ${counted(agents, 'agent')} running.`,
+      ...notes.map(({ name, note }) => `${name}: ${note}`),
+    ].join('\n'),
+});
+
+export const down = defineCall({
+  args: z.strictObject({ force: optionalFlag }),
+  effect: 'changes',
+  needs: () => ['down'],
+  async run({ force }, { host, session }) {
+    await session.state.save();
+    const { failure } = session.state;
+    if (failure && !force) {
+      throw new Refusal('saving-fails', `Saving fails: ${failure}. Shutting down would lose changes, so nsq stays up.`);
+    }
+    await host.shutDown();
+    return { session: session.services.paths.name };
+  },
+  message: ({ session }) => sessionIsDown(session),
+});
+
+/** Moves the focus of the terminal that was last typed in. */
+export const focus = defineCall({
+  args: oneAgent,
+  effect: 'changes',
+  // The user's next keys would land in a pane of the agent's choosing.
+  needs: () => ['keys'],
+  run({ agent }, { host, session }) {
+    const { id, name } = session.find(agent, true);
+    host.focus(id);
+    return { name };
+  },
+  message: ({ name }) => `Went to ${name}.`,
+});
+
+export const detach = defineCall({
+  args: noArgs,
+  effect: 'changes',
+  needs: nothingGuarded,
+  run: async (_args, { host }) => ({ terminals: await host.detachAll() }),
+  message: ({ terminals }) => `Detached ${counted(terminals, 'terminal')}.`,
+});

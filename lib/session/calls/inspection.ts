@@ -1,0 +1,99 @@
+import * as z from 'zod/mini';
+import { Refusal } from '../../errors/refusal';
+import type { Caller } from '../../protocol/program';
+import type { Fact } from '../../status/facts';
+import { isFolder } from '../../system/stalling-paths';
+import type { Agent } from '../agent/agent';
+import { installationOf } from '../launch/command';
+import type { SessionServices } from '../services';
+import { count, defineCall, noArgs, nothingGuarded, oneAgent } from './call';
+
+// A fact can hold a whole file, and these go into bug reports.
+const EXPLAINED_TEXT_CHARS = 200;
+
+export const list = defineCall({
+  args: noArgs,
+  effect: 'reads',
+  needs: nothingGuarded,
+  run: (_args, { session }) => session.agents.map(({ info }) => info),
+});
+
+/** The one agent that a name, an id or a prefix of either means. */
+export const find = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  needs: nothingGuarded,
+  run: ({ agent }, { session }) => session.find(agent, true).info,
+});
+
+export const peek = defineCall({
+  args: z.strictObject({ agent: z.string(), lines: z.optional(count) }),
+  effect: 'reads',
+  needs: nothingGuarded,
+  run: ({ agent, lines }, { session }) => session.find(agent, true).pane.text(lines),
+});
+
+export const last = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  needs: nothingGuarded,
+  run({ agent }, { session }) {
+    const { name, record, adapter } = session.find(agent);
+    const { lastMessage } = record.conversation;
+    if (lastMessage !== null) return lastMessage;
+    if (adapter.cli) throw new Refusal('no-message-yet', `${name} has reported no final message.`, { agent: name });
+    throw new Refusal('reports-no-messages', `${name} is not an agent CLI, so it reports no messages.`, {
+      agent: name,
+    });
+  },
+});
+
+export const log = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  needs: nothingGuarded,
+  run: ({ agent }, { session }) => session.filesOf(session.find(agent))?.requests.read() ?? [],
+});
+
+function shorten(_key: string, value: unknown): unknown {
+  const isLong = typeof value === 'string' && value.length > EXPLAINED_TEXT_CHARS;
+  return isLong ? `${value.slice(0, EXPLAINED_TEXT_CHARS)}…` : value;
+}
+
+export const explain = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  needs: nothingGuarded,
+  run({ agent }, { session }) {
+    const { info, facts } = session.find(agent);
+    return { agent: info, facts: JSON.parse(JSON.stringify(facts, shorten)) as Fact[] };
+  },
+});
+
+/** The conversation as text, from the CLI's own record. */
+export async function historyOf(
+  { name, record, adapter }: Agent,
+  caller: Caller,
+  services: SessionServices,
+): Promise<string> {
+  const { identity } = record;
+  const { conversation, transcript } = record.conversation;
+  if (!adapter.cli) {
+    throw new Refusal('has-no-conversation', `${name} is not an agent CLI, so it has no conversation.`, {
+      agent: name,
+    });
+  }
+  if (conversation === null) {
+    throw new Refusal('no-conversation-yet', `${name} has no conversation yet. Send it a prompt first.`);
+  }
+  const cwd = (await isFolder(identity.cwd).catch(() => false)) ? identity.cwd : caller.cwd;
+  return adapter.cli.history(await installationOf({ ...identity, cwd }, caller, services), conversation, transcript);
+}
+
+export const history = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  run: ({ agent }, { session, caller }) => historyOf(session.find(agent), caller, session.services),
+});

@@ -1,0 +1,154 @@
+import * as z from 'zod/mini';
+import { adapterFor } from '../../agents/registry';
+import type { Guarded } from '../../config/types';
+import type { Placement } from '../../panes/layout/layout';
+import { type AgentInfo, CLI_KINDS, isCliKind, KINDS } from '../../protocol/agent-info';
+import { findExecutable } from '../../system/executables';
+import { isFolder } from '../../system/stalling-paths';
+import { plainLine } from '../../text/plain';
+import type { Agent } from '../agent/agent';
+import { currentFolder } from '../agent/shell-folder';
+import type { Work } from '../services';
+import type { Session } from '../session';
+import {
+  type CallContext,
+  defineCall,
+  noArgs,
+  nothingGuarded,
+  oneAgent,
+  optionalFlag,
+  optionalText,
+  words,
+} from './call';
+import { needsOfPrompt, needsToReach } from './guard';
+
+export const run = defineCall({
+  args: z.strictObject({
+    kind: z.enum(KINDS),
+    /** A CLI's own arguments, or the whole of a plain command. */
+    args: z.optional(words),
+    prompt: optionalText,
+    name: optionalText,
+    /** Relative to the caller's folder. */
+    cwd: optionalText,
+    env: z.optional(z.record(z.string(), z.string())),
+    tab: optionalText,
+    model: optionalText,
+    dangerous: optionalFlag,
+    resume: optionalText,
+    worktree: z.optional(z.strictObject({ base: optionalText, branch: optionalText })),
+  }),
+  effect: 'launches',
+  runsProgram: true,
+  needs({ kind, dangerous, args = [], env = {}, prompt = '' }) {
+    if (!isCliKind(kind)) return ['command'];
+    const mayBypass = dangerous === true || args.length > 0 || Object.keys(env).length > 0;
+    return [mayBypass && 'dangerous', ...needsOfPrompt(prompt)];
+  },
+  run: async (order, context) => (await context.session.add(order, { tab: order.tab }, context)).info,
+});
+
+async function firstFolder(candidates: (string | undefined)[]): Promise<string> {
+  for (const folder of candidates) if (folder && (await isFolder(folder).catch(() => false))) return folder;
+  return '/';
+}
+
+/** Opens the user's shell in the folder of `near`, or else in the caller's. */
+export async function openShell(
+  session: Session,
+  near: Agent | undefined,
+  placement: Placement,
+  work: Work,
+): Promise<AgentInfo> {
+  const { caller } = work;
+  const cwd = await firstFolder([near && (await currentFolder(near)), caller.cwd, caller.env.HOME]);
+  return (await session.add({ kind: 'shell', cwd }, placement, work)).info;
+}
+
+/** A new shell beside that agent, in its folder. */
+export const split = defineCall({
+  args: z.strictObject({ agent: z.string(), side: z.enum(['right', 'down']) }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  run({ agent, side }, context) {
+    const near = context.session.find(agent);
+    return openShell(context.session, near, { beside: { id: near.id, side } }, context);
+  },
+});
+
+/** A new tab with a shell, in that agent's folder. */
+export const newTab = defineCall({
+  args: z.strictObject({ agent: optionalText, name: optionalText }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  run({ agent, name }, context) {
+    const near = agent === undefined ? undefined : context.session.find(agent);
+    return openShell(context.session, near, { newTab: true, tab: name }, context);
+  },
+});
+
+/** A launch gets the caller's environment, which can make any program do anything. */
+function needsToLaunch({ agent }: { agent: string }, { session }: CallContext): (Guarded | false)[] {
+  const target = session.find(agent);
+  return [target.adapter.cli ? needsToReach(target) : 'command'];
+}
+
+export const start = defineCall({
+  args: oneAgent,
+  effect: 'launches',
+  runsProgram: true,
+  needs: needsToLaunch,
+  async run({ agent }, { session, caller }) {
+    const target = session.find(agent);
+    return { name: target.name, started: await target.start(caller) };
+  },
+  message: ({ name, started }) => (started ? `Started ${name}.` : `${name} is running already.`),
+});
+
+export const restart = defineCall({
+  args: oneAgent,
+  effect: 'launches',
+  runsProgram: true,
+  needs: needsToLaunch,
+  async run({ agent }, { session, caller }) {
+    const target = session.find(agent);
+    await target.start(caller, { replace: true });
+    // It may have been removed while it waited its turn.
+    if (target.scope.closed) target.running();
+    return { name: target.name };
+  },
+  message: ({ name }) => `Restarted ${name}.`,
+});
+
+export const stop = defineCall({
+  args: oneAgent,
+  effect: 'changes',
+  needs: nothingGuarded,
+  async run({ agent }, { session }) {
+    const target = session.find(agent);
+    const spared = (await target.stop()).map(({ pid, name }) => ({ pid, name }));
+    return { name: target.name, spared };
+  },
+  message({ name, spared }) {
+    const daemons = spared.map((daemon) => `${plainLine(daemon.name)} (process ${daemon.pid})`).join(', ');
+    return `Stopped ${name}.${daemons && ` Left running, since other programs may use it: ${daemons}.`}`;
+  },
+});
+
+/** Which of the agent CLIs this caller could start. */
+export const clis = defineCall({
+  args: noArgs,
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  run: (_args, { session, caller }) =>
+    Promise.all(
+      CLI_KINDS.map(async (kind) => {
+        const [program = kind] = session.services.config.agents[kind].command;
+        const file = await findExecutable(program, caller.env.PATH, caller.cwd);
+        return { kind, title: adapterFor(kind).title, installed: file !== null };
+      }),
+    ),
+});

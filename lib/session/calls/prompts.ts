@@ -1,0 +1,138 @@
+import * as z from 'zod/mini';
+import { messageOf, Refusal, wrongUsage } from '../../errors/refusal';
+import { wordForShell } from '../../errors/shell-advice';
+import { until } from '../../lifetime/until';
+import { type Key, NAMED_KEYS, parseKey } from '../../protocol/keys';
+import { LIMITS } from '../../protocol/limits';
+import { didYouMean } from '../../text/nearest';
+import { plainLine } from '../../text/plain';
+import { shellWord } from '../../text/shell';
+import type { Agent } from '../agent/agent';
+import { cleanPrompt, refuseOpenRequest, typePrompt } from '../agent/typing';
+import { defineCall, findAll, nothingGuarded, oneAgent, optionalFlag, words } from './call';
+import { needsOfPrompt, needsToReach } from './guard';
+
+interface Queued {
+  name: string;
+  /** From 1. */
+  place: number;
+  held: boolean;
+}
+
+/** Queues for none if one has no room. */
+function queueForAll(agents: Agent[], prompt: string): Queued[] {
+  const full = agents.find(({ info }) => info.queued >= LIMITS.queuedPrompts);
+  if (full) {
+    const cause = `${full.name} has ${LIMITS.queuedPrompts} prompts queued, which is the limit.`;
+    throw new Refusal('queue-full', cause, { agent: full.name });
+  }
+  return agents.map((agent) => {
+    const agentIsDown = ['failed', 'exited', 'stopped'].includes(agent.info.status);
+    agent.apply({ type: 'prompt-queued', prompt, agentIsDown });
+    const { queue: prompts, queueHeld } = agent.record.queue;
+    return { name: agent.name, place: prompts.length, held: queueHeld };
+  });
+}
+
+const sentTo = (names: string[]): string => (names.length > 0 ? `Sent to ${names.join(', ')}.` : 'Nothing was sent.');
+
+/** Sends to none if one is known to be unable to take it. Resolves to their names. */
+async function sendToAll(agents: Agent[], prompt: string, force: boolean, signal: AbortSignal): Promise<string[]> {
+  for (const agent of agents) {
+    if (!agent.inTransition) agent.running();
+    refuseOpenRequest(agent);
+  }
+  const sent: string[] = [];
+  const causes: string[] = [];
+  const sending = agents.map(async (agent) => {
+    try {
+      await typePrompt(agent, prompt, force, signal);
+      sent.push(agent.name);
+    } catch (error) {
+      if (agents.length === 1) throw error;
+      // Only a shell sends to several at once.
+      causes.push(`${agent.name}: ${error instanceof Refusal ? wordForShell(error) : messageOf(error)}`);
+    }
+  });
+  await Promise.all(sending);
+  if (causes.length > 0) throw new Refusal('partly-sent', [...causes, sentTo(sent)].join('\n'));
+  return sent;
+}
+
+function queuedFor({ name, place, held }: Queued): string {
+  const hold = held ? ` The queue is held: \`nsq queue ${shellWord(name)} --release\` lets it go on.` : '';
+  return `Queued for ${name}, in place ${place}.${hold}`;
+}
+
+export const send = defineCall({
+  args: z.strictObject({ agents: words, text: z.string(), force: optionalFlag, whenDone: optionalFlag }),
+  effect: 'changes',
+  needs: ({ agents, text }, { session }) =>
+    findAll(session, agents).flatMap((agent) =>
+      agent.adapter.cli ? [needsToReach(agent), ...needsOfPrompt(text)] : 'shell',
+    ),
+  async run({ agents, text, force = false, whenDone }, { session, signal }) {
+    const targets = findAll(session, agents);
+    const prompt = cleanPrompt(text);
+    if (whenDone) return { sent: [], queued: queueForAll(targets, prompt) };
+    return { sent: await sendToAll(targets, prompt, force, signal), queued: [] };
+  },
+  message: ({ sent, queued }) => (queued.length > 0 ? queued.map(queuedFor).join('\n') : sentTo(sent)),
+});
+
+export const queue = defineCall({
+  args: z.strictObject({ agent: z.string(), change: z.optional(z.enum(['clear', 'release'])) }),
+  effect: 'changes',
+  needs: ({ agent, change }, { session }) => [change === 'release' && needsToReach(session.find(agent))],
+  run({ agent, change }, { session }) {
+    const target = session.find(agent);
+    if (change === 'clear') target.apply({ type: 'queue-cleared' });
+    if (change === 'release') {
+      target.running();
+      target.apply({ type: 'queue-released' });
+    }
+    const { queue: prompts, queueHeld } = target.record.queue;
+    return { prompts, held: queueHeld };
+  },
+});
+
+function keysOf(word: string): Key[] {
+  const key = parseKey(word);
+  if (key) return [key];
+  if (/^[CMS]-./.test(word)) {
+    const guess = didYouMean(word.replace(/^([CMS]-)+/, ''), NAMED_KEYS);
+    throw wrongUsage(`"${plainLine(word, 40)}" is not a key.${guess} Keys are named as in tmux: C-u, M-x, Enter.`);
+  }
+  // As in tmux, a word that names no key is typed.
+  return [...word].flatMap((character) => parseKey({ '\n': 'Enter', '\t': 'Tab' }[character] ?? character) ?? []);
+}
+
+export const keys = defineCall({
+  args: z.strictObject({ agent: z.string(), keys: words }),
+  effect: 'changes',
+  needs: () => ['keys'],
+  async run({ agent, keys: named }, { session, signal }) {
+    const target = session.find(agent);
+    const pressed = named.flatMap(keysOf);
+    await until(
+      target.updated,
+      () => (target.inTransition && !target.scope.closed ? undefined : target.running()),
+      signal,
+    );
+    for (const key of pressed) target.pane.type(key);
+    return {};
+  },
+  message: () => '',
+});
+
+export const interrupt = defineCall({
+  args: oneAgent,
+  effect: 'changes',
+  needs: nothingGuarded,
+  async run({ agent }, { session }) {
+    const { name, launch } = session.find(agent);
+    return { name, interrupted: (await launch?.driver.interrupt()) ?? false };
+  },
+  message: ({ name, interrupted }) =>
+    interrupted ? `Interrupted ${name}.` : `${name} has no turn running, so nothing was sent.`,
+});

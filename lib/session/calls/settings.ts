@@ -1,0 +1,71 @@
+import * as z from 'zod/mini';
+import { Refusal } from '../../errors/refusal';
+import { currentMoment } from '../../lifetime/clock';
+import { checkDeadline } from '../../protocol/limits';
+import { timeOfDay } from '../../text/durations';
+import { shellWord } from '../../text/shell';
+import type { Agent } from '../agent/agent';
+import { grantsPermissions } from '../agent/describe';
+import { defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
+
+/** Dangerous mode as the user has now set it. */
+interface DangerousMode {
+  /** With no deadline. */
+  on: boolean;
+  /** ISO 8601. */
+  until: string | null;
+  restartNeeded: boolean;
+}
+
+function checkDangerous({ name, adapter }: Agent, forMs: number | undefined): void {
+  if (forMs !== undefined) checkDeadline(forMs);
+  if (!adapter.cli) {
+    const cause = `${name} is not an agent CLI, so it asks for no permissions and has no dangerous mode.`;
+    throw new Refusal('not-an-agent-cli', cause);
+  }
+}
+
+async function setDangerous(agent: Agent, on: boolean, forMs: number | undefined): Promise<DangerousMode> {
+  agent.apply({ type: 'dangerous-set', on, forMs });
+  const { dangerous, dangerousUntil } = agent.record.permissions;
+  if (grantsPermissions(agent, currentMoment())) await agent.launch?.driver.grantOpen?.();
+  return { on: dangerous, until: dangerousUntil, restartNeeded: agent.info.restartNeeded };
+}
+
+function describeMode(name: string, { on, until, restartNeeded }: DangerousMode): string {
+  const restart = `A restart is needed: \`nsq restart ${shellWord(name)}\`.`;
+  if (restartNeeded && on) return `Dangerous mode is on for ${name} from its next launch. ${restart}`;
+  if (restartNeeded)
+    return `${name} skips permissions until its next launch${until ? ', deadline or not' : ''}. ${restart}`;
+  if (until) return `Dangerous mode is on for ${name} until ${timeOfDay(until)}.`;
+  return `Dangerous mode is ${on ? 'on' : 'off'} for ${name}.`;
+}
+
+export const set = defineCall({
+  args: z.strictObject({ agent: z.string(), name: optionalText, dangerous: optionalFlag, forMs: z.optional(z.int()) }),
+  effect: 'changes',
+  needs: ({ dangerous }) => [dangerous === true && 'dangerous'],
+  async run({ agent, name, dangerous, forMs }, { session }) {
+    const target = session.find(agent);
+    const renamedFrom = name === undefined ? null : target.name;
+    if (dangerous !== undefined) checkDangerous(target, forMs);
+    if (name !== undefined) session.rename(target, name);
+    const mode = dangerous === undefined ? null : await setDangerous(target, dangerous, forMs);
+    return { name: target.name, renamedFrom, dangerous: mode };
+  },
+  message: ({ name, renamedFrom, dangerous }) =>
+    [renamedFrom && `Renamed ${renamedFrom} to ${name}.`, dangerous && describeMode(name, dangerous)]
+      .filter(Boolean)
+      .join('\n'),
+});
+
+/** The user has looked at this agent. */
+export const seen = defineCall({
+  args: oneAgent,
+  effect: 'changes',
+  needs: nothingGuarded,
+  run({ agent }, { session }) {
+    session.find(agent).apply({ type: 'seen' });
+    return null;
+  },
+});

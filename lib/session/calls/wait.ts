@@ -1,0 +1,95 @@
+import * as z from 'zod/mini';
+import { EXIT, Refusal } from '../../errors/refusal';
+import { Scope } from '../../lifetime/scope';
+import { Signal } from '../../lifetime/signal';
+import { until, within } from '../../lifetime/until';
+import type { Status } from '../../status/types';
+import type { Agent } from '../agent/agent';
+import { queueWillMove } from '../agent/parts/queue';
+import { defineCall, findAll, nothingGuarded, optionalFlag, words } from './call';
+
+const waitArgs = z.strictObject({
+  agents: words,
+  any: optionalFlag,
+  statuses: z.optional(words),
+  timeoutMs: z.optional(z.number()),
+});
+
+interface Waited {
+  name: string;
+  status: Status;
+  exitCode: number;
+}
+
+const hasEnded = (status: Status): boolean => status === 'exited' || status === 'stopped';
+
+function endOfTurn(agent: Agent): number | undefined {
+  const { status, exitCode } = agent.info;
+  if (hasEnded(status)) return agent.adapter.endsByExit && exitCode === 0 ? EXIT.done : EXIT.failed;
+  if (agent.adapter.endsByExit) return undefined;
+  if (status === 'needs-you') return EXIT.needsYou;
+  if (!agent.atRest || queueWillMove(agent.record.queue)) return undefined;
+  // The last turn outlives a restart, after which the agent is idle and that turn is not the one waited for.
+  return status !== 'idle' && agent.turn?.outcome === 'finished' ? EXIT.done : EXIT.failed;
+}
+
+function arrivalAt(agent: Agent, statuses: string[]): number | undefined {
+  const { status } = agent.info;
+  if (!statuses.includes(status)) return hasEnded(status) ? EXIT.failed : undefined;
+  // What is left over from before the last prompt does not count.
+  const isLeftOver = agent.launch?.summary.turnExpected && status !== 'working' && status !== 'needs-you';
+  return isLeftOver ? undefined : EXIT.done;
+}
+
+function outcomeOf(agent: Agent, statuses: string[] | undefined): Waited | undefined {
+  const { name, info } = agent;
+  if (agent.scope.closed)
+    return { name, status: hasEnded(info.status) ? info.status : 'stopped', exitCode: EXIT.failed };
+  if (agent.inTransition) return undefined;
+  const exitCode = statuses ? arrivalAt(agent, statuses) : endOfTurn(agent);
+  return exitCode === undefined ? undefined : { name, status: info.status, exitCode };
+}
+
+/** The outcome of each agent or, with `any`, of the first. An outcome, once reached, stands. */
+async function outcomesOf(
+  agents: Agent[],
+  { any, statuses, timeoutMs }: z.infer<typeof waitArgs>,
+  cancel: AbortSignal,
+): Promise<Waited[]> {
+  const outcomes = new Map<Agent, Waited>();
+  const check = (): Waited[] | undefined => {
+    for (const agent of agents) {
+      const outcome = outcomes.get(agent) ?? outcomeOf(agent, statuses);
+      if (outcome) outcomes.set(agent, outcome);
+    }
+    if (any ? outcomes.size === 0 : outcomes.size < agents.length) return undefined;
+    return agents.flatMap((agent) => outcomes.get(agent) ?? []);
+  };
+  const late = (): Refusal => {
+    const still = agents
+      .filter((agent) => !outcomes.has(agent))
+      .map(({ name, info }) => `${name} is still ${info.status}`);
+    return new Refusal('timed-out', `Timed out: ${still.join(', ')}.`, { exitCode: EXIT.timedOut });
+  };
+  const scope = new Scope();
+  const updated = new Signal();
+  for (const agent of agents) scope.defer(agent.updated.listen(() => updated.emit()));
+  try {
+    if (timeoutMs === undefined) return await until(updated, check, cancel);
+    return await within(timeoutMs, late, cancel, (signal) => until(updated, check, signal));
+  } finally {
+    scope.close();
+  }
+}
+
+export const wait = defineCall({
+  args: waitArgs,
+  effect: 'reads',
+  needs: nothingGuarded,
+  async run(args, { session, signal }) {
+    const outcomes = await outcomesOf(findAll(session, args.agents), args, signal);
+    // A turn that a script has been told is over, and its message, survive a crash right after.
+    await session.state.save();
+    return outcomes;
+  },
+});

@@ -1,0 +1,158 @@
+import { realpath } from 'node:fs/promises';
+import { relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { type Changes, changesOf } from '../../git/changes';
+import { Git } from '../../git/git';
+import { type Checkout, findCheckout } from '../../git/repository';
+import type { Scope } from '../../lifetime/scope';
+import { Timer } from '../../lifetime/timer';
+import type { SessionPaths } from '../../protocol/paths';
+import type { Environment } from '../../protocol/program';
+import { JobTimeout } from '../../system/jobs';
+import { isStalled, unlessStalled } from '../../system/stalling-paths';
+import type { Agent } from '../agent/agent';
+import type { AgentEvent } from '../agent/record';
+import { type Author, findCollisions } from './collisions';
+
+// Lets a burst of edits, or a command typed in a shell, end before git looks.
+const SETTLE_MS = 500;
+// After a look git rests this many times as long, so that a huge repository takes a quarter of a core at most.
+const REST_FACTOR = 3;
+// A look that takes longer may be stuck on a mount that has stalled, so the next folder does not wait for it.
+const OVERTAKE_AFTER_MS = 3000;
+
+interface Look {
+  checkout: Checkout;
+  branch: string | null;
+  changes: Changes;
+}
+
+const folderOf = ({ record }: Agent): string => record.checkout.worktree?.path ?? record.identity.cwd;
+
+const mayHaveChangedFiles = ({ type }: AgentEvent): boolean => type === 'turn-ended' || type === 'ended';
+
+/** Keeps each agent's branch, changes and collisions current. git runs after an agent has acted, never on a tick. */
+export class GitWatcher {
+  private readonly looks = new WeakMap<Agent, Look | null>();
+  private readonly due = new Set<Agent>();
+  private readonly busyFolders = new Set<string>();
+  private readonly timer: Timer;
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly agents: () => Agent[],
+    private readonly paths: SessionPaths,
+    scope: Scope,
+  ) {
+    this.timer = new Timer(scope);
+    scope.defer(() => this.closing.abort());
+  }
+
+  watch(agent: Agent): void {
+    const { scope } = agent;
+    scope.defer(() => this.due.delete(agent));
+    scope.defer(agent.wrote.listen((files) => void this.noteWrites(agent, files)));
+    scope.defer(
+      agent.events.listen((event) => {
+        if (mayHaveChangedFiles(event)) this.lookSoon(agent);
+      }),
+    );
+    scope.defer(
+      agent.changed.listen((before) => {
+        // The user is about to look at what it has done so far.
+        if (before.requests.length < agent.info.requests.length) this.lookSoon(agent);
+        if (before.pid !== agent.info.pid) queueMicrotask(() => this.compare());
+      }),
+    );
+    this.lookSoon(agent);
+  }
+
+  lookSoon(agent: Agent): void {
+    this.due.add(agent);
+    this.timer.setIfIdle(SETTLE_MS, () => void this.lookAtNext());
+  }
+
+  /** Works out the collisions again, from what is known. */
+  compare(): void {
+    const agents = this.agents();
+    const found = findCollisions(agents.map((agent) => this.authorOf(agent)));
+    agents.forEach((agent, index) => {
+      const collisions = found[index] ?? [];
+      if (isDeepStrictEqual(collisions, agent.record.checkout.collisions)) return;
+      agent.apply({ type: 'collisions-found', collisions });
+    });
+  }
+
+  private async noteWrites(agent: Agent, named: string[]): Promise<void> {
+    const files: string[] = [];
+    for (const file of named) files.push(await unlessStalled(file, () => realpath(file)).catch(() => file));
+    if (agent.scope.closed) return;
+    if (files.length > 0) agent.apply({ type: 'files-written', files });
+    this.lookSoon(agent);
+  }
+
+  /** In a worktree every change is the agent's. In a shared folder only what its tools wrote is. */
+  private authorOf(agent: Agent): Author {
+    const { name } = agent;
+    const { worktree, written } = agent.record.checkout;
+    const look = this.looks.get(agent);
+    if (!agent.launch || look === undefined) return { name, place: '', files: [] };
+    if (look === null) return { name, place: '', files: written };
+    const { repository, top } = look.checkout;
+    const own = new Set(written.map((file) => relative(top, file)));
+    return { name, place: repository, files: look.changes.files.filter((file) => worktree !== null || own.has(file)) };
+  }
+
+  private async lookAtNext(): Promise<void> {
+    const agent = [...this.due].find((each) => !this.busyFolders.has(folderOf(each)));
+    if (!agent) return;
+    const next = (): void => void this.lookAtNext();
+    const started = performance.now();
+    const folder = folderOf(agent);
+    this.busyFolders.add(folder);
+    this.timer.set(OVERTAKE_AFTER_MS, next);
+    await this.lookAt(folder, agent);
+    this.busyFolders.delete(folder);
+    const tookMs = Math.min(performance.now() - started, OVERTAKE_AFTER_MS);
+    if (this.due.size > 0) this.timer.set(tookMs * REST_FACTOR, next);
+    else this.timer.cancel();
+  }
+
+  /** All who share the folder get the one result. */
+  private async lookAt(folder: string, first: Agent): Promise<void> {
+    const sharing = this.agents().filter((other) => folderOf(other) === folder);
+    const writtenBefore = sharing.map(({ record }) => record.checkout.written);
+    for (const agent of [first, ...sharing]) this.due.delete(agent);
+    let look: Look | null = null;
+    try {
+      look = await this.look(folder, sharing.find(({ record }) => record.checkout.worktree) ?? first);
+    } catch (error) {
+      // What is known of a folder that does not answer stays. A repository that git cannot read shows as none.
+      if (isStalled(error) || error instanceof JobTimeout || this.closing.signal.aborted) return;
+    }
+    sharing.forEach((agent, index) => this.record(agent, look, agent.record.checkout.written === writtenBefore[index]));
+    this.compare();
+  }
+
+  private async look(folder: string, { record }: Agent): Promise<Look | null> {
+    const git = new Git(folder, process.env as Environment, {
+      signal: this.closing.signal,
+      scratch: this.paths.scratch,
+    });
+    const checkout = await findCheckout(git);
+    if (!checkout) return null;
+    const atTop = git.at(checkout.top);
+    return { checkout, branch: await atTop.branch(), changes: await changesOf(atTop, record.checkout.worktree) };
+  }
+
+  private record(agent: Agent, look: Look | null, sawAllWrites: boolean): void {
+    this.looks.set(agent, look);
+    if (!look) return agent.apply({ type: 'git-looked', git: null });
+    const { checkout, branch, changes } = look;
+    const size = { ...changes, files: changes.files.length };
+    agent.apply({ type: 'git-looked', git: { repository: checkout.repository, branch, changes: size } });
+    const changed = new Set(changes.files);
+    const files = agent.record.checkout.written.filter((file) => !changed.has(relative(checkout.top, file)));
+    if (sawAllWrites && files.length > 0) agent.apply({ type: 'files-settled', files });
+  }
+}

@@ -1,0 +1,71 @@
+import { rename, rm, stat, symlink } from 'node:fs/promises';
+import type { Adapter } from '../../agents/adapter';
+import { adapterFor, adapters } from '../../agents/registry';
+import { Serial } from '../../lifetime/serial';
+import type { SessionPaths } from '../../protocol/paths';
+import type { Environment } from '../../protocol/program';
+import { treeMark } from '../../store/survivors';
+import { unlessStalled } from '../../system/stalling-paths';
+import { TREE_VARIABLE } from '../../system/tree-mark';
+import type { AgentRecord } from '../agent/record';
+
+// What an outer pane of nsq was given.
+const OUTER_PANE = /^NSQ_/;
+
+const linkChanges = new Serial();
+
+function isInherited(name: string): boolean {
+  if (OUTER_PANE.test(name)) return false;
+  return !Object.values(adapters).some(({ cli }) => cli?.markers?.test(name));
+}
+
+/** The caller's environment, less the marks of an agent or pane that it runs in. A pane drops those of terminals. */
+export function inheritedEnvironment(caller: Environment): Environment {
+  return Object.fromEntries(Object.entries(caller).filter(([name]) => isInherited(name)));
+}
+
+/** The only part of a caller's environment that is saved. */
+export function homeEnvironment(adapter: Adapter, caller: Environment): Record<string, string | null> {
+  return Object.fromEntries((adapter.cli?.homeVariables ?? []).map((name) => [name, caller[name] ?? null]));
+}
+
+/** Points the session's link at the caller's SSH agent, so that running panes follow a new login. */
+export async function refreshSshAgent(paths: SessionPaths, { SSH_AUTH_SOCK: socket }: Environment): Promise<boolean> {
+  if (socket === paths.sshAgent) return true;
+  try {
+    if (!socket || !(await unlessStalled(socket, () => stat(socket))).isSocket()) return false;
+    await linkChanges.run(async () => {
+      const draft = `${paths.sshAgent}.tmp`;
+      await rm(draft, { force: true });
+      await symlink(socket, draft);
+      await rename(draft, paths.sshAgent);
+    });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export async function launchEnvironment(
+  identity: AgentRecord['identity'],
+  caller: Environment,
+  paths: SessionPaths,
+): Promise<Environment> {
+  const env = inheritedEnvironment(caller);
+  for (const [name, value] of Object.entries(identity.homeEnv)) {
+    if (value === null) delete env[name];
+    else env[name] = value;
+  }
+  if (await refreshSshAgent(paths, caller)) env.SSH_AUTH_SOCK = paths.sshAgent;
+  // What a user sends to the background from a shell, such as ssh-agent, is theirs to keep.
+  if (!adapterFor(identity.kind).closesOnExit) env[TREE_VARIABLE] = treeMark(paths, identity.id);
+  return {
+    ...env,
+    PWD: identity.cwd,
+    ...identity.env,
+    NSQ_HOME: paths.home,
+    NSQ_SESSION: paths.name,
+    NSQ_AGENT: identity.id,
+    NSQ_KIND: identity.kind,
+  };
+}

@@ -1,0 +1,100 @@
+import type { Driver, DriverPort, Launch, Relaunch } from '../../agents/adapter';
+import { Refusal } from '../../errors/refusal';
+import type { Scope } from '../../lifetime/scope';
+import type { Pane } from '../../panes/pane';
+import { parseKey } from '../../protocol/keys';
+import type { Fact } from '../../status/facts';
+import { initialState, reduce, summarize } from '../../status/reducer';
+import type { Summary } from '../../status/types';
+import type { ProcessId } from '../../system/process-entry';
+import { identify } from '../../system/process-table';
+
+/** The agent's side of a launch. Nothing is called after the launch's scope has closed. */
+export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'settled' | 'wrote'> {
+  heard(fact: Fact): void;
+  exited(code: number, relaunch: Relaunch | null): void;
+  log(error: unknown): void;
+}
+
+/** One process of an agent: joins its pane to its driver, and reduces the driver's facts. */
+export class LiveLaunch {
+  readonly driver: Driver;
+  readonly pid: number;
+  /** A process that has ended already may have left children, which its mark still finds. */
+  readonly identity: Promise<ProcessId>;
+  private readonly bypassesByFlag: boolean;
+  private state = initialState();
+  private currentSummary = summarize(this.state);
+
+  constructor(
+    launch: Launch,
+    private readonly pane: Pane,
+    private readonly scope: Scope,
+    private readonly owner: LaunchOwner,
+  ) {
+    this.bypassesByFlag = launch.bypassesPermissions;
+    const driver = launch.drive(this.port());
+    this.driver = driver;
+    if (driver.output) scope.defer(pane.output.listen(() => driver.output?.()));
+    scope.defer(pane.reported.listen((text) => driver.report?.(text)));
+    scope.defer(pane.titled.listen((title) => driver.title?.(title)));
+    scope.defer(pane.typed.listen((input) => driver.input?.(input)));
+    scope.defer(pane.exited.listen((code) => this.exit(code)));
+    const pid = pane.spawn(launch.program);
+    this.pid = pid;
+    this.identity = identify(pid).then((found) => found ?? { pid, start: 'ended' });
+  }
+
+  get summary(): Summary {
+    return this.currentSummary;
+  }
+
+  get bypassesPermissions(): boolean {
+    return this.bypassesByFlag || this.summary.bypassing;
+  }
+
+  private port(): DriverPort {
+    const { pane, scope, owner } = this;
+    const whileLive =
+      <Arguments extends unknown[]>(run: (...args: Arguments) => void) =>
+      (...args: Arguments): void => {
+        if (!scope.closed) run(...args);
+      };
+    return {
+      scope,
+      emit: whileLive((fact) => this.take(fact)),
+      summary: () => this.summary,
+      pid: () => pane.pid,
+      write: whileLive((data) => {
+        if (!pane.write(data))
+          throw new Refusal('input-not-read', 'Its program does not read its input, so nothing was sent.');
+      }),
+      press: whileLive((name) => {
+        const key = parseKey(name);
+        if (!key) throw new Error(`A driver pressed "${name}", which is no key.`);
+        pane.press(key);
+      }),
+      screenText: () => pane.text(),
+      grantsPermissions: () => !scope.closed && owner.grantsPermissions(),
+      settled: whileLive((request, settlement) => owner.settled(request, settlement)),
+      wrote: whileLive((files) => owner.wrote(files)),
+    };
+  }
+
+  private take(fact: Fact): void {
+    this.state = reduce(this.state, fact);
+    this.currentSummary = summarize(this.state);
+    this.owner.heard(fact);
+  }
+
+  private exit(code: number): void {
+    let relaunch: Relaunch | null = null;
+    try {
+      relaunch = this.driver.exit?.(code) ?? null;
+    } catch (error) {
+      this.owner.log(error);
+    }
+    this.take({ type: 'exited', code, at: Date.now() });
+    this.owner.exited(code, relaunch);
+  }
+}

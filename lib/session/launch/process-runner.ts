@@ -1,0 +1,118 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Adapter } from '../../agents/adapter';
+import { Scope } from '../../lifetime/scope';
+import { until } from '../../lifetime/until';
+import type { Pane } from '../../panes/pane';
+import type { Caller } from '../../protocol/program';
+import { setupMark, treeMark } from '../../store/survivors';
+import { checkSpareDescriptors } from '../../system/descriptors';
+import { makePrivateFolder } from '../../system/private-folder';
+import type { ProcessEntry, ProcessId } from '../../system/process-entry';
+import { endTree } from '../../system/process-tree';
+import { bypassIsRevoked } from '../agent/parts/permissions';
+import type { AgentRecord } from '../agent/record';
+import type { SessionServices } from '../services';
+import { installationOf } from './command';
+import { type LaunchOwner, LiveLaunch } from './live-launch';
+
+// The process is already gone; this is for the pane to read its last bytes.
+const PANE_EXIT_PATIENCE_MS = 2000;
+
+export interface LaunchOrder {
+  caller: Caller;
+  prompt: string | null;
+  withoutLayer: boolean;
+  /** Once it aborts, no process is started. */
+  signal?: AbortSignal;
+}
+
+/** Starts and ends the processes of one agent, with their layers. One at a time. */
+export class ProcessRunner {
+  private current: LiveLaunch | null = null;
+  private scope = new Scope();
+  private readonly layer: string;
+
+  constructor(
+    private readonly agentId: string,
+    private readonly adapter: Adapter,
+    private readonly pane: Pane,
+    private readonly services: SessionServices,
+  ) {
+    this.layer = join(services.paths.layers, agentId);
+  }
+
+  get launch(): LiveLaunch | null {
+    return this.current;
+  }
+
+  async start(record: AgentRecord, order: LaunchOrder, owner: LaunchOwner): Promise<LiveLaunch> {
+    const { services } = this;
+    checkSpareDescriptors();
+    const installation = await installationOf(record.identity, order.caller, services);
+    const scope = new Scope();
+    this.scope = scope;
+    try {
+      if (this.adapter.cli) await this.makeLayer();
+      const launch = await this.adapter.prepare({
+        ...installation,
+        model: record.identity.model,
+        prompt: order.prompt,
+        conversation: record.conversation.conversation,
+        dangerous: record.permissions.dangerous,
+        dangerousRevoked: bypassIsRevoked(record.permissions),
+        layer: this.layer,
+        listen: () => services.openHooks((payload, gone) => this.current?.driver.hook?.(payload, gone) ?? {}, scope),
+        withoutLayer: order.withoutLayer,
+        silenceMs: services.config.silence * 1000,
+      });
+      order.signal?.throwIfAborted();
+      this.current = new LiveLaunch(launch, this.pane, scope, owner);
+      return this.current;
+    } catch (error) {
+      scope.close();
+      throw error;
+    }
+  }
+
+  /** From here on nothing is heard from the launch, and its secret is void. */
+  disconnect(): void {
+    this.current = null;
+    try {
+      this.scope.close();
+    } catch (error) {
+      this.services.log(error);
+    }
+  }
+
+  /**
+   * Resolves when nothing of the last launch is left, to the shared daemons that were spared. What a worktree's set-up
+   * left running goes only when the agent is ended for good.
+   */
+  async end(root: ProcessId | null, extent: 'for now' | 'for good'): Promise<ProcessEntry[]> {
+    const { paths } = this.services;
+    const marks = [treeMark(paths, this.agentId), ...(extent === 'for good' ? [setupMark(paths, this.agentId)] : [])];
+    this.disconnect();
+    const mayHaveProcesses = root !== null || extent === 'for good';
+    const tree = { roots: root ? [root] : [], marked: (mark: string) => marks.includes(mark) };
+    const spared = mayHaveProcesses ? await endTree(tree) : [];
+    await this.paneIsFree();
+    await this.removeLayer().catch((error: unknown) => this.services.log(error));
+    return spared;
+  }
+
+  private async paneIsFree(): Promise<void> {
+    const isFree = (): true | undefined => (this.pane.pid === null ? true : undefined);
+    if (!isFree()) await until(this.pane.exited, isFree, AbortSignal.timeout(PANE_EXIT_PATIENCE_MS)).catch(() => false);
+  }
+
+  private async makeLayer(): Promise<void> {
+    await this.removeLayer();
+    makePrivateFolder(this.services.paths.layers);
+    makePrivateFolder(this.layer);
+  }
+
+  private async removeLayer(): Promise<void> {
+    if (this.adapter.cli) await rm(this.layer, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,29 @@
+import type { HookAddress } from '../agents/adapter';
+import type { Config } from '../config/types';
+import type { Scope } from '../lifetime/scope';
+import type { SessionPaths } from '../protocol/paths';
+import type { Caller } from '../protocol/program';
+
+/** What the host gives a session. */
+export interface SessionServices {
+  readonly paths: SessionPaths;
+  /** Changes in place when the user's file does. */
+  readonly config: Config;
+  /** An address for one launch's hooks, good until the scope closes. */
+  openHooks(
+    handler: (payload: unknown, gone: AbortSignal) => Promise<object> | object,
+    scope: Scope,
+  ): Promise<HookAddress>;
+  /** Resolves to false if another host has taken the session's folder, so that nothing may be written there. */
+  ownsFolder(): Promise<boolean>;
+  log(error: unknown): void;
+}
+
+/** Work that runs programs for a caller, and may take a while. */
+export interface Work {
+  readonly caller: Caller;
+  /** Aborts when the caller cancels, or the session shuts down. */
+  readonly signal: AbortSignal;
+  /** Shows the caller a line or more while they wait. */
+  readonly progress: (text: string) => void;
+}

@@ -1,0 +1,55 @@
+import { messageOf, Refusal } from '../../errors/refusal';
+import type { AdvisedCode } from '../../errors/shell-advice';
+import type { ActionName } from '../../protocol/actions';
+import type { Keymap } from '../input/keymap';
+import { causeOf } from './made-call';
+
+/** `key` names the keys of an action. */
+type Advice = (key: (action: ActionName) => string) => string;
+
+/** The way out of each refusal that has another in a shell. Null where the cause says enough here. */
+const ADVICE: Record<AdvisedCode, Advice | null> = {
+  'no-such-agent': null,
+  'no-agent-named': null,
+  'no-tabs': (key) => `${key('new-tab')} opens one.`,
+  'too-many-panes': (key) => `${key('remove')} removes one.`,
+  'no-command': null,
+  'command-not-found': null,
+  'argument-too-long': (key) => `Start the agent without it, then send it with ${key('send')}.`,
+  'bad-conversation': null,
+  'no-such-folder': () => 'Make it, or choose another.',
+  'folder-gone': (key) => `Bring it back, then press ${key('start')}.`,
+  'not-running': (key) => `${key('start')} starts it.`,
+  'not-ready': () => 'Look at its pane.',
+  'input-not-read': () => 'Look at its pane.',
+  'draft-in-input': () => 'Send or clear that first.',
+  'queue-full': (key) => `${key('clear-queue')} clears them.`,
+  'request-open': (key) => `Answer it in the inbox: ${key('inbox')}.`,
+  'request-open-in-pane': () => 'Answer it in its pane.',
+  'answer-in-pane': null,
+  'no-such-request': null,
+  'several-requests': (key) => `Choose one in the inbox: ${key('inbox')}.`,
+  'needs-replies': (key) => `Answer in the inbox: ${key('inbox')}.`,
+  'not-a-question': () => 'Answer yes or no.',
+  'bad-deadline': null,
+  'no-message-yet': null,
+  'reports-no-messages': null,
+  'has-no-conversation': (key) => `${key('copy-mode')} scrolls through its output.`,
+  'removal-in-turn': (key) => `Wait for it, or interrupt it with ${key('interrupt')}.`,
+  'merge-in-turn': (key) => `Wait for it, or interrupt it with ${key('interrupt')}.`,
+  'not-a-repository': () => 'Choose another folder, or untick Worktree.',
+  'no-worktree': () => 'Tick Worktree when you start an agent to give it one.',
+  'worktree-in-use': () => 'Remove that agent first.',
+  'work-would-be-lost': (key) => `${key('merge')} merges it.`,
+  'saving-fails': () => 'Fix that, then try again.',
+  'cannot-detach': (key) => `${key('shut-down')} saves and stops it.`,
+};
+
+/** What the workspace says of a call that failed, or of what it refuses by itself. */
+export function errorText(error: unknown, keymap: Keymap): string {
+  const refusal = causeOf(error);
+  if (!(refusal instanceof Refusal)) return messageOf(refusal);
+  const advise: Partial<Record<string, Advice | null>> = ADVICE;
+  const advice = advise[refusal.code]?.((action) => keymap.label(action));
+  return [advice ? `${refusal.message} ${advice}` : refusal.message, ...(refusal.details.lines ?? [])].join('\n');
+}

@@ -1,0 +1,66 @@
+import { counted } from '../../text/count';
+import { timeOfDay } from '../../text/durations';
+import type { Result } from '../../session/calls/types';
+import type { Keymap } from '../input/keymap';
+import type { AnsweredCall } from './made-call';
+
+function settingText({ name, dangerous }: Result<'set'>, keymap: Keymap): string | null {
+  if (!dangerous) return null;
+  const restart = `Press ${keymap.label('restart')} to restart it.`;
+  if (dangerous.restartNeeded && dangerous.on)
+    return `Dangerous mode is on for ${name} from its next launch. ${restart}`;
+  if (dangerous.restartNeeded) return `${name} skips permissions until its next launch. ${restart}`;
+  if (dangerous.until) return `Dangerous mode is on for ${name} until ${timeOfDay(dangerous.until)}.`;
+  return `Dangerous mode is ${dangerous.on ? 'on' : 'off'} for ${name}.`;
+}
+
+function sendingText({ sent, queued: [queued] }: Result<'send'>, keymap: Keymap): string {
+  if (!queued) return `Sent to ${sent.join(', ')}.`;
+  const hold = queued.held ? ` The queue is held: ${keymap.label('release-queue')} lets it go on.` : '';
+  return `Queued for ${queued.name}, in place ${queued.place}.${hold}`;
+}
+
+function removalText({ name, resumeCommand, worktree }: Result<'remove'>): string {
+  const lines = [`Removed ${name}.`];
+  if (worktree && !worktree.removed)
+    lines.push(`Its work stays in ${worktree.path}, on the branch ${worktree.branch}.`);
+  // This is the last that the user sees of the conversation's id.
+  if (resumeCommand) lines.push(`To resume its conversation: ${resumeCommand}`);
+  return lines.join('\n');
+}
+
+/** What the workspace says of a call's result. Null where the screen shows that by itself. */
+export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
+  switch (call.name) {
+    case 'answer':
+      return [`Answered ${call.result.answer} to: ${call.result.request}`, call.result.effect]
+        .filter(Boolean)
+        .join('\n');
+    case 'send':
+      return sendingText(call.result, keymap);
+    case 'queue':
+      return `${call.args.change === 'clear' ? 'Cleared' : 'Released'} ${counted(call.agent?.queued ?? 0, 'queued prompt')}.`;
+    case 'interrupt':
+      return call.result.interrupted ? `Interrupted ${call.result.name}.` : `${call.result.name} has no turn running.`;
+    case 'start':
+      return call.result.started ? `Started ${call.result.name}.` : `${call.result.name} is running already.`;
+    case 'restart':
+      return `Restarted ${call.result.name}.`;
+    case 'stop': {
+      const spared = call.result.spared.map(({ name }) => name).join(', ');
+      return `Stopped ${call.result.name}.${spared && ` Left running, since other programs may use it: ${spared}.`}`;
+    }
+    case 'set':
+      return settingText(call.result, keymap);
+    case 'remove':
+      return removalText(call.result);
+    case 'merge':
+      return call.result.summary;
+    case 'tile':
+      return `Tiling: ${call.result.tiling}.`;
+    case 'moveToTab':
+      return `Moved to tab ${call.result.tab}.`;
+    default:
+      return null;
+  }
+}
