@@ -8,6 +8,7 @@ import { plainText } from '../text/plain';
 import { type Appearance, DEFAULT_APPEARANCE, isLight } from './colours';
 import { Emulator } from './emulator/emulator';
 import { colourSchemeReport } from './emulator/queries';
+import { withEditsApplied } from './scrollback/screen-journal';
 import { safeSnapshot, snapshotOf } from './scrollback/snapshot';
 import { rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
@@ -215,7 +216,9 @@ export class Pane {
     return snapshotOf(this.screen.freeze('any width'), maxLines);
   }
 
-  restore(snapshot: string): void {
+  /** Takes a snapshot, or all that a `ScreenJournal` has written. */
+  restore(saved: string): void {
+    const snapshot = withEditsApplied(saved);
     if (snapshot) this.screen.append(`${safeSnapshot(snapshot)}\x1b[m`);
     this.touch();
   }

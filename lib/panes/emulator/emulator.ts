@@ -2,7 +2,7 @@ import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/program';
 import { currentEra } from '../cells';
 import type { Appearance } from '../colours';
-import { Scrollback, type Rows } from '../scrollback/scrollback';
+import { Scrollback, type Rows, type ScrollbackPosition } from '../scrollback/scrollback';
 import { usedRows } from '../scrollback/text';
 import { type Core, coreOf, type Line } from './internals';
 import { CLIPBOARD, limitCounts, limitPayloads, useWidthsAndLimitClusters } from './limits';
@@ -93,6 +93,10 @@ export class Emulator {
 
   get cursorY(): number {
     return this.core._inputHandler._activeBuffer.y;
+  }
+
+  get scrollbackPosition(): ScrollbackPosition {
+    return this.scrollback.position;
   }
 
   write(data: string | Uint8Array): void {

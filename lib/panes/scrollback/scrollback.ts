@@ -16,12 +16,19 @@ export interface Rows {
   continues(row: number): boolean;
 }
 
+export interface ScrollbackPosition {
+  epoch: number;
+  forgottenRows: number;
+}
+
 let scratch = new Uint32Array(0);
 
 /** The gap that a wide character leaves when it wraps is no part of the line. */
 function withoutGap(words: number): number {
   return words > 0 && scratch[words - WORDS] === EMPTY ? words - WORDS : words;
 }
+
+let lastEpoch = 0;
 
 function emptyBlock(): Block {
   return { bytes: NO_BYTES, ends: [], extras: [] };
@@ -33,11 +40,18 @@ export class Scrollback implements Rows {
   private open = emptyBlock();
   /** Rows at the start of the first block that are over the limit. */
   private dropped = 0;
+  private forgottenBlocks = 0;
+  private epoch = ++lastEpoch;
 
   constructor(private readonly limit: number) {}
 
   get length(): number {
     return this.full.length * ROWS_PER_BLOCK + this.open.ends.length - this.dropped;
+  }
+
+  /** While `epoch` stays the same, rows are only added at the end, and forgotten at the start. */
+  get position(): ScrollbackPosition {
+    return { epoch: this.epoch, forgottenRows: this.forgottenBlocks * ROWS_PER_BLOCK + this.dropped };
   }
 
   push(cells: Uint32Array, count: number, continues: boolean, extras: ExtraSource = packing.FRAME_EXTRAS): void {
@@ -51,12 +65,14 @@ export class Scrollback implements Rows {
     }
     if (this.length > this.limit && ++this.dropped === ROWS_PER_BLOCK) {
       this.full.shift();
+      this.forgottenBlocks++;
       this.dropped = 0;
     }
   }
 
   /** Takes away the newest lines, whole, until they make `count` rows at that width or there are no more. */
   takeLast(count: number, cols: number): Rows {
+    this.epoch = ++lastEpoch;
     let first = this.length;
     for (let lines = 0; first > 0 && lines < count;) if (!this.continues(--first)) lines++;
     const tail = this.rewrapped(cols, first, Infinity);
@@ -74,6 +90,7 @@ export class Scrollback implements Rows {
   }
 
   clear(): void {
+    this.epoch = ++lastEpoch;
     this.full = [];
     this.open = emptyBlock();
     this.dropped = 0;

@@ -57,7 +57,7 @@ class RowPrinter extends ByteBuilder {
 }
 
 /** What prints those rows again, at any width. A row that the next continues has no line break, nor has row `last`. */
-async function printedRows(rows: Rows, first: number, end: number, last: number): Promise<string> {
+export async function printedRows(rows: Rows, first: number, end: number, last: number): Promise<string> {
   const printer = new RowPrinter();
   let text = '';
   for (let row = first; row < end;) {

@@ -19,8 +19,8 @@ function isBlank(cells: Uint32Array): boolean {
 }
 
 /** The number of rows without the blank ones at the end. */
-export function usedRows(rows: Rows): number {
-  let end = rows.length;
+export function usedRows(rows: Rows, among = rows.length): number {
+  let end = among;
   while (end > 0 && isBlank(rows.cells(end - 1))) end--;
   return end;
 }
