@@ -45,9 +45,9 @@ function traceDriver(driver: Driver, port: DriverPort, file: TraceFile): Driver 
   });
   // A hook is noted after the lines that were written before it. Only the notes wait for that, never the driver.
   const notes = new StepQueue();
-  const note = (type: string, ...args: unknown[]): Promise<void> | void => {
+  const note = async (type: string, ...args: unknown[]): Promise<void> => {
     transcript.expectLines();
-    return notes.run(() => file.add(type, ...args));
+    await notes.run(() => file.add(type, ...args));
   };
   let hooks = 0;
   let lastOutputMs = -Infinity;
@@ -68,7 +68,8 @@ function traceDriver(driver: Driver, port: DriverPort, file: TraceFile): Driver 
       void notes.run(() => transcript.read());
       const hookNoted = note('hook', payload, serial, port.grantsPermissions());
       gone.addEventListener('abort', () => void note('gone', serial));
-      const [reply] = await Promise.all([driver.hook?.(payload, gone) ?? {}, hookNoted]);
+      const reply = (await driver.hook?.(payload, gone)) ?? {};
+      await hookNoted;
       const path = port.summary().transcript;
       if (path) await transcript.follow(path);
       return reply;
