@@ -9,7 +9,7 @@ import { type Appearance, DEFAULT_APPEARANCE, isLight } from './colours';
 import { Emulator } from './emulator/emulator';
 import { colourSchemeReport } from './emulator/queries';
 import { withEditsApplied } from './scrollback/screen-journal';
-import { safeSnapshot, snapshotOf } from './scrollback/snapshot';
+import { safeSnapshot } from './scrollback/snapshot';
 import { rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
@@ -211,12 +211,7 @@ export class Pane {
     this.touch();
   }
 
-  /** The screen and scrollback as they are now, as text with SGR. It is made in slices, between other work. */
-  snapshot(maxLines = Infinity): Promise<string> {
-    return snapshotOf(this.screen.freeze('any width'), maxLines);
-  }
-
-  /** Takes a snapshot, or all that a `ScreenJournal` has written. */
+  /** Takes all that a `ScreenJournal` has written. */
   restore(saved: string): void {
     const snapshot = withEditsApplied(saved);
     if (snapshot) this.screen.append(`${safeSnapshot(snapshot)}\x1b[m`);

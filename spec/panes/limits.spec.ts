@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { decorationOf, WORDS } from '../../lib/panes/cells';
 import { Pane } from '../../lib/panes/pane';
 import { costlyOutput } from '../support/escape-streams';
+import { snapshotOf } from './snapshot';
 
 const RUNS = Number(process.env.NSQ_SPEC_RUNS ?? 60);
 const SIZE = { cols: 80, rows: 24 };
@@ -43,7 +44,7 @@ async function costOf(output: Buffer) {
   const cells = new Uint32Array(SIZE.cols * WORDS);
   for (let row = 0; row < SIZE.rows; row++) pane.screen.readRow(row, cells);
   pane.text(Infinity);
-  const savedLength = (await pane.snapshot()).length;
+  const savedLength = (await snapshotOf(pane)).length;
   const { user, system } = process.cpuUsage(before);
   const keptBytes = usedBytes() - bytesBefore;
   pane.dispose();

@@ -3,6 +3,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { DEFAULT_APPEARANCE } from '../../lib/panes/colours';
 import { Pane } from '../../lib/panes/pane';
 import { parseKey } from '../../lib/protocol/keys';
+import { snapshotOf } from './snapshot';
 
 function newPane(cols = 40, rows = 6, scrollback = 1000): Pane {
   const pane = new Pane({ cols, rows }, scrollback);
@@ -78,7 +79,7 @@ describe('a process in a pane', () => {
     );
     await run(pane, 'printf after');
     expect(pane.text()).toBe('after');
-    expect((await pane.snapshot()).split('\r\n').map((line) => line.trim())).toEqual([
+    expect((await snapshotOf(pane)).split('\r\n').map((line) => line.trim())).toEqual([
       'before',
       '',
       '\x1b[31mfull screen\x1b[m',

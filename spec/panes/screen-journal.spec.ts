@@ -6,6 +6,7 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Pane } from '../../lib/panes/pane';
 import { ScreenJournal, withEditsApplied } from '../../lib/panes/scrollback/screen-journal';
 import { escapeStreams } from '../support/escape-streams';
+import { snapshotOf } from './snapshot';
 
 // Printing rests between its slices, which would be most of the time here.
 vi.mock('node:timers/promises', () => ({ setTimeout: async () => {} }));
@@ -83,7 +84,7 @@ describe('a screen that is saved again and again', () => {
         if (step === 'read') pane.text(1);
         if (step === 'afresh') pane.screen.startAfresh();
         await print(burst);
-        expect(withEditsApplied(disk.file)).toBe(await pane.snapshot());
+        expect(withEditsApplied(disk.file)).toBe(await snapshotOf(pane));
       }
     });
     await fc.assert(property, { seed: 8, numRuns: RUNS });
@@ -92,7 +93,7 @@ describe('a screen that is saved again and again', () => {
   it.each([0, 10])('misses nothing after more output than a scrollback of %i holds', async (scrollback) => {
     const { pane, disk, print } = journalled(scrollback);
     for (let save = 0; save < 4; save++) await print(logLines(save * 300, 300));
-    expect(withEditsApplied(disk.file)).toBe(await pane.snapshot());
+    expect(withEditsApplied(disk.file)).toBe(await snapshotOf(pane));
   });
 
   it('opens as the first release wrote it', () => {

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { Pane } from '../../lib/panes/pane';
 import { widthOf } from '../../lib/panes/width';
 import { bareTerminal, expectSameLooks, looks, writeNow } from '../support/screens';
+import { snapshotOf } from './snapshot';
 
 function paneWith(output: string, { cols = 20, rows = 4, scrollback = 1000 } = {}): Pane {
   const pane = new Pane({ cols, rows }, scrollback);
@@ -78,8 +79,8 @@ describe('through any resizes, and a snapshot restored at another size', () => {
         for (const each of sizes) pane.resize(each);
         expect(Math.max(...pane.text(9999).split('\n').map(widthOf))).toBeLessThanOrEqual(pane.screen.cols);
         const restored = paneWith('', first);
-        restored.restore(await pane.snapshot());
-        expectSameLooks(shown(await restored.snapshot()), shown(text));
+        restored.restore(await snapshotOf(pane));
+        expectSameLooks(shown(await snapshotOf(restored)), shown(text));
       },
     );
     await fc.assert(property, { seed: 3, numRuns: Number(process.env.NSQ_SPEC_RUNS ?? 100) });

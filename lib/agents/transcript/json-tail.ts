@@ -15,7 +15,7 @@ const POLL = { minMs: 40, maxMs: 1000, shareOfQuiet: 1 / 4 };
 // Many times longer than any CLI's record lags. After that an agent at rest costs no wake-ups.
 const STOP_AT_REST_AFTER_MS = 10_000;
 
-export interface TailOptions {
+interface TailOptions {
   scope: Scope;
   files: FileLane;
   /** Whether a line that matters may come with nothing to announce it, as during a turn. */

@@ -21,7 +21,7 @@ interface Saved {
   roomForEdits: number;
 }
 
-export interface ScreenWriter {
+interface ScreenWriter {
   replace(text: string): Promise<void>;
   append(text: string): Promise<void>;
 }

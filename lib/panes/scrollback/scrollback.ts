@@ -5,6 +5,8 @@ import type { Block, ExtraSource } from './packing';
 const ROWS_PER_BLOCK = 256;
 // A longer line is taken in part, so that a megabyte on one line does not make each resize slow.
 const MAX_WHOLE_LINE_ROWS = 500;
+// One line can fill the whole scrollback. The room that joining it took is not kept.
+const MAX_KEPT_SCRATCH_WORDS = 1 << 18;
 const NO_BYTES = Buffer.alloc(0);
 
 /** Rows of cells, oldest first. All scrollback is read through this. */
@@ -129,6 +131,7 @@ export class Scrollback implements Rows {
         at += count * WORDS;
       } while (at < line.length);
     }
+    if (scratch.length > MAX_KEPT_SCRATCH_WORDS) scratch = new Uint32Array(0);
     return scrollback;
   }
 

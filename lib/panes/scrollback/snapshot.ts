@@ -3,7 +3,6 @@ import { ByteBuilder } from '../byte-builder';
 import { CLUSTER, CODE_POINT, currentEra, decoratedBackground, decorationOf, textOf, WORDS } from '../cells';
 import { Pen } from '../pen';
 import type { Rows } from './scrollback';
-import { usedRows } from './text';
 
 // Under a millisecond of work, with a rest after it, so that saving never holds up a key.
 const ROWS_AT_A_TIME = 200;
@@ -71,12 +70,6 @@ export async function printedRows(rows: Rows, first: number, end: number, last: 
     if (currentEra() !== era) printer.pen.forget();
   }
   return text;
-}
-
-/** What prints the last rows again, without the blank ones at the end. */
-export function snapshotOf(rows: Rows, maxRows: number): Promise<string> {
-  const end = usedRows(rows);
-  return printedRows(rows, Math.max(0, end - maxRows), end, end - 1);
 }
 
 /** A snapshot comes from a file, so whatever else is in it is dropped. */

@@ -1,18 +1,32 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { constants, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Scope } from '../../lifetime/scope';
 import type { Pane } from '../../panes/pane';
+import { ScreenJournal } from '../../panes/scrollback/screen-journal';
 import { Saver } from '../../store/saver';
 import { replaceFile } from '../../store/write-file';
 
 // What a crash can cost of a command's output.
 const SAVE_SCREEN_MS = 3000;
 
+/** Fails if the file is gone, since edits mean nothing without what came before them. */
+async function appendToFile(file: string, text: string): Promise<void> {
+  const handle = await open(file, constants.O_WRONLY | constants.O_APPEND);
+  try {
+    await handle.writeFile(text);
+    await handle.datasync();
+  } finally {
+    await handle.close();
+  }
+}
+
 /** Keeps a pane's screen and scrollback on disk, so that the next host can show them. */
 export class ScreenFile {
   readonly saver: Saver;
   private readonly scope = new Scope();
   private readonly file: string;
+  private readonly journal: ScreenJournal;
   private savedRevision: number;
 
   constructor(
@@ -20,6 +34,10 @@ export class ScreenFile {
     folder: string,
   ) {
     this.file = join(folder, 'screen.txt');
+    this.journal = new ScreenJournal(pane.screen, {
+      replace: (text) => replaceFile(this.file, text),
+      append: (text) => appendToFile(this.file, text),
+    });
     this.saver = new Saver(() => this.save(), this.scope);
     this.savedRevision = pane.revision;
     this.scope.defer(pane.output.listen(() => this.saver.schedule(SAVE_SCREEN_MS)));
@@ -42,7 +60,7 @@ export class ScreenFile {
   private async save(): Promise<void> {
     const { revision } = this.pane;
     if (revision === this.savedRevision) return;
-    await replaceFile(this.file, await this.pane.snapshot());
+    await this.journal.save();
     this.savedRevision = revision;
   }
 }
