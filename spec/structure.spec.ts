@@ -17,7 +17,7 @@ describe('the source', () => {
 
   it('exports nothing that no other file takes', () => {
     // OpenCode is given that file as text, and imports it itself.
-    expect(graph.deadExports('lib')).toEqual(['lib/agents/opencode/plugin.ts: createPlugin']);
+    expect(graph.deadExports('lib')).toEqual(['lib/agents/kinds/opencode/plugin.ts: createPlugin']);
   });
 });
 
