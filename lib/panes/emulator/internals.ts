@@ -48,7 +48,7 @@ interface ScreenBuffer {
   getBlankLine(attributes: undefined, isWrapped: boolean): Line;
 }
 
-export interface Params {
+interface Params {
   length: number;
   params: Int32Array;
 }
