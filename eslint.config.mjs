@@ -43,7 +43,7 @@ const importDirection = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
 const nodeGlobals = Object.fromEntries(Object.getOwnPropertyNames(globalThis).map((name) => [name, 'readonly']));
 
 export default defineConfig(
-  { ignores: ['dist', '**/node_modules'] },
+  { ignores: ['dist', '.cache', '**/node_modules'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

@@ -10,9 +10,9 @@ export default defineConfig({
     projects: [
       project('unit', ['spec/**/*.spec.ts'], {
         ...patient,
-        exclude: ['**/node_modules/**', 'spec/{e2e,soak,install}/**', 'spec/agents/real/**'],
+        exclude: ['**/node_modules/**', 'spec/{e2e,release,soak,install}/**', 'spec/agents/real/**'],
       }),
-      project('e2e', ['spec/e2e/**/*.spec.ts'], patient),
+      project('e2e', ['spec/{e2e,release}/**/*.spec.ts'], patient),
       project('agents', ['spec/agents/real/**/*.spec.ts'], {
         ...patient,
         // OpenCode alone can take half a minute to start on a loaded machine.

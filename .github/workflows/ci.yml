@@ -15,6 +15,9 @@ jobs:
         node: ['20', 'latest']
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The specs build the release from its commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}

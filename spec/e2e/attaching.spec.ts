@@ -1,7 +1,5 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { version } from '../../package.json';
 import { NSQ, type Sandbox, sandbox } from '../support/sandbox';
 import { isRunning, standInSandbox } from '../support/stand-in';
 import type { UserTerminal } from '../support/user-terminal';
@@ -160,27 +158,5 @@ describe('opening', () => {
     await expectSane(box, terminal);
     expect([box.host(), isRunning(pid)]).toEqual([null, false]);
     await box.open(['--foreground']).until(`resumed ${conversation}`);
-  });
-});
-
-describe('after an upgrade', () => {
-  it('a new nsq reaches the older host, and says how to restart it', async () => {
-    const box = sandbox();
-    for (const folder of ['bin', 'dist'])
-      cpSync(join(NSQ, '../..', folder), join(box.root, 'older', folder), {
-        recursive: true,
-        filter: (file) => !file.includes('.cache'),
-      });
-    const [host, build] = [join(box.root, 'older/dist/host.js'), box.read(join(box.root, 'older/dist/build.txt'))];
-    writeFileSync(host, readFileSync(host, 'utf8').replaceAll(build, 'older').replaceAll(`"${version}"`, '"0.0.9"'));
-    await box.terminal([process.execPath, join(box.root, 'older/bin/nsq.js'), 'run', '--', 'cat']).exited;
-    expect(await box.try(['ls'])).toEqual({
-      code: 0,
-      stdout: expect.stringMatching(/cat/),
-      stderr: expect.stringMatching(/version 0\.0\.9.*nsq down && nsq up/),
-    });
-    await box.open().until(/PANE +cat/);
-    await box.nsq('down');
-    expect(await box.try(['up'])).toMatchObject({ code: 0, stderr: '' });
   });
 });

@@ -1,0 +1,38 @@
+/** A wording of the release that has changed on purpose. Both texts are exact, and may be a part of a message. */
+interface Rewording {
+  released: string;
+  today: string;
+  why: string;
+}
+
+export const REWORDINGS: Rewording[] = [
+  {
+    released: 'slash commands into a pane from',
+    today: "slash commands into a pane, or move the user's focus from",
+    why: 'The refusal names all that "keys" allows.',
+  },
+  {
+    released: 'use dangerous mode, or give',
+    today: 'use dangerous mode, reach an agent that has it on, or give',
+    why: 'The refusal names all that "dangerous" allows.',
+  },
+];
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+
+function reworded(text: string, rewordings: Rewording[]): string {
+  return rewordings.reduce((rest, { released, today }) => rest.replaceAll(released, today), text);
+}
+
+/** Each place where today's value does not hold the released one. An object may gain fields; a list may not grow. */
+export function differences(released: unknown, today: unknown, path = '', rewordings = REWORDINGS): string[] {
+  const sameShape =
+    isObject(released) &&
+    isObject(today) &&
+    Array.isArray(released) === Array.isArray(today) &&
+    (!Array.isArray(released) || released.length === (today as unknown[]).length);
+  if (sameShape)
+    return Object.keys(released).flatMap((key) => differences(released[key], today[key], `${path}.${key}`, rewordings));
+  if (today === released || (typeof released === 'string' && today === reworded(released, rewordings))) return [];
+  return [`${path}: was ${JSON.stringify(released)}, is ${JSON.stringify(today)}`];
+}
