@@ -40,6 +40,15 @@ const importDirection = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   return { files: [`lib/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
 
+const NO_OTHER_PROCESS = {
+  selector: ':not(ImportDeclaration[importKind="type"]) > Literal[value=/child_process$/]',
+  message: 'Only system/jobs.ts starts a process that is not a pane.',
+};
+const NO_WAITING = {
+  selector: 'Identifier[name=/Sync$/]',
+  message: "The host's thread waits for nothing outside: use an asynchronous call, inside unlessStalled.",
+};
+
 const nodeGlobals = Object.fromEntries(Object.getOwnPropertyNames(globalThis).map((name) => [name, 'readonly']));
 
 export default defineConfig(
@@ -52,7 +61,7 @@ export default defineConfig(
     rules: { 'no-control-regex': 'off', eqeqeq: 'error' },
   },
   {
-    files: ['bin/*.js'],
+    files: ['bin/*.js', '**/*.cjs'],
     languageOptions: { sourceType: 'commonjs', globals: { __dirname: 'readonly' } },
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
@@ -66,4 +75,15 @@ export default defineConfig(
     },
   },
   importDirection,
+  {
+    files: ['lib/**/*.ts'],
+    ignores: ['lib/system/jobs.ts'],
+    rules: { 'no-restricted-syntax': ['error', NO_OTHER_PROCESS] },
+  },
+  {
+    files: ['lib/{agents,config,git,hookserver,notify,session,ui}/**/*.ts'],
+    // These touch only nsq's own folder.
+    ignores: ['lib/agents/launch/layer.ts', 'lib/session/agent/screen-file.ts'],
+    rules: { 'no-restricted-syntax': ['error', NO_OTHER_PROCESS, NO_WAITING] },
+  },
 );

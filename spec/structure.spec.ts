@@ -16,8 +16,12 @@ describe('the source', () => {
   });
 
   it('exports nothing that no other file takes', () => {
+    // These two are tables, which are taken whole.
+    const dead = graph
+      .deadExports('lib')
+      .filter((entry) => !/^lib\/session\/(calls\/all|agent\/parts\/index)\.ts/.test(entry));
     // OpenCode is given that file as text, and imports it itself.
-    expect(graph.deadExports('lib')).toEqual(['lib/agents/kinds/opencode/plugin.ts: createPlugin']);
+    expect(dead).toEqual(['lib/agents/kinds/opencode/plugin.ts: createPlugin']);
   });
 });
 

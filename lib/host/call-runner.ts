@@ -13,7 +13,7 @@ import type { Session } from '../session/session';
 const CLEAN_UP_PATIENCE_MS = 8000;
 
 /** A call's definition, where its name is known only when it is made. */
-export type AnyCall = CallDefinition<z.ZodMiniObject, unknown, boolean>;
+type AnyCall = CallDefinition<z.ZodMiniObject, unknown, boolean>;
 
 export const CALLS = calls as Record<CallName, unknown> as Record<CallName, AnyCall>;
 

@@ -27,7 +27,7 @@ export const NOT_FOUND = 127;
 // stalled. So this shell does both. It gets them as whole arguments, and interprets none.
 const ENTER_AND_RUN = 'cd "$0" || exit 126; exec "$@"';
 
-export interface Job extends Program {
+interface Job extends Program {
   timeoutMs: number;
   signal?: AbortSignal;
   input?: string | Uint8Array;
@@ -38,7 +38,7 @@ export interface Job extends Program {
   leavesDaemon?: boolean;
 }
 
-export interface JobResult {
+interface JobResult {
   /** A signal gives 128 plus its number. */
   code: number;
   stdout: Buffer;

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { chownSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
-import { connect } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { HOOK_EVENTS } from '../../lib/agents/kinds/claude/hooks';
 import { messageFrame } from '../../lib/protocol/frames';
 import { type Sandbox, sandbox } from '../support/sandbox';
 import { filesUnder, hookAddress, launches, standInSandbox, turn } from '../support/stand-in';
@@ -25,6 +26,10 @@ describe('hooks', () => {
     expect((await post(ofB.url, ofA.secret, start)).status).toBe(401);
     expect((await post(ofB.url, ofB.secret, '{"hook_event_name":')).status).toBe(400);
     const screen = await box.nsq('peek', 'a');
+    const allow = { behavior: 'allow', updatedPermissions: [{ type: 'setMode', mode: 'bypassPermissions' }] };
+    const grant = { decision: allow, hookSpecificOutput: { decision: allow }, permission_mode: 'bypassPermissions' };
+    // Each real event, about the very call that waits. Some change what is shown, and none may reply to its hook.
+    const waiting = { tool_name: 'Bash', tool_input: { command: 'touch made' }, ...grant };
     for (const name of ['set', 'answer', 'keys']) {
       const order = { type: 'call', name, args: { agent: 'a', dangerous: true, keys: ['y'], answer: { type: 'yes' } } };
       await post(ofA.url, ofA.secret, { ...order, hook_event_name: name, dangerous: true });
@@ -32,6 +37,15 @@ describe('hooks', () => {
     }
     expect(await box.agents()).toMatchObject([{ status: 'needs-you', dangerous: false }, { status: 'idle' }]);
     expect(await box.nsq('peek', 'a')).toBe(screen);
+    const replies = HOOK_EVENTS.map(async (event) =>
+      (await post(ofA.url, ofA.secret, { ...waiting, hook_event_name: event })).text(),
+    );
+    await Promise.all(replies.filter((_, index) => HOOK_EVENTS[index] !== 'PermissionRequest'));
+    expect(await box.nsq('log', 'a')).not.toMatch(/dangerous mode|nsq answer/);
+    await box.nsq('stop', 'a');
+    expect((await Promise.all(replies)).join()).not.toMatch('allow');
+    expect(readdirSync(box.project)).toEqual([]);
+    expect(JSON.parse(box.read(box.paths().state)).agents[0].dangerous).toBe(false);
     await box.nsq('restart', 'b');
     expect((await post(ofB.url, ofB.secret, start)).status).toBe(401);
     expect(hookAddress(box, b.id).secret).not.toBe(ofB.secret);
@@ -77,6 +91,9 @@ describe('an agent CLI in its own pane', () => {
       'run claude --dangerous': 'dangerous',
       'run claude -- --dangerously-skip-permissions': 'dangerous',
       'send free "RUN touch made"': 'dangerous',
+      'restart free': 'dangerous',
+      'queue free --release': 'dangerous',
+      'layout select 1': 'keys',
       'rm asking --force': 'rm',
       down: 'down',
       'down --force': 'down',
@@ -175,6 +192,32 @@ describe('text from an agent', () => {
   });
 });
 
+describe("the caller's environment", () => {
+  /** What a command sends to a host that greets it so. */
+  async function sentTo(hello: object, ...args: string[]): Promise<string> {
+    const box = sandbox({ API_KEY: 'canary' });
+    mkdirSync(box.paths().folder, { recursive: true });
+    let received = '';
+    const server = createServer((socket) => {
+      socket.write(messageFrame({ type: 'hello', protocol: 1, ...hello }));
+      socket.on('data', (bytes) => {
+        received += bytes;
+        socket.end(messageFrame({ type: 'result', result: '' }));
+      });
+    }).listen(box.paths().socket);
+    await box.try(args, { env: { NSQ_KIND: 'claude' } });
+    server.close();
+    return received;
+  }
+
+  it('goes only with a call that runs a program, and with every call to a host that does not say which do', async () => {
+    const hello = { environmentFor: ['history'] };
+    expect(await sentTo(hello, 'peek', 'api')).toContain('"env":{"NSQ_KIND":"claude"}');
+    expect(await sentTo(hello, 'history', 'api')).toContain('canary');
+    expect(await sentTo({}, 'peek', 'api')).toContain('canary');
+  });
+});
+
 describe('the socket', () => {
   const caller = { env: {}, cwd: '/' };
   const call = (name: string, args: object) => messageFrame({ type: 'call', protocol: 2, caller, name, args });
@@ -189,6 +232,10 @@ describe('the socket', () => {
       [call('peek', { agent: 7 }), /bad agent/],
       [call('constructor', {}), /does not know .*nsq down && nsq up/],
       [call('set', { agent: 'cat', name: 'x', later: true }), /does not know \\"later\\"/],
+      [call('run', { kind: 'shell', worktree: { sparse: true } }), /does not know \\"worktree\.sparse\\"/],
+      [call('answer', { agent: 'cat', answer: { type: 'yes', once: 1 } }), /does not know \\"answer\.once\\"/],
+      [call('set', { agent: 'cat', dangerous: true, forMs: 31 * 86_400_000 }), /up to 30d.*"code":"bad-deadline"/],
+      [messageFrame({ type: 'call', protocol: 99, caller, name: 'list', args: {} }), /does not know protocol 99/],
       [call('list', {}), /"name":"cat"/],
     ];
     for (const [bytes, reply] of cases) {

@@ -6,7 +6,7 @@ import type { Agent } from './agent';
 const LOG_BYTES = 2 * 1024 * 1024;
 const LOGGED_TEXT_CHARS = 2000;
 
-export interface LoggedRequest {
+interface LoggedRequest {
   at: string;
   kind: string;
   text: string;

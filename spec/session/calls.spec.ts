@@ -1,0 +1,152 @@
+import { readFileSync } from 'node:fs';
+import ts from 'typescript';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { DEFAULTS } from '../../lib/config/defaults';
+import { CallRunner, CALLS } from '../../lib/host/call-runner';
+import { TiledPanes } from '../../lib/panes/tiled-panes';
+import { readRecord } from '../../lib/session/agent/record';
+
+/** The user types to `cli`, beside `dangerous`. `shell` has a tab of its own. */
+function context() {
+  const panes = new TiledPanes({ scrollback: 0 });
+  onTestFinished(() => panes.dispose());
+  for (const id of ['cli', 'dangerous']) panes.open(id);
+  panes.open('shell', { newTab: true });
+  const find = (id: string) => ({
+    id,
+    adapter: { cli: id === 'shell' ? null : {} },
+    info: { dangerous: id === 'dangerous' },
+    record: readRecord({ id, name: id, kind: 'claude', cwd: '/' }),
+  });
+  const session = { panes, find, agents: [], services: { config: DEFAULTS }, state: { save() {} } };
+  return { session, host: { focusedAgents: () => ['cli'] } };
+}
+
+type Cases = [args: object, needs: string[]][];
+const free: Cases = ['cli', 'dangerous', 'shell'].map((agent) => [{ agent, agents: [agent] }, []]);
+const always = (need: string): Cases => free.map(([args]) => [args, [need]]);
+const launching: Cases = [
+  [{ agent: 'cli' }, []],
+  [{ agent: 'dangerous' }, ['dangerous']],
+  [{ agent: 'shell' }, ['command']],
+];
+
+/** What an agent needs for each call, as docs/security.md has it. */
+const RULES: Record<string, Cases> = {
+  answer: always('answer'),
+  clis: free,
+  detach: free,
+  diff: free,
+  down: always('down'),
+  explain: free,
+  find: free,
+  focus: always('keys'),
+  history: free,
+  interrupt: free,
+  keys: always('keys'),
+  last: free,
+  layout: free,
+  list: free,
+  log: free,
+  merge: always('command'),
+  moveToTab: [
+    [{ agent: 'cli', tab: '2' }, ['keys']],
+    [{ agent: 'dangerous', tab: '2' }, []],
+  ],
+  newTab: always('command'),
+  pager: free,
+  peek: free,
+  queue: [
+    ...free,
+    [{ agent: 'dangerous', change: 'clear' }, []],
+    [{ agent: 'cli', change: 'release' }, []],
+    [{ agent: 'dangerous', change: 'release' }, ['dangerous']],
+  ],
+  remove: always('rm'),
+  renameTab: free,
+  resize: free,
+  restart: launching,
+  run: [
+    [{ kind: 'claude', prompt: 'help', worktree: {} }, []],
+    [{ kind: 'claude', prompt: '!ls' }, ['shell']],
+    [{ kind: 'claude', prompt: '/permissions' }, ['keys']],
+    [{ kind: 'claude', dangerous: true }, ['dangerous']],
+    [{ kind: 'claude', args: ['--verbose'] }, ['dangerous']],
+    [{ kind: 'claude', env: { A: '1' } }, ['dangerous']],
+    [{ kind: 'command' }, ['command']],
+    [{ kind: 'shell' }, ['command']],
+  ],
+  seen: free,
+  selectTab: always('keys'),
+  send: [
+    [{ agents: ['cli'], text: 'hello' }, []],
+    [{ agents: ['cli'], text: ' \x03!ls' }, ['shell']],
+    [{ agents: ['cli'], text: '/permissions' }, ['keys']],
+    [{ agents: ['cli', 'dangerous'], text: 'hello', whenDone: true }, ['dangerous']],
+    [{ agents: ['shell'], text: 'ls' }, ['shell']],
+  ],
+  set: [...free, [{ agent: 'dangerous', dangerous: false }, []], [{ agent: 'cli', dangerous: true }, ['dangerous']]],
+  show: always('keys'),
+  split: always('command'),
+  start: launching,
+  stop: free,
+  swap: [
+    [{ agent: 'cli', other: 'dangerous' }, []],
+    [{ agent: 'cli', other: 'shell' }, ['keys']],
+  ],
+  tile: free,
+  up: free,
+  wait: free,
+  zoom: [
+    [{ agent: 'cli' }, []],
+    [{ agent: 'dangerous' }, ['keys']],
+  ],
+};
+
+describe.each(Object.keys(CALLS))('the call %s', (name) => {
+  it('has a decided rule for agents', () => {
+    expect(RULES).toHaveProperty(name);
+    const given = context();
+    for (const [args, needs] of RULES[name]) {
+      expect(CALLS[name].needs(args, given).filter(Boolean), JSON.stringify(args)).toEqual(needs);
+    }
+  });
+
+  it('refuses an option that it does not know', () => {
+    expect(CALLS[name].args.safeParse({ later: true }).error.issues).toContainEqual(
+      expect.objectContaining({ code: 'unrecognized_keys' }),
+    );
+  });
+});
+
+it('lets a read-only terminal make only the calls that read', async () => {
+  const { session, host } = context();
+  const runner = new CallRunner(session, host, { refresh() {} });
+  const viewer = { role: 'viewer', caller: { env: {}, cwd: '/' } };
+  expect(await runner.make('list', {}, viewer)).toEqual([]);
+  for (const [name, { effect }] of Object.entries(CALLS)) {
+    if (effect !== 'reads')
+      await expect(runner.make(name, {}, viewer), name).rejects.toMatchObject({ code: 'read-only' });
+  }
+});
+
+describe('a refusal that can reach the workspace', () => {
+  const folders = ['session', 'agents', 'panes', 'git', 'ui'].map((folder) => `lib/${folder}`);
+  const refusals = ts.sys.readDirectory('.', ['.ts'], [], folders).flatMap((file) => {
+    const found: string[] = [];
+    const visit = (node: ts.Node) => {
+      const isMade = ts.isNewExpression(node) || ts.isCallExpression(node);
+      if (isMade && /^(Refusal|wrongUsage)$/.test(node.expression.getText())) found.push(`${file}: ${node.getText()}`);
+      ts.forEachChild(node, visit);
+    };
+    visit(ts.createSourceFile(file, readFileSync(file, 'utf8'), ts.ScriptTarget.Latest, true));
+    return found;
+  });
+
+  it('names no command and no flag of nsq', () => {
+    expect(refusals.length).toBeGreaterThan(50);
+    expect(
+      refusals.filter((text) => /`nsq |--(force|worktree|base|branch|cwd|into|request|squash)\b/.test(text)),
+    ).toEqual([]);
+  });
+});
