@@ -16,12 +16,8 @@ describe('the source', () => {
   });
 
   it('exports nothing that no other file takes', () => {
-    // These two are tables, which are taken whole.
-    const dead = graph
-      .deadExports('lib')
-      .filter((entry) => !/^lib\/session\/(calls\/all|agent\/parts\/index)\.ts/.test(entry));
     // OpenCode is given that file as text, and imports it itself.
-    expect(dead).toEqual(['lib/agents/kinds/opencode/plugin.ts: createPlugin']);
+    expect(graph.deadExports('lib')).toEqual(['lib/agents/kinds/opencode/plugin.ts: createPlugin']);
   });
 });
 
@@ -61,6 +57,7 @@ describe('the check for dead exports', () => {
     `const socket = { close() {} }; socket.close()`,
     `import { close } from './other'`,
     `import * as a from '../lib/a'; const { close } = { close: 1 }`,
+    `import * as a from '../lib/a'; const { open } = a; a.open()`,
     `/* close */ await import('../lib/a')`,
   ])('is not taken in by %s', (text) => {
     expect(deadWith(text)).toEqual(['lib/a.ts: close']);
@@ -81,6 +78,8 @@ describe('the check for dead exports', () => {
     `import { close as end } from '../lib/a'`,
     `export { close } from '../lib/a'`,
     `import * as a from '../lib/a'; a.close()`,
+    `import * as a from '../lib/a'; Object.values(a)`,
+    `import * as a from '../lib/a'; const table = a as object`,
     `(await import('../lib/a')).close()`,
     `const [{ close }] = await Promise.all([import('../lib/a')])`,
     `import type * as A from '../lib/a'; (({}) as typeof A).close()`,

@@ -74,6 +74,8 @@ export class ModuleGraph {
       }
     };
     strike((node) => this.importedByName(node));
+    for (const nodes of this.nodes.values())
+      for (const module of this.takenWhole(nodes)) module.exports?.forEach((symbol) => dead.delete(symbol));
     // Working out a type is slow, so it is done only for the names that are left.
     const names = new Set([...dead.keys()].map(({ name }) => name));
     strike((node) => (ts.isIdentifier(node) && names.has(node.text) ? this.takenFromObject(node) : undefined));
@@ -102,6 +104,21 @@ export class ModuleGraph {
     if (ts.isImportSpecifier(node)) return exported(node.parent.parent.parent, (node.propertyName ?? node.name).text);
     if (ts.isExportSpecifier(node)) return exported(node.parent.parent, (node.propertyName ?? node.name).text);
     return undefined;
+  }
+
+  /** The modules of `import * as table` that are passed on as one value, as a table of calls is. */
+  private takenWhole(nodes: ts.Node[]): ts.Symbol[] {
+    const passesOn = ({ parent }: ts.Node): boolean =>
+      ts.isCallExpression(parent) ||
+      ts.isSpreadAssignment(parent) ||
+      ts.isElementAccessExpression(parent) ||
+      ts.isSatisfiesExpression(parent) ||
+      ts.isAsExpression(parent) ||
+      (ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name));
+    return nodes
+      .filter(ts.isNamespaceImport)
+      .filter(({ name }) => nodes.some((node) => ts.isIdentifier(node) && node.text === name.text && passesOn(node)))
+      .flatMap(({ parent }) => this.checker.getSymbolAtLocation(parent.parent.moduleSpecifier) ?? []);
   }
 
   /** `module.name` or `{ name } = module`, however the module was come by. */
