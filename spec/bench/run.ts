@@ -113,7 +113,8 @@ export class Run implements Stage {
   }
 
   private async pids(): Promise<number[]> {
-    return [...(await processes.withVariable(MARK))].flatMap(([pid, mark]) => (mark === this.folder ? pid : []));
+    const variables = await processes.variables([MARK]);
+    return [...variables].flatMap(([pid, values]) => (values[MARK] === this.folder ? pid : []));
   }
 
   private async sum(file: string, read: (text: string) => number): Promise<number> {

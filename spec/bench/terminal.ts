@@ -31,6 +31,7 @@ export class BenchTerminal {
           this.parsedAt = at;
           this.parsed.emit();
         });
+        return chunk.length;
       },
       exit: () => exit(),
     });
