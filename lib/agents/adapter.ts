@@ -18,7 +18,7 @@ export interface LaunchSpec {
   cwd: string;
   env: Environment;
   model: string | null;
-  /** Only on the launch that `run` asked for. */
+  /** The first prompt. nsq types it like any other, unless the launch `carriesPrompt`. */
   prompt: string | null;
   /** The one to resume. */
   conversation: string | null;
@@ -39,6 +39,8 @@ export interface Launch {
   program: Program;
   /** The process skips permissions by itself, whatever nsq replies: by our flag or by the user's. */
   bypassesPermissions: boolean;
+  /** The first prompt is on the command line, because the user's arguments leave the CLI with no input box. */
+  carriesPrompt?: boolean;
   /** Called once, just before the process starts. */
   drive(port: DriverPort): Driver;
 }
@@ -73,6 +75,20 @@ export interface Settlement {
 /** Why the CLI should be started again at once. */
 export type Relaunch = 'lost-conversation' | 'rejected-flags';
 
+/** A prompt, and when it was typed, in ISO 8601. */
+export interface Typing {
+  prompt: string;
+  at: string;
+}
+
+/** What became of a prompt that was typed. */
+export interface Receipt {
+  /** Null if the CLI has accepted it. Otherwise a sentence on what was seen instead. */
+  doubt: string | null;
+  /** Null once it is in the CLI's record, or a sentence on how the CLI dropped it. Pending if neither is ever seen. */
+  recorded: Promise<string | null>;
+}
+
 /** Follows one launch. A method that cannot do as asked throws a `Refusal`. */
 export interface Driver {
   /** Resolves to the JSON reply. `gone` aborts if the sender hangs up first. */
@@ -86,8 +102,13 @@ export interface Driver {
   input?(input: UserInput): void;
   /** Called when the process ends by itself, after its last output. The session then emits `exited`. */
   exit?(code: number): Relaunch | null;
-  /** Called only while the summary is `ready`. Refuses if there is a draft, unless `force`, which clears it. */
-  submit(prompt: string, force: boolean): Promise<void> | void;
+  /**
+   * Called only while the summary is `ready`, for one prompt at a time. A refusal means that nothing was typed, as when
+   * there is a draft and no `force` to clear it. There is no receipt from a program that cannot confirm a prompt.
+   */
+  submit(prompt: string, force: boolean): Promise<Receipt | void> | void;
+  /** Whether each is in the CLI's record of the conversation that it resumed. Null if there is none to read. */
+  findPrompts?(typings: readonly Typing[]): Promise<boolean[] | null>;
   /** Called only for an open, answerable request and an answer that fits it. Sends nothing if it closes meanwhile. */
   answer?(request: Request, answer: Answer): Promise<void> | void;
   /** `grantsPermissions` has become true: grant those that are open. */

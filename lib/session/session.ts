@@ -86,7 +86,8 @@ export class Session {
       if (this.scope.closed) throw new Refusal('shutting-down', 'nsq is shutting down.');
       agent = this.adopt(record, 'new', placement);
       this.arriving.delete(ordered);
-      await agent.start(caller, { prompt, signal });
+      if (prompt !== null) agent.apply({ type: 'first-prompt-given', prompt });
+      await agent.start(caller, { signal });
       return agent;
     } catch (error) {
       if (agent) await this.remove(agent);
@@ -140,7 +141,7 @@ export class Session {
     agent.scope.defer(agent.changed.listen(() => this.events.emit({ type: 'changed', agent: agent.info })));
     agent.scope.defer(agent.events.listen((event) => this.follow(agent, event)));
     watchDeadline(agent);
-    runQueue(agent);
+    runQueue(agent, () => this.state.save());
     this.git.watch(agent);
     followShell(agent, () => this.git.lookSoon(agent));
     return agent;

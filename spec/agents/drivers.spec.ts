@@ -28,9 +28,9 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   }
 
   it('is idle and not heard from before any hook or report, and takes no prompt then', async () => {
-    const { summary } = await started(kind, { prompt: 'Go' });
+    const { summary } = await started(kind);
     await pass(600_000);
-    expect(summary()).toMatchObject({ status: 'idle', heard: false, ready: false, turnExpected: true });
+    expect(summary()).toMatchObject({ status: 'idle', heard: false, ready: false });
   });
 
   it('still needs you after arrows, a click or a paste', async () => {

@@ -42,16 +42,23 @@ describe('the queue', () => {
   const queued = (prompt: string, agentIsDown = false): AgentEvent => ({ type: 'prompt-queued', prompt, agentIsDown });
   const withTwo = () => new TestRecord().after(queued('one'), queued('two'));
 
-  it('lets a prompt go when its turn begins, and not when it is typed', () => {
-    const agent = withTwo().after({ type: 'queued-prompt-typed' });
-    expect(agent.saved.queue).toEqual(['one', 'two']);
-    expect(agent.after(began()).saved.queue).toEqual(['two']);
-    expect(agent.after(ended('finished'), began()).info).toMatchObject({ queued: 1, queueHeld: false });
+  const typing = (prompt: string) => ({ prompt, at: `when ${prompt} was typed` });
+  const typed = (prompt: string, queued = true): AgentEvent => ({
+    type: 'prompt-typed',
+    typing: typing(prompt),
+    queued,
+  });
+  const now = (type: 'prompt-accepted' | 'prompt-arrived' | 'prompt-missing', prompt: string): AgentEvent => ({
+    type,
+    typing: typing(prompt),
   });
 
-  it('lets a prompt go that needs no turn', () => {
-    const agent = withTwo().after({ type: 'queued-prompt-typed' }, { type: 'queued-prompt-taken' }, began());
-    expect(agent.saved.queue).toEqual(['two']);
+  it('counts a prompt until the CLI accepts it, and saves it until the CLI has recorded it', () => {
+    const agent = withTwo().after(typed('one'));
+    expect(agent.info.queued).toBe(2);
+    expect(agent.after(now('prompt-accepted', 'one')).info.queued).toBe(1);
+    expect(agent.saved.typedPrompts).toMatchObject([{ prompt: 'one' }]);
+    expect(agent.after(now('prompt-arrived', 'one')).saved).toMatchObject({ queue: ['two'], typedPrompts: [] });
   });
 
   it.each<AgentEvent>([
@@ -59,10 +66,31 @@ describe('the queue', () => {
     { type: 'ended', by: 'exit', code: 0 },
     { type: 'ended', by: 'stop' },
     { type: 'restored', cutOff: false },
-    { type: 'queued-prompt-refused', reason: 'a draft' },
+    { type: 'prompt-untyped', typing: typing('one'), reason: 'a draft' },
+    { type: 'prompt-held', typing: typing('one'), reason: 'no sign of it' },
   ])('keeps a typed prompt, and holds it, after %j', (event) => {
-    const agent = withTwo().after({ type: 'queued-prompt-typed' }, event, began());
+    const agent = withTwo().after(typed('one'), event, began());
     expect(agent.saved).toMatchObject({ queue: ['one', 'two'], queueHeld: true });
+  });
+
+  it('keeps, in their order, only the typed prompts that the record of the CLI lacks', () => {
+    const agent = withTwo().after(typed('a', false), typed('b', false), typed('c', false), {
+      type: 'ended',
+      by: 'stop',
+    });
+    expect(agent.saved.unconfirmedSince).toHaveLength(3);
+    agent.after(now('prompt-missing', 'c'), now('prompt-missing', 'b'), now('prompt-arrived', 'a'));
+    expect(agent.saved).toMatchObject({ queue: ['b', 'c', 'one', 'two'], queueHeld: true, unconfirmedSince: [] });
+  });
+
+  it('saves a first prompt, and counts it only once it is held', () => {
+    const agent = new TestRecord().after(
+      { type: 'first-prompt-given', prompt: 'go' },
+      { type: 'starting', asked: false },
+    );
+    expect(agent.saved).toMatchObject({ queue: ['go'], queueHeld: false });
+    expect(agent.info.queued).toBe(0);
+    expect(agent.after({ type: 'ended', by: 'exit', code: 1 }).info).toMatchObject({ queued: 1, queueHeld: true });
   });
 
   it.each(['failed', 'interrupted', 'cut-off'] as const)('is held by a turn that is %s, until released', (outcome) => {
@@ -78,7 +106,7 @@ describe('the queue', () => {
   });
 
   it('does not take a new prompt for the typed one that was cleared', () => {
-    const agent = withTwo().after({ type: 'queued-prompt-typed' }, { type: 'queue-cleared' }, queued('new'), began());
+    const agent = withTwo().after(typed('one'), { type: 'queue-cleared' }, queued('new'), now('prompt-arrived', 'one'));
     expect(agent.saved.queue).toEqual(['new']);
   });
 });

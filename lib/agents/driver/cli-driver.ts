@@ -59,7 +59,6 @@ export abstract class CliDriver<Handle> implements Driver {
     this.inputPause = new Timer(port.scope);
     this.reportedDialog = new Timer(port.scope);
     if (spec.withoutLayer) this.notices.flagsRejected();
-    if (spec.prompt !== null) this.turns.expect(spec.prompt);
   }
 
   /** A turn or a dialog is under way, or a turn is about to be. */

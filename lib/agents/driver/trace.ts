@@ -63,6 +63,7 @@ function traceDriver(driver: Driver, port: DriverPort, file: TraceFile): Driver 
   );
   return {
     ...(Object.fromEntries(methods) as unknown as Driver),
+    findPrompts: driver.findPrompts?.bind(driver),
     async hook(payload, gone) {
       const serial = ++hooks;
       void notes.run(() => transcript.read());

@@ -25,7 +25,6 @@ import { cutOff, followTurns, openTurn, type Turns, turnsAfter } from './turns';
 const FACTS_KEPT = 50;
 
 interface StartOptions {
-  prompt?: string | null;
   /** Ends a launch that runs. Without it, an agent that runs is left alone. */
   replace?: boolean;
   signal?: AbortSignal;
@@ -155,14 +154,14 @@ export class Agent {
   }
 
   /** Launches it. False if it runs and `replace` is not set. */
-  start(caller: Caller, { prompt = null, replace = false, signal }: StartOptions = {}): Promise<boolean> {
+  start(caller: Caller, { replace = false, signal }: StartOptions = {}): Promise<boolean> {
     return this.transitions.run(async () => {
       const { problem } = this.record;
       if (problem !== null) throw new Refusal('unknown-record', `${this.name} cannot start. ${problem}`);
       if (this.scope.closed || (this.launch && !replace)) return false;
       // A running agent is not ended for a launch that cannot work.
       if (this.launch) await installationOf(this.record.identity, caller, this.services);
-      await this.launchAnew({ caller, prompt, withoutLayer: false, signal });
+      await this.launchAnew({ caller, withoutLayer: false, signal });
       return true;
     });
   }
@@ -263,6 +262,7 @@ export class Agent {
       if (this.scope.closed) return;
       const launch = await this.runner.start(this.record, order, this.ownerOf(order));
       const { bypassesPermissions } = launch;
+      if (launch.carriesPrompt) this.take({ type: 'first-prompt-passed' });
       this.take({ type: 'launched', process: await launch.identity, bypassesPermissions });
       // Unless it has exited already.
       this.enter(this.launch === launch ? 'running' : this.phase);

@@ -1,38 +1,30 @@
-import { messageOf } from '../../errors/refusal';
-import { until } from '../../lifetime/until';
+import type { LiveLaunch } from '../launch/live-launch';
 import type { Agent } from './agent';
-import { queueWillMove } from './parts/queue';
+import { deliver, lookUpUnconfirmed } from './delivery';
 
-/** The prompt that may be typed at this very moment. */
-function duePrompt({ record: { queue }, atRest, launch }: Agent): string | undefined {
-  return queueWillMove(queue) && !queue.typed && atRest && launch?.summary.ready ? queue.queue[0] : undefined;
+function takesQueuedPrompt({ record, atRest, launch, phase }: Agent): boolean {
+  return phase === 'running' && atRest && launch?.summary.ready === true && !record.queue.queueHeld;
 }
 
-async function typeDuePrompt(agent: Agent): Promise<void> {
+async function typeNextPrompt(agent: Agent, save: () => Promise<void>): Promise<void> {
   // Asked again, since the queue may have been cleared or held while other prompts were typed.
-  const prompt = duePrompt(agent);
-  const { launch } = agent;
-  if (prompt === undefined || !launch) return;
-  agent.apply({ type: 'queued-prompt-typed' });
-  try {
-    await launch.driver.submit(prompt, false);
-  } catch (error) {
-    return agent.apply({ type: 'queued-prompt-refused', reason: messageOf(error) });
-  }
-  // If its turn begins, that takes it out of the queue. If the launch ends first, it stays there.
-  void until(agent.updated, () => {
-    if (!agent.record.queue.typed || agent.scope.closed) return true;
-    if (launch.summary.turnExpected) return undefined;
-    agent.apply({ type: 'queued-prompt-taken' });
-    return true;
-  });
+  const [prompt] = agent.record.queue.queue;
+  if (prompt === undefined || !agent.launch || !takesQueuedPrompt(agent)) return;
+  const mayType = (): boolean => takesQueuedPrompt(agent);
+  // A refusal holds the queue, and the agent's detail gives the reason.
+  await deliver(agent, agent.launch, { prompt, queued: true, force: false, save, mayType }).catch(() => false);
 }
 
 /** Types the next queued prompt whenever the agent is at rest. The queue's own rules say when it is held. */
-export function runQueue(agent: Agent): void {
+export function runQueue(agent: Agent, save: () => Promise<void>): void {
+  let lookedUp: LiveLaunch | null = null;
   agent.scope.defer(
     agent.updated.listen(() => {
-      if (duePrompt(agent) !== undefined) void agent.typing.run(() => typeDuePrompt(agent));
+      const { launch, record } = agent;
+      if (!launch?.summary.ready || record.queue.queue.length === 0) return;
+      if (launch !== lookedUp) void agent.typing.run(() => lookUpUnconfirmed(agent, launch));
+      lookedUp = launch;
+      if (takesQueuedPrompt(agent)) void agent.typing.run(() => typeNextPrompt(agent, save));
     }),
   );
 }

@@ -2,7 +2,9 @@ import { EXIT, Refusal, wrongUsage } from '../../errors/refusal';
 import { until, within } from '../../lifetime/until';
 import { LIMITS } from '../../protocol/limits';
 import { plainLine } from '../../text/plain';
+import type { LiveLaunch } from '../launch/live-launch';
 import type { Agent } from './agent';
+import { deliver } from './delivery';
 
 // OpenCode can spend 75 s on a blank screen when npm is out of reach.
 const READY_PATIENCE_MS = 120_000;
@@ -36,25 +38,38 @@ export function refuseOpenRequest({ name, launch }: Agent): void {
   );
 }
 
-/** Waits until the CLI can take a prompt, across a relaunch too, and submits it. */
-export function typePrompt(agent: Agent, prompt: string, force: boolean, cancel: AbortSignal): Promise<void> {
+export interface Sending {
+  prompt: string;
+  force: boolean;
+  save: () => Promise<void>;
+  cancel: AbortSignal;
+}
+
+/** The launch that takes a prompt now. Undefined if that is worth waiting for, and a refusal if it is not. */
+function readyLaunch(agent: Agent): LiveLaunch | undefined {
+  if (agent.inTransition && !agent.scope.closed) return undefined;
+  const launch = agent.running();
+  refuseOpenRequest(agent);
+  return launch.summary.ready ? launch : undefined;
+}
+
+/** Waits until the CLI can take a prompt, across a relaunch too, and resolves when it has accepted this one. */
+export function sendPrompt(agent: Agent, { cancel, ...sending }: Sending): Promise<void> {
   const late = (): Refusal =>
     new Refusal('not-ready', `${agent.name} did not get ready for a prompt, and nothing was sent.`, {
       agent: agent.name,
       exitCode: EXIT.timedOut,
     });
-  const submitIfReady = (): { submitted: Promise<void> | void } | undefined => {
-    if (agent.inTransition && !agent.scope.closed) return undefined;
-    const { summary, driver } = agent.running();
-    refuseOpenRequest(agent);
-    // In the same tick as the check, so that no dialog can open between the two.
-    return summary.ready ? { submitted: driver.submit(prompt, force) } : undefined;
-  };
-  return within(READY_PATIENCE_MS, late, cancel, (signal) =>
-    agent.typing.run(async () => {
-      signal.throwIfAborted();
-      const { submitted } = await until(agent.updated, submitIfReady, signal);
-      await submitted;
-    }),
-  );
+  const afterFirstPrompt = (): true | undefined => (readyLaunch(agent) && !agent.record.queue.opening) || undefined;
+  return within(READY_PATIENCE_MS, late, cancel, async (signal) => {
+    await until(agent.updated, afterFirstPrompt, signal);
+    await agent.typing.run(async () => {
+      for (let sent = false; !sent;) {
+        signal.throwIfAborted();
+        const launch = await until(agent.updated, () => readyLaunch(agent), signal);
+        const mayType = (): boolean => launch.summary.ready && !signal.aborted;
+        sent = await deliver(agent, launch, { ...sending, queued: false, mayType });
+      }
+    });
+  });
 }

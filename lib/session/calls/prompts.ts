@@ -8,7 +8,8 @@ import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
-import { cleanPrompt, refuseOpenRequest, typePrompt } from '../agent/typing';
+import { queuedCount, waitingPrompts } from '../agent/parts/queue';
+import { cleanPrompt, refuseOpenRequest, type Sending, sendPrompt } from '../agent/typing';
 import { defineCall, findAll, nothingGuarded, oneAgent, optionalFlag, words } from './call';
 import { needsOfPrompt, needsToReach } from './guard';
 
@@ -29,24 +30,24 @@ function queueForAll(agents: Agent[], prompt: string): Queued[] {
   return agents.map((agent) => {
     const agentIsDown = ['failed', 'exited', 'stopped'].includes(agent.info.status);
     agent.apply({ type: 'prompt-queued', prompt, agentIsDown });
-    const { queue: prompts, queueHeld } = agent.record.queue;
-    return { name: agent.name, place: prompts.length, held: queueHeld };
+    const { queue: slice } = agent.record;
+    return { name: agent.name, place: queuedCount(slice), held: slice.queueHeld };
   });
 }
 
 const sentTo = (names: string[]): string => (names.length > 0 ? `Sent to ${names.join(', ')}.` : 'Nothing was sent.');
 
 /** Sends to none if one is known to be unable to take it. Resolves to their names. */
-async function sendToAll(agents: Agent[], prompt: string, force: boolean, signal: AbortSignal): Promise<string[]> {
+async function sendToAll(agents: Agent[], sending: Sending): Promise<string[]> {
   for (const agent of agents) {
     if (!agent.inTransition) agent.running();
     refuseOpenRequest(agent);
   }
   const sent: string[] = [];
   const causes: string[] = [];
-  const sending = agents.map(async (agent) => {
+  const attempts = agents.map(async (agent) => {
     try {
-      await typePrompt(agent, prompt, force, signal);
+      await sendPrompt(agent, sending);
       sent.push(agent.name);
     } catch (error) {
       if (agents.length === 1) throw error;
@@ -54,7 +55,7 @@ async function sendToAll(agents: Agent[], prompt: string, force: boolean, signal
       causes.push(`${agent.name}: ${error instanceof Refusal ? wordForShell(error) : messageOf(error)}`);
     }
   });
-  await Promise.all(sending);
+  await Promise.all(attempts);
   if (causes.length > 0) throw new Refusal('partly-sent', [...causes, sentTo(sent)].join('\n'));
   return sent;
 }
@@ -75,7 +76,8 @@ export const send = defineCall({
     const targets = findAll(session, agents);
     const prompt = cleanPrompt(text);
     if (whenDone) return { sent: [], queued: queueForAll(targets, prompt) };
-    return { sent: await sendToAll(targets, prompt, force, signal), queued: [] };
+    const save = (): Promise<void> => session.state.save();
+    return { sent: await sendToAll(targets, { prompt, force, save, cancel: signal }), queued: [] };
   },
   message: ({ sent, queued }) => (queued.length > 0 ? queued.map(queuedFor).join('\n') : sentTo(sent)),
 });
@@ -91,8 +93,8 @@ export const queue = defineCall({
       target.running();
       target.apply({ type: 'queue-released' });
     }
-    const { queue: prompts, queueHeld } = target.record.queue;
-    return { prompts, held: queueHeld };
+    const { queue: slice } = target.record;
+    return { prompts: waitingPrompts(slice), held: slice.queueHeld, unconfirmed: slice.unconfirmedSince.length };
   },
 });
 

@@ -37,7 +37,8 @@ function arrivalAt(agent: Agent, statuses: string[]): number | undefined {
   const { status } = agent.info;
   if (!statuses.includes(status)) return hasEnded(status) ? EXIT.failed : undefined;
   // What is left over from before the last prompt does not count.
-  const isLeftOver = agent.launch?.summary.turnExpected && status !== 'working' && status !== 'needs-you';
+  const promptIsOnItsWay = agent.launch?.summary.turnExpected || agent.record.queue.opening;
+  const isLeftOver = promptIsOnItsWay && status !== 'working' && status !== 'needs-you';
   return isLeftOver ? undefined : EXIT.done;
 }
 

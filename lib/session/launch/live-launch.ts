@@ -22,6 +22,7 @@ export class LiveLaunch {
   readonly pid: number;
   /** A process that has ended already may have left children, which its mark still finds. */
   readonly identity: Promise<ProcessId>;
+  readonly carriesPrompt: boolean;
   private readonly bypassesByFlag: boolean;
   private state = initialState();
   private currentSummary = summarize(this.state);
@@ -33,6 +34,7 @@ export class LiveLaunch {
     private readonly owner: LaunchOwner,
   ) {
     this.bypassesByFlag = launch.bypassesPermissions;
+    this.carriesPrompt = launch.carriesPrompt ?? false;
     const driver = launch.drive(this.port());
     this.driver = driver;
     if (driver.output) scope.defer(pane.output.listen(() => driver.output?.()));

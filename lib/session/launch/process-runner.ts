@@ -11,6 +11,7 @@ import { makePrivateFolder } from '../../system/private-folder';
 import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { endTree } from '../../system/process-tree';
 import { bypassIsRevoked } from '../agent/parts/permissions';
+import { firstPromptOf } from '../agent/parts/queue';
 import type { AgentRecord } from '../agent/record';
 import type { SessionServices } from '../services';
 import { installationOf } from './command';
@@ -21,7 +22,6 @@ const PANE_EXIT_PATIENCE_MS = 2000;
 
 export interface LaunchOrder {
   caller: Caller;
-  prompt: string | null;
   withoutLayer: boolean;
   /** Once it aborts, no process is started. */
   signal?: AbortSignal;
@@ -57,7 +57,7 @@ export class ProcessRunner {
       const launch = await this.adapter.prepare({
         ...installation,
         model: record.identity.model,
-        prompt: order.prompt,
+        prompt: firstPromptOf(record.queue),
         conversation: record.conversation.conversation,
         dangerous: record.permissions.dangerous,
         dangerousRevoked: bypassIsRevoked(record.permissions),

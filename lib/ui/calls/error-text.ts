@@ -23,6 +23,8 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'not-ready': () => 'Look at its pane.',
   'input-not-read': () => 'Look at its pane.',
   'draft-in-input': () => 'Send or clear that first.',
+  'prompt-held': (key) =>
+    `Look at its pane. ${key('release-queue')} sends it again, and ${key('clear-queue')} drops it.`,
   'queue-full': (key) => `${key('clear-queue')} clears them.`,
   'request-open': (key) => `Answer it in the inbox: ${key('inbox')}.`,
   'request-open-in-pane': () => 'Answer it in its pane.',

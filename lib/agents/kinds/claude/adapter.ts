@@ -11,6 +11,7 @@ const OLDEST_VERSION = '2.1.47';
 // A permission hook is held while its dialog is open, which may be all weekend.
 const HELD_TIMEOUT_SECONDS = 7 * 24 * 3600;
 const BYPASS: Flags = { '--dangerously-skip-permissions': 'switch', '--permission-mode': /^bypassPermissions$/ };
+const WITHOUT_INPUT_BOX: Flags = { '-p': 'switch', '--print': 'switch' };
 const CHOICE_OF_CONVERSATION: Flags = {
   '-c': 'switch',
   '--continue': 'switch',
@@ -44,6 +45,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const { command, cwd, env, conversation, model, prompt } = spec;
   const given = userArguments(spec, (args) => withoutFlags(args, CHOICE_OF_CONVERSATION));
   const own = withoutFlags(given, spec.dangerousRevoked ? BYPASS : {});
+  const carriesPrompt = prompt !== null && hasFlag(own, WITHOUT_INPUT_BOX);
   const args = [
     ...own,
     // The user's settings may be what bypassed permissions.
@@ -52,11 +54,12 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--resume=${conversation}`]),
     // Even after `--`, a lone word such as "update" would run the subcommand of that name.
-    ...(prompt === null ? [] : ['--', /\s/.test(prompt) ? prompt : `${prompt} `]),
+    ...(carriesPrompt ? ['--', /\s/.test(prompt) ? prompt : `${prompt} `] : []),
   ];
   return {
     program: { file: command[0], args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
+    carriesPrompt,
     drive: (port) => new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec)),
   };
 }

@@ -14,6 +14,7 @@ const BYPASS: Flags = { [BYPASS_FLAG]: 'switch', '--yolo': 'switch', '-s': UNSAN
 const APPROVAL: Flags = { '-a': 'value', '--ask-for-approval': 'value', '--approve-for-me': 'switch' };
 const SANDBOX: Flags = { '-s': 'value', '--sandbox': 'value', '--approve-for-me': 'switch' };
 const FOLDER: Flags = { '-C': 'value', '--cd': 'value' };
+const WITHOUT_INPUT_BOX = ['exec', 'e', 'review'];
 const MODEL: Flags = { '-m': 'value', '--model': 'value' };
 
 function diagnose(installation: Installation): Promise<Diagnosis> {
@@ -47,7 +48,8 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const given = userArguments(spec, withoutChoiceOfConversation);
   const own = await withPermissions(spec, withoutFlags(given, model === null ? {} : MODEL));
   const layer = spec.withoutLayer ? [] : hookFlags((await hookCommands(spec)).prompt);
-  const operands = [conversation, prompt].filter((word) => word !== null);
+  const carriesPrompt = prompt !== null && own.some((word) => WITHOUT_INPUT_BOX.includes(word));
+  const operands = [conversation, carriesPrompt ? prompt : null].filter((word) => word !== null);
   const args = [
     ...own,
     ...layer,
@@ -61,6 +63,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   return {
     program: { file: command[0], args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
+    carriesPrompt,
     drive: (port) => new CodexDriver(port, spec).diagnosedBy(diagnose(spec)),
   };
 }

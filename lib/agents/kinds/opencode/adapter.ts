@@ -28,7 +28,7 @@ function diagnose(installation: Installation): Promise<Diagnosis> {
 }
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
-  const { command, cwd, conversation, model, prompt, withoutLayer } = spec;
+  const { command, cwd, conversation, model, withoutLayer } = spec;
   const second = await isOpenCode2(spec);
   const given = userArguments(spec, (args) => withoutFlags(args, CHOICE_OF_CONVERSATION));
   const own = withoutFlags(given, spec.dangerous || spec.dangerousRevoked ? BYPASS : {});
@@ -40,7 +40,6 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(spec.dangerous ? ['--auto'] : []),
     ...(model === null || second ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--session=${conversation}`]),
-    ...(prompt === null || conversation !== null ? [] : [`--prompt=${prompt}`]),
   ];
   const env = {
     ...spec.env,

@@ -33,15 +33,12 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   private pid: number | undefined;
   /** The input of each tool call under way, by its id. */
   private readonly calls = new Map<string, Record<string, unknown>>();
-  /** OpenCode 1 takes no prompt as an argument when it resumes. */
-  private unsentPrompt: string | null;
   private afterLeader = false;
   private heldReports: string[] | null = [];
 
   constructor(port: DriverPort, spec: LaunchSpec, grantsItself: boolean) {
     super(port, spec);
     this.dialogs = new Dialogs(port, this.requests, grantsItself);
-    this.unsentPrompt = spec.conversation === null ? null : spec.prompt;
   }
 
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
@@ -69,7 +66,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
       const held = this.heldReports ?? [];
       this.heldReports = null;
       for (const text of held) super.report(text);
-      this.becomeReady();
+      this.turns.ready();
     });
   }
 
@@ -108,13 +105,6 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     });
   }
 
-  private becomeReady(): void {
-    const prompt = this.unsentPrompt;
-    this.unsentPrompt = null;
-    if (prompt !== null) this.type(prompt);
-    this.turns.ready();
-  }
-
   private take(type: string, data: EventData): void {
     const { sessionID: conversation = '', id = '' } = data;
     switch (type) {
@@ -122,7 +112,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         // For a conversation that it does not have, OpenCode 2 shows its start page.
         if (this.spec.conversation !== null && this.port.summary().conversation === null)
           this.notices.conversationLost();
-        return this.becomeReady();
+        return this.turns.ready();
       case 'nsq.shown':
         return this.follow(conversation, null);
       case 'session.created':

@@ -38,8 +38,9 @@ export const attention: Part<Attention, { type: 'seen' } | QueueEvent> = {
         return { ...slice, note: event.reason };
       case 'conversation-lost':
         return { ...slice, note: LOST };
-      case 'queued-prompt-refused':
-        return { ...slice, note: `The queue is held: ${event.reason}` };
+      case 'prompt-untyped':
+      case 'prompt-held':
+        return event.reason === null ? slice : { ...slice, note: `The queue is held: ${event.reason}` };
       default:
         return slice;
     }

@@ -1,0 +1,73 @@
+import type { Receipt, Typing } from '../../agents/adapter';
+import { messageOf, Refusal } from '../../errors/refusal';
+import { currentMoment, timestampOf } from '../../lifetime/clock';
+import type { LiveLaunch } from '../launch/live-launch';
+import type { Agent } from './agent';
+import { typedAs, unconfirmedPrompts } from './parts/queue';
+
+interface Delivery {
+  prompt: string;
+  /** It is the first of the queue. */
+  queued: boolean;
+  /** Clears a draft. */
+  force: boolean;
+  /** Resolves once the agent's record is on disk. */
+  save: () => Promise<void>;
+  /** Asked in the same tick as the typing, so that no dialog can open between the two. */
+  mayType(): boolean;
+}
+
+/** The prompt is saved for as long as the CLI could still lose it. A hold is undone if it arrives after all. */
+async function followToRecord(agent: Agent, typing: Typing, receipt: Receipt | void): Promise<void> {
+  const loss = receipt ? await receipt.recorded : null;
+  if (loss === null) agent.apply({ type: 'prompt-arrived', typing });
+  else agent.apply({ type: 'prompt-held', typing, reason: loss });
+}
+
+/**
+ * The one way by which a prompt reaches an agent, be it the first, a sent or a queued one. Call it in `agent.typing`.
+ * Resolves to true when the CLI has accepted the prompt, and to false if its moment passed and nothing was typed. After
+ * a refusal the prompt is in the held queue if it came from there or the code is `prompt-held`, and otherwise withdrawn.
+ */
+export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delivery): Promise<boolean> {
+  const { prompt, queued, force } = delivery;
+  const typing = { prompt, at: timestampOf(currentMoment()) };
+  agent.apply({ type: 'prompt-typed', typing, queued });
+  // Saved first, so that the host after a crash knows to look for it.
+  await delivery.save();
+  if (!typedAs(agent.record.queue, typing)) {
+    // The queue was cleared, or the launch has ended and put it there.
+    agent.apply({ type: queued ? 'prompt-missing' : 'prompt-arrived', typing });
+    return false;
+  }
+  if (agent.launch !== launch || !delivery.mayType()) {
+    agent.apply({ type: 'prompt-untyped', typing, reason: null });
+    return false;
+  }
+
+  let receipt: Receipt | void;
+  try {
+    receipt = await launch.driver.submit(prompt, force);
+  } catch (error) {
+    agent.apply({ type: 'prompt-untyped', typing, reason: queued ? messageOf(error) : null });
+    throw error;
+  }
+  const doubt = receipt ? receipt.doubt : null;
+  if (doubt === null) agent.apply({ type: 'prompt-accepted', typing });
+  else agent.apply({ type: 'prompt-held', typing, reason: doubt });
+  void followToRecord(agent, typing, receipt);
+  if (doubt === null) return true;
+  await delivery.save();
+  throw new Refusal('prompt-held', `${doubt} The prompt is held in the queue of ${agent.name}.`, { agent: agent.name });
+}
+
+/** Looks in the CLI's own record for the prompts that an earlier launch may have taken. */
+export async function lookUpUnconfirmed(agent: Agent, { driver }: LiveLaunch): Promise<void> {
+  const typings = unconfirmedPrompts(agent.record.queue);
+  const found = typings.length > 0 ? await driver.findPrompts?.(typings) : null;
+  if (!found) return;
+  // The last first, so that those which are missing keep their order.
+  for (const [index, typing] of [...typings.entries()].reverse()) {
+    agent.apply({ type: found[index] ? 'prompt-arrived' : 'prompt-missing', typing });
+  }
+}
