@@ -58,8 +58,9 @@ export async function tryCall<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
+  bytes?: Exchange['bytes'],
 ): Promise<{ result: Reply<Name> } | null> {
-  const ending = await reachHost(paths, { opening: { type: 'call', name, args } });
+  const ending = await reachHost(paths, { opening: { type: 'call', name, args }, bytes });
   if (!ending) return null;
   if (ending.type !== 'result') throw hostWasLost(paths);
   if (ending.warning) warn(ending.warning);
@@ -70,8 +71,9 @@ export async function call<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
+  bytes?: Exchange['bytes'],
 ): Promise<Reply<Name>> {
-  const reply = await tryCall(paths, name, args);
+  const reply = await tryCall(paths, name, args, bytes);
   if (!reply) throw hostIsDown(paths);
   return reply.result;
 }

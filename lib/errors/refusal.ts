@@ -1,9 +1,15 @@
+import type { Losses } from '../protocol/agent-info';
+
 export const EXIT = { done: 0, failed: 1, usage: 2, needsYou: 3, timedOut: 124 } as const;
 
 interface RefusalDetails {
   exitCode?: number;
   /** The name of the agent that it is about. */
   agent?: string;
+  /** The branch that it is about. */
+  branch?: string;
+  /** What removing a worktree would lose. */
+  losses?: Losses;
   /** Shown under the way out, such as the choices that there are. */
   lines?: string[];
 }

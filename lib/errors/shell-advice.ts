@@ -1,7 +1,9 @@
 import { shellWord } from '../text/shell';
 import type { Refusal } from './refusal';
 
-/** The way out of each refusal that has another in the workspace. `agent` is a name, ready to paste into a shell. */
+type Advice = (agent: string, branch: string) => string;
+
+/** The way out of each refusal that has another in the workspace. The names are ready to paste into a shell. */
 const ADVICE = {
   'no-such-agent': () => '`nsq ls` lists them.',
   'no-agent-named': () => '`nsq ls` lists them.',
@@ -36,16 +38,25 @@ const ADVICE = {
   'no-worktree': () => '`nsq run --worktree` gives an agent one.',
   'worktree-in-use': () => 'Remove that agent first, or use --force.',
   'work-would-be-lost': (agent) => `Bring it home with \`nsq merge ${agent}\`, or discard it with --force.`,
+  'files-would-be-lost': () => 'Move away what you want to keep, or discard it with --force.',
+  'worktree-has-processes': () => 'End them or leave the folder first, or use --force.',
+  'not-in-trash': () => '`nsq worktrees` lists what it has.',
+  'branch-taken': (_agent, branch) => `Choose another name; to start from it, use --base ${branch}.`,
+  'merge-conflict': (agent) => `\`nsq update ${agent}\` brings the conflicts into its worktree, to be resolved there.`,
+  'not-fast-forward': (agent) => `Use \`nsq update ${agent}\` first, or --squash.`,
+  'foreign-commits': () => 'Use --squash to land only its own work, or --into to choose another branch.',
+  'no-target': (agent) => `Choose a branch with \`nsq merge ${agent} --into BRANCH\`.`,
+  'target-not-checked-out': (_agent, branch) => `With --into ${branch}, it is merged with no checkout.`,
   'saving-fails': () => 'Fix that, or use `nsq down --force`.',
   'cannot-detach': () => '`nsq down` saves and stops it.',
-} satisfies Record<string, (agent: string) => string>;
+} satisfies Record<string, Advice>;
 
 /** The codes whose way out each front end has to word. */
 export type AdvisedCode = keyof typeof ADVICE;
 
 /** A refusal as the user of a shell reads it. */
 export function wordForShell({ code, message, details }: Refusal): string {
-  const advise: Partial<Record<string, (agent: string) => string>> = ADVICE;
-  const advice = advise[code]?.(shellWord(details.agent ?? ''));
+  const advise: Partial<Record<string, Advice>> = ADVICE;
+  const advice = advise[code]?.(shellWord(details.agent ?? ''), shellWord(details.branch ?? ''));
   return [advice ? `${message} ${advice}` : message, ...(details.lines ?? [])].join('\n');
 }

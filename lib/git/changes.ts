@@ -1,10 +1,9 @@
-import { cp } from 'node:fs/promises';
-import { join } from 'node:path';
-import { unlessStalled } from '../system/stalling-paths';
-import { asInput, nullIfMissing, rawNamesIn, toRawName } from './files';
+// An agent's work as numbers and as a patch: its commits, edits and new files. `git` is at the top of the checkout.
 import type { Git } from './git';
 import { inert, INERT_DIFF } from './inert';
-import type { Worktree } from './worktree';
+import type { WorktreeRecord } from './records';
+import { baseOf, findTarget } from './target';
+import { setIndexEntries, treeOfFiles, untrackedIn, withScratchIndex, withScratchObjects } from './uncommitted';
 
 export interface Changes {
   files: string[];
@@ -12,52 +11,16 @@ export interface Changes {
   removed: number;
 }
 
-/** Runs a job on a copy of the index, so that new files can be counted and the real one stays untouched. */
-function withScratchIndex<T>(git: Git, job: (git: Git) => Promise<T>): Promise<T> {
-  return git.inScratchFolder(async (folder) => {
-    const index = await git.line('rev-parse', '--path-format=absolute', '--git-path', 'index');
-    const copy = join(folder, 'index');
-    // git trusts a file's saved size and time only if the index is newer than that.
-    await unlessStalled(index, () => cp(index, copy, { preserveTimestamps: true }).catch(nullIfMissing));
-    return job(git.with({ GIT_INDEX_FILE: copy }).configured({ 'core.splitIndex': 'false' }));
-  });
+const COUNTS = ['--numstat', '--no-renames', '-z', ...INERT_DIFF];
+
+/** What work is measured from: in a worktree where its own work begins, elsewhere HEAD. */
+async function startOf(git: Git, record: WorktreeRecord | null): Promise<string> {
+  if (record) return baseOf(git, record, await findTarget(git, record), 'HEAD');
+  return (await git.commitOf('HEAD')) ?? git.line('hash-object', '-t', 'tree', '/dev/null');
 }
 
-async function leaveOutCopies(git: Git, worktree: Worktree | null): Promise<void> {
-  if (worktree?.copied.length) await git.text('--literal-pathspecs', 'reset', '--quiet', '--', ...worktree.copied);
-}
-
-/** What work is measured from: in a worktree the last commit that it shares with home, elsewhere HEAD. */
-async function baseOf(git: Git, worktree: Worktree | null): Promise<string> {
-  if (!worktree) return (await git.commitOf('HEAD')) ?? git.line('hash-object', '-t', 'tree', '/dev/null');
-  const home =
-    worktree.target === null ? await git.at(worktree.checkout).commitOf('HEAD') : `refs/heads/${worktree.target}`;
-  return (home && (await git.ask('merge-base', 'HEAD', home, worktree.baseCommit))) ?? worktree.baseCommit;
-}
-
-async function diff(git: Git, worktree: Worktree | null, options: string[]): Promise<string> {
-  const base = await baseOf(git, worktree);
-  return withScratchIndex(git, async (scratch) => {
-    const copies = new Set(worktree?.copied.map(toRawName));
-    const others = rawNamesIn(await scratch.bytes('ls-files', '-z', '--others', '--exclude-standard'));
-    const added = others.filter((name) => !name.endsWith('/') && !copies.has(name));
-    if (added.length > 0) {
-      // An entry with no saved size and time makes git read the file itself, whatever object it names.
-      const entries = added.map((name) => `100644 ${'1'.repeat(base.length)}\t${name}`);
-      await scratch.withInput(asInput(entries)).text('update-index', '-z', '--index-info');
-    }
-    return scratch.text('diff', ...INERT_DIFF, '--no-color', ...options, base, '--');
-  });
-}
-
-/** Commits, edits and new files, as a patch. `git` is at the top of the checkout, here and below. */
-export function patchOf(git: Git, worktree: Worktree | null): Promise<string> {
-  return diff(git, worktree, ['--src-prefix=a/', '--dst-prefix=b/']);
-}
-
-export async function changesOf(git: Git, worktree: Worktree | null): Promise<Changes> {
+function parseCounts(output: string): Changes {
   const changes: Changes = { files: [], added: 0, removed: 0 };
-  const output = await diff(await inert(git), worktree, ['--numstat', '--no-renames', '-z']);
   for (const [, added, removed, file = ''] of output.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)) {
     changes.files.push(file);
     // A binary file has dashes for numbers.
@@ -67,13 +30,37 @@ export async function changesOf(git: Git, worktree: Worktree | null): Promise<Ch
   return changes;
 }
 
-/** A commit of everything in the worktree, on no branch yet. HEAD itself if nothing is uncommitted. */
-export async function snapshotOf(git: Git, worktree: Worktree, message: string): Promise<string> {
-  const tree = await withScratchIndex(git, async (scratch) => {
-    await scratch.text('add', '--all');
-    await leaveOutCopies(scratch, worktree);
-    return scratch.line('write-tree');
+export async function changesBetween(git: Git, from: string, to: string): Promise<Changes> {
+  return parseCounts(await git.text('diff-tree', '-r', ...COUNTS, from, to));
+}
+
+/** From a commit to the files on disk. It stores no object, so a large new file costs only its reading. */
+export function changesSince(git: Git, base: string, copied: readonly string[]): Promise<Changes> {
+  return withScratchIndex(git, async (scratch) => {
+    const { files } = await untrackedIn(scratch, copied);
+    // An entry with no saved size and time makes git read the file itself, whatever object it names.
+    const entries = files.map((name) => `100644 ${'1'.repeat(base.length)}\t${name}`);
+    await setIndexEntries(scratch, entries);
+    return parseCounts(
+      await scratch.configured({ 'diff.autoRefreshIndex': 'true' }).text('diff', ...COUNTS, base, '--'),
+    );
   });
-  if (tree === (await git.line('rev-parse', 'HEAD^{tree}'))) return git.line('rev-parse', 'HEAD');
-  return git.line('commit-tree', tree, '-p', 'HEAD', '-m', message);
+}
+
+/** It runs none of the repository's code. */
+export async function changesOf(anyGit: Git, record: WorktreeRecord | null): Promise<Changes> {
+  const git = await inert(anyGit);
+  return changesSince(git, await startOf(git, record), record?.copied ?? []);
+}
+
+/** Writes the patch to a file, with binary files in it, as `git apply` needs. */
+export function writePatch(git: Git, record: WorktreeRecord | null, file: string): Promise<void> {
+  return withScratchObjects(git, async (objects) => {
+    // The objects are thrown away, so compressing them would be wasted.
+    const scratch = git.with(objects).configured({ 'core.looseCompression': '0' });
+    const trees = [await startOf(git, record), await treeOfFiles(scratch, record?.copied ?? [])];
+    await git
+      .with(objects)
+      .text('diff-tree', '--patch', '--binary', '--find-renames', ...INERT_DIFF, `--output=${file}`, ...trees);
+  });
 }

@@ -5,6 +5,7 @@ import { Refusal } from '../errors/refusal';
 import type { Environment } from '../protocol/program';
 import { JobTimeout, NOT_FOUND, runJob } from '../system/jobs';
 import { plainLine, plainText } from '../text/plain';
+import { type RawName, rawNamesIn } from './files';
 
 // Time for a hook that runs a test suite, or for a checkout that downloads large files.
 const TIMEOUT_MS = 15 * 60_000;
@@ -15,7 +16,7 @@ const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|O
 // These change what a pathspec means, and nsq says that itself.
 const PATHSPEC_VARIABLES = /^GIT_\w+_PATHSPECS$/;
 
-export interface GitOptions {
+interface GitOptions {
   /** Ends the command that runs, and keeps later ones from starting. */
   signal?: AbortSignal;
   /** Where temporary indexes and objects go. It is made when needed. */
@@ -30,7 +31,7 @@ interface Overrides {
   input?: string | Uint8Array;
 }
 
-export interface GitResult {
+interface GitResult {
   code: number;
   stdout: Buffer;
   stderr: Buffer;
@@ -47,6 +48,11 @@ export class Git {
 
   at(folder: string): Git {
     return new Git(folder, this.env, this.options);
+  }
+
+  /** Unlike `at`, it keeps the variables and the config. */
+  movedTo(folder: string): Git {
+    return new Git(folder, this.env, this.options, this.overrides);
   }
 
   with(variables: Environment): Git {
@@ -83,17 +89,15 @@ export class Git {
     }
   }
 
-  /** Resolves whatever git's exit code is. With `onOutput`, that takes the standard output as it comes. */
-  async run(args: string[], onOutput?: (bytes: Buffer) => void): Promise<GitResult> {
+  /** Resolves whatever git's exit code is. */
+  async run(args: string[]): Promise<GitResult> {
     const { signal, timeoutMs = TIMEOUT_MS } = this.options;
-    const errors: Buffer[] = [];
     const result = await runJob({
       file: 'git',
       args: ['-C', this.folder, ...args],
       cwd: '/',
       env: this.environment(),
       input: this.overrides.input,
-      onOutput: onOutput && ((bytes, stream) => (stream === 'stdout' ? onOutput(bytes) : errors.push(bytes))),
       timeoutMs,
       signal,
       lowPriority: true,
@@ -105,7 +109,7 @@ export class Git {
       throw new Refusal('git-timed-out', `${late} Run it there yourself to see what it waits for.`);
     });
     if (result.code === NOT_FOUND) throw new Refusal('git-missing', 'git was not found on PATH. Install it.');
-    return onOutput ? { ...result, stderr: Buffer.concat(errors) } : result;
+    return result;
   }
 
   attempt(...args: string[]): Promise<GitResult> {
@@ -132,6 +136,16 @@ export class Git {
     return (await this.text(...args)).split('\0').filter(Boolean);
   }
 
+  /** The same, for names of files. */
+  async names(...args: string[]): Promise<RawName[]> {
+    return rawNamesIn(await this.bytes(...args));
+  }
+
+  /** The lines of output that holds no file names. */
+  async lines(...args: string[]): Promise<string[]> {
+    return (await this.text(...args)).split('\n').filter(Boolean);
+  }
+
   /** Null where git says no. */
   async ask(...args: string[]): Promise<string | null> {
     const { code, stdout } = await this.run(args);
@@ -140,6 +154,24 @@ export class Git {
 
   commitOf(revision: string): Promise<string | null> {
     return this.ask('rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`);
+  }
+
+  async isAncestor(commit: string, of: string): Promise<boolean> {
+    return commit === of || (await this.ask('merge-base', '--is-ancestor', commit, of)) !== null;
+  }
+
+  /** How many commits lead to `tip`, less those that lead to any of the others. */
+  async countCommits(tip: string, ...less: string[]): Promise<number> {
+    return Number(await this.line('rev-list', '--count', tip, '--not', ...less, '--'));
+  }
+
+  /** Where git keeps one of its own files for this checkout. */
+  ownPath(name: string): Promise<string> {
+    return this.line('rev-parse', '--path-format=absolute', '--git-path', name);
+  }
+
+  async isOn(setting: string): Promise<boolean> {
+    return (await this.ask('config', '--type=bool', setting)) === 'true';
   }
 
   /** Null on a detached HEAD. */

@@ -1,80 +1,293 @@
+// Lands a worktree's commits and uncommitted work on a branch. The result is worked out and committed first, away from
+// any checkout, so that the user's files change only in one last step that has been checked.
 import { Refusal } from '../errors/refusal';
-import { snapshotOf } from './changes';
+import { counted } from '../text/count';
+import { plainLine } from '../text/plain';
+import { type Changes, changesBetween } from './changes';
+import { exists, fromRawName, listed, namesIn } from './files';
 import { complaint, type Git } from './git';
-import { nameFiles, type Worktree } from './worktree';
+import { prepareUndo, refuseOverwriting } from './overwriting';
+import type { WorktreeRecord, WorktreeRecords } from './records';
+import { checkoutOf, findCheckout, refuseIfBusy, unmergedFiles } from './repository';
+import { refuseInnerWork } from './submodules';
+import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
+import { mergeTrees, privateCommit, treeChanges, treeOf, userCommit } from './trees';
+import { editedFiles, treeOfFiles } from './uncommitted';
 
 const UNTOUCHED = 'Both sides are as they were.';
-const UNFINISHED = ['MERGE_HEAD', 'REBASE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'];
+const MERGE_HOOKS = ['pre-merge-commit', 'prepare-commit-msg', 'commit-msg'];
+// More than a dialog shows.
+const COMMITS_LISTED = 100;
 
-async function refuseUnfinished(git: Git): Promise<void> {
-  const unmerged = await git.list('diff', '--name-only', '--diff-filter=U', '-z');
-  // REBASE_HEAD can outlive its rebase, but a rebase that goes on has HEAD detached.
-  const heads = (await git.branch()) === null ? UNFINISHED : UNFINISHED.filter((head) => head !== 'REBASE_HEAD');
-  const started = await Promise.all(heads.map((head) => git.commitOf(head)));
-  if (unmerged.length > 0 || started.some(Boolean)) {
+export interface MergeOrder {
+  /** For the commits that the merge makes, if the user gives no message. */
+  subject: string;
+  message?: string;
+  squash?: boolean;
+  into?: string;
+}
+
+interface MergePreview {
+  branch: string;
+  into: string;
+  /** The newest first, and at most a hundred of `commitCount`. */
+  commits: { id: string; subject: string }[];
+  commitCount: number;
+  uncommitted: boolean;
+  changes: Changes;
+  conflicts: string[];
+  /** The branch has commits that are not the agent's, or were squashed before, so its work can land only as one commit. */
+  squashOnly: boolean;
+  message: string;
+}
+
+export interface Merged {
+  branch: string;
+  into: string;
+  how: 'already' | 'fast-forward' | 'merge' | 'squash';
+  commit: string;
+  uncommitted: boolean;
+  /** How many commits of the target's own upstream came along, since the work builds on them. */
+  upstreamCommits: number;
+}
+
+interface Plan {
+  branch: string;
+  target: Target;
+  head: string;
+  base: string;
+  /** The tree of the worktree's files, and whether that differs from HEAD's. */
+  files: string;
+  uncommitted: boolean;
+  /** Commits under `base` that the target lacks, and those of them that its upstream lacks too. */
+  borrowed: number;
+  foreign: number;
+  /** What the target would hold. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** For a branch other than its own target, the work still begins where the diff has it begin. */
+async function baseForMerge(git: Git, record: WorktreeRecord, target: Target, head: string): Promise<string> {
+  const base = await baseOf(git, record, target, head);
+  const usual = await findTarget(git, record);
+  if (!usual || usual.branch === target.branch) return base;
+  const shown = await baseOf(git, record, usual, head);
+  const landedThere = shown === head || shown === record.squash?.work;
+  return !landedThere && (await git.isAncestor(base, shown)) ? shown : base;
+}
+
+async function planMerge(git: Git, record: WorktreeRecord, order: MergeOrder): Promise<Plan> {
+  await refuseIfGone(record);
+  await refuseIfBusy(git);
+  const branch = await requireOwnBranch(git, record);
+  const target = await requireTarget(git, record, order.into);
+  if (target.branch === branch)
+    throw new Refusal('no-target', `${branch} cannot be merged into itself.`, { agent: record.name });
+  const head = await git.line('rev-parse', 'HEAD');
+  const base = await baseForMerge(git, record, target, head);
+  const files = await treeOfFiles(git, record.copied);
+  await refuseInnerWork(git, record, base, files);
+  const uncommitted = files !== (await treeOf(git, head));
+  const borrowed = base === target.tip ? 0 : await git.countCommits(base, target.tip);
+  const foreign =
+    borrowed > 0 && target.upstream ? await git.countCommits(base, target.tip, target.upstream.tip) : borrowed;
+  const plan = { branch, target, head, base, files, uncommitted, borrowed, foreign };
+  if (base === target.tip) return { ...plan, tree: files, conflicts: [] };
+  const theirs = uncommitted ? await privateCommit(git, files, [head]) : head;
+  const ownWorkOnly = foreign > 0 || (borrowed > 0 && order.squash === true);
+  const { tree, conflicts } = await mergeTrees(git, { ours: target.tip, theirs, base: ownWorkOnly ? base : undefined });
+  return { ...plan, tree, conflicts: conflicts.map(fromRawName) };
+}
+
+/** What a merge would do. It changes no file and no branch, and refuses what the merge would refuse in the worktree. */
+export async function previewMerge(anyGit: Git, record: WorktreeRecord, order: MergeOrder): Promise<MergePreview> {
+  const git = anyGit.at(record.path);
+  const { branch, target, head, base, files, uncommitted, conflicts, foreign } = await planMerge(git, record, order);
+  const log = await git.list(
+    'log',
+    '-z',
+    '--no-show-signature',
+    '--format=%h %s',
+    `-${COMMITS_LISTED}`,
+    head,
+    `^${base}`,
+    '--',
+  );
+  return {
+    branch,
+    into: target.branch,
+    commits: log.map((line) => ({ id: line.slice(0, line.indexOf(' ')), subject: line.slice(line.indexOf(' ') + 1) })),
+    commitCount: await git.countCommits(head, base),
+    uncommitted,
+    changes: await changesBetween(git, base, files),
+    conflicts,
+    squashOnly: foreign > 0,
+    message: order.subject,
+  };
+}
+
+/** The checkout whose files the merge changes. Null if it only moves the branch. */
+async function checkoutToChange(
+  git: Git,
+  record: WorktreeRecord,
+  { branch, target }: Plan,
+  order: MergeOrder,
+): Promise<Git | null> {
+  const folder = await checkoutOf(git, target.branch);
+  if (folder !== null && (await exists(folder))) return git.at(folder);
+  const origin = order.into === undefined ? await findCheckout(git.at(record.checkout)) : null;
+  if (!origin) return null;
+  const current = (await git.at(origin.top).branch()) ?? 'no branch';
+  throw new Refusal(
+    'target-not-checked-out',
+    `${branch} came from ${target.branch}, and ${plainLine(origin.top)} is on ${current}. Switch to ${target.branch} there first.`,
+    { branch: target.branch },
+  );
+}
+
+async function fastForwardRule(git: Git, branch: string): Promise<'only' | 'never' | 'allowed'> {
+  const options = (await git.ask('config', `branch.${branch}.mergeOptions`))?.split(/\s+/) ?? [];
+  if (options.includes('--ff-only')) return 'only';
+  if (options.includes('--no-ff')) return 'never';
+  if (options.includes('--ff')) return 'allowed';
+  const setting = (await git.ask('config', 'merge.ff'))?.toLowerCase() ?? '';
+  if (setting === 'only') return 'only';
+  return ['false', 'no', 'off', '0'].includes(setting) ? 'never' : 'allowed';
+}
+
+async function chooseHow(git: Git, record: WorktreeRecord, plan: Plan, order: MergeOrder): Promise<Merged['how']> {
+  const { branch, target, head, base } = plan;
+  const agent = { agent: record.name };
+  if (plan.conflicts.length > 0) {
+    throw new Refusal(
+      'merge-conflict',
+      `It conflicts with ${target.branch} in: ${listed(plan.conflicts)}. ${UNTOUCHED}`,
+      agent,
+    );
+  }
+  if (plan.tree === (await treeOf(git, target.tip))) return 'already';
+  if (order.squash) return 'squash';
+  if (plan.foreign > 0) {
+    if (order.into !== undefined || base === record.squash?.work) return 'squash';
+    const commits = counted(plan.foreign, 'commit');
+    throw new Refusal(
+      'foreign-commits',
+      `${branch} starts with ${commits} that ${target.branch} lacks and its diff does not show. ${UNTOUCHED}`,
+      agent,
+    );
+  }
+  const rule = await fastForwardRule(git, target.branch);
+  if (await git.isAncestor(target.tip, head)) {
+    // A message of the user's needs a commit to be on.
+    const needsCommit = order.message !== undefined && order.message !== order.subject && !plan.uncommitted;
+    return rule === 'never' || (rule === 'allowed' && needsCommit) ? 'merge' : 'fast-forward';
+  }
+  if (rule !== 'only') return 'merge';
+  throw new Refusal(
+    'not-fast-forward',
+    `${target.branch} has moved on, and your git config allows only a fast-forward. ${UNTOUCHED}`,
+    agent,
+  );
+}
+
+async function hasMergeHooks(git: Git): Promise<boolean> {
+  const hooks = await namesIn(await git.ownPath('hooks'));
+  if (hooks.some((hook) => MERGE_HOOKS.includes(hook))) return true;
+  return (await git.ask('config', '--get-regexp', '^hook\\..*\\.event$', `^(${MERGE_HOOKS.join('|')})$`)) !== null;
+}
+
+/** Runs `git merge` in the user's checkout. If that does not land `commit`, it puts back what was written. */
+async function mergeInCheckout(home: Git, { target, tree }: Plan, commit: string, options: string[]): Promise<void> {
+  const changes = await treeChanges(home, target.tip, tree);
+  await refuseOverwriting(home, changes, await editedFiles(home));
+  if ((await home.branch()) !== target.branch || (await home.commitOf('HEAD')) !== target.tip) {
+    throw new Refusal('target-moved', `${target.branch} changed just now. ${UNTOUCHED} Try again.`);
+  }
+  const undo = await prepareUndo(home, changes);
+  const args = ['merge', '--quiet', '--no-squash', '--commit', '--no-edit', '--no-autostash', '--no-overwrite-ignore'];
+  const [outcome] = await Promise.allSettled([home.attempt(...args, ...options, commit)]);
+  const steady = home.uncancellable();
+  // A hook that runs afterwards may fail or be cancelled, and the merge stands.
+  if (await steady.isAncestor(commit, 'HEAD')) return;
+  // Unlike `--abort`, this leaves the files alone, so an edit made while a hook ran is not lost.
+  await steady.attempt('merge', '--quit');
+  const left = await undo();
+  if (left.length > 0) {
+    const cause = outcome.status === 'fulfilled' ? `\n${complaint(outcome.value)}` : '';
+    throw new Refusal(
+      'merge-half-done',
+      `The merge stopped part of the way, and these files in ${plainLine(home.folder)} are not as they were: ${listed(left)}. They had no uncommitted changes before it, so unless you have edited them since, \`git restore -SW\` on each brings it back, or delete it if it is new. The worktree is untouched.${cause}`,
+    );
+  }
+  if (outcome.status === 'rejected') throw outcome.reason;
+  throw new Refusal('git-failed', `git would not merge it. ${UNTOUCHED}\n${complaint(outcome.value)}`);
+}
+
+async function moveBranch(git: Git, { target, branch }: Plan, commit: string): Promise<void> {
+  const ref = `refs/heads/${target.branch}`;
+  if (!target.isLocal && target.upstream) await git.text('branch', '--track', target.branch, target.upstream.ref);
+  // This moves nothing, and fails if some checkout is in the middle of rebasing the branch.
+  await git.text('branch', '--force', '--no-track', target.branch, ref);
+  await git.text('update-ref', '-m', `merge ${branch}`, ref, commit, target.tip);
+}
+
+/** Only now does the agent's branch get the commit of its uncommitted work, unless it has committed meanwhile. */
+async function advanceWorktree(git: Git, { branch, head }: Plan, work: string): Promise<void> {
+  const steady = git.uncancellable().configured({ 'core.hooksPath': '/dev/null' });
+  if ((await steady.branch()) !== branch) return;
+  if ((await steady.ask('update-ref', '-m', 'nsq merge', 'HEAD', work, head)) !== null)
+    await steady.attempt('reset', '--quiet');
+}
+
+export async function mergeWorktree(
+  anyGit: Git,
+  records: WorktreeRecords,
+  record: WorktreeRecord,
+  order: MergeOrder,
+): Promise<Merged> {
+  const git = anyGit.at(record.path);
+  const plan = await planMerge(git, record, order);
+  const { branch, target, head, uncommitted, tree } = plan;
+  const home = await checkoutToChange(git, record, plan, order);
+  if (home) await refuseIfBusy(home);
+  if (home && (await unmergedFiles(home)).length > 0) {
     throw new Refusal(
       'git-busy',
-      `${git.folder} is in the middle of a merge, rebase or cherry-pick. Finish or abort that first. ${UNTOUCHED}`,
+      `${plainLine(home.folder)} has conflicts that are not marked as resolved. Finish that first.`,
     );
   }
-}
+  const how = await chooseHow(home ?? git, record, plan, order);
+  const result = {
+    branch,
+    into: target.branch,
+    how,
+    uncommitted,
+    upstreamCommits: how === 'squash' ? 0 : plan.borrowed,
+  };
+  if (how === 'already') return { ...result, commit: target.tip, uncommitted: false, upstreamCommits: 0 };
 
-function conflict(files: string[], into: string): Refusal {
-  return new Refusal(
-    'merge-conflict',
-    `It conflicts with ${into} in: ${nameFiles(files)}. ${UNTOUCHED} Have the agent merge ${into} into its branch, then try again.`,
-  );
-}
-
-/** Finds conflicts without touching a file. Before git 2.38 it finds none, and the merge itself is undone instead. */
-async function conflictsOf(home: Git, commit: string): Promise<string[]> {
-  const { code, stdout } = await home.attempt(
-    'merge-tree',
-    '--write-tree',
-    '--name-only',
-    '--no-messages',
-    '-z',
-    'HEAD',
-    commit,
-  );
-  return code === 1 ? stdout.toString().split('\0').slice(1).filter(Boolean) : [];
-}
-
-/** Brings a worktree's commits and uncommitted work into the checkout that it came from. Returns what to tell the user. */
-export async function mergeWorktree(home: Git, worktree: Worktree, agentName: string): Promise<string> {
-  const { branch, target } = worktree;
-  const theirs = home.at(worktree.path);
-  await refuseUnfinished(home);
-  await refuseUnfinished(theirs);
-  const current = await home.branch();
-  if (target !== null && current !== target) {
-    throw new Refusal(
-      'bad-branch',
-      `${branch} came from ${target}, and ${home.folder} is on ${current ?? 'no branch'}. Switch to ${target} there first.`,
-    );
+  const message = order.message ?? order.subject;
+  const author = home ?? git;
+  const work = uncommitted ? await userCommit(author, plan.files, [head], message) : head;
+  const mergeMessage = order.message ?? `${order.subject}\n\nMerge branch '${branch}'`;
+  if (home && how === 'merge' && (await hasMergeHooks(home))) {
+    // Those hooks expect the merged files in the checkout, so git must make this commit itself.
+    if ((await home.ask('diff-index', '--cached', '--quiet', 'HEAD')) === null) {
+      throw new Refusal(
+        'git-busy',
+        `${plainLine(home.folder)} has staged changes. Commit or unstage them first. ${UNTOUCHED}`,
+      );
+    }
+    await mergeInCheckout(home, plan, work, ['--no-ff', `--message=${mergeMessage}`]);
+  } else {
+    let commit = work;
+    if (how === 'merge') commit = await userCommit(author, tree, [target.tip, work], mergeMessage);
+    if (how === 'squash') commit = await userCommit(author, tree, [target.tip], message);
+    if (home) await mergeInCheckout(home, plan, commit, ['--ff-only']);
+    else await moveBranch(git, plan, commit);
+    if (how === 'squash') await records.amend(record, { squash: { work, commit } });
   }
-  const into = current ?? 'HEAD';
-  const before = await theirs.line('rev-parse', 'HEAD');
-  const work = await snapshotOf(theirs, worktree, `Add the uncommitted work of ${agentName}`);
-  if ((await home.ask('merge-base', '--is-ancestor', work, 'HEAD')) !== null)
-    return `${into} has all of ${branch} already.`;
-  const conflicts = await conflictsOf(home, work);
-  if (conflicts.length > 0) throw conflict(conflicts, into);
-
-  const options = ['--commit', '--no-squash', '--no-edit', '--no-autostash', '--no-overwrite-ignore'];
-  const merge = await home.attempt('merge', ...options, '-m', `Merge branch '${branch}'`, work).catch(async (error) => {
-    await home.uncancellable().attempt('merge', '--abort');
-    throw error;
-  });
-  if (merge.code !== 0) {
-    const unmerged = await home.list('diff', '--name-only', '--diff-filter=U', '-z');
-    if (await home.commitOf('MERGE_HEAD')) await home.text('merge', '--abort');
-    throw unmerged.length > 0
-      ? conflict(unmerged, into)
-      : new Refusal('git-failed', `git would not merge it. ${UNTOUCHED}\n${complaint(merge)}`);
-  }
-  if (work === before) return `Merged ${branch} into ${into}.`;
-  // Only now does the agent's branch get the commit; its files stay as they are.
-  await theirs.uncancellable().text('reset', '--quiet', '--mixed', work);
-  return `Merged ${branch} into ${into}, with its uncommitted work as a commit of its own.`;
+  if (uncommitted) await advanceWorktree(git, plan, work);
+  return { ...result, commit: await git.uncancellable().line('rev-parse', `refs/heads/${target.branch}`) };
 }

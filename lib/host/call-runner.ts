@@ -7,6 +7,7 @@ import * as calls from '../session/calls/all';
 import type { CallContext, CallDefinition, HostControls, Role } from '../session/calls/call';
 import { checkAllowed } from '../session/calls/guard';
 import type { Args, CallName, CallOptions, Result } from '../session/calls/types';
+import type { Work } from '../session/services';
 import type { Session } from '../session/session';
 
 // For a cancelled call to take back what it has done so far.
@@ -24,6 +25,7 @@ export function isCallName(name: string): name is CallName {
 export interface CallOrigin extends CallOptions {
   role: Role;
   caller: Caller;
+  output?: Work['output'];
 }
 
 /** Makes every call, from the socket or the workspace, by the policy that its definition declares. */
@@ -66,12 +68,12 @@ export class CallRunner {
     call: AnyCall,
     args: Record<string, unknown>,
     context: CallContext,
-    { caller, onProgress = () => undefined }: CallOrigin,
+    { caller, output, onProgress = () => undefined }: CallOrigin,
   ): Promise<unknown> {
     const shutdown = new AbortController();
     const signal = AbortSignal.any([context.signal, shutdown.signal]);
     signal.throwIfAborted();
-    const work = { ...context, signal, caller, progress: onProgress };
+    const work = { ...context, signal, caller, output, progress: onProgress };
     const running = Promise.resolve(call.run(args, work));
     this.programCalls.set(shutdown, running);
     try {

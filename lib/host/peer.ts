@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { Scope } from '../lifetime/scope';
-import { messageFrame } from '../protocol/frames';
+import { bytesFrame, messageFrame } from '../protocol/frames';
 import type { HostMessage } from '../protocol/messages';
 
 /** One client on the socket. */
@@ -29,6 +29,11 @@ export class Peer {
 
   send(message: HostMessage): void {
     if (this.socket.writable) this.socket.write(messageFrame(message));
+  }
+
+  /** Resolves once the system has taken them, or the client has gone. */
+  sendBytes(bytes: Buffer): Promise<void> {
+    return new Promise((resolve) => this.socket.write(bytesFrame(bytes), () => resolve()));
   }
 
   finish(message: HostMessage): void {

@@ -50,7 +50,8 @@ async function call(host: Host, peer: Peer, opening: Extract<ClientMessage, { ty
     if (protocol > OLDEST_PROTOCOL && peer.socket.writableLength <= MAX_UNREAD_BYTES)
       peer.send({ type: 'progress', text });
   };
-  const origin = { caller, role: roleOf(caller.env, host.session), signal: peer.gone(), onProgress };
+  const output = protocol > OLDEST_PROTOCOL ? (bytes: Buffer): Promise<void> => peer.sendBytes(bytes) : undefined;
+  const origin = { caller, role: roleOf(caller.env, host.session), signal: peer.gone(), onProgress, output };
   const result = await host.call(name, parseArgs(name, args), origin);
   const message = CALLS[name].message?.(result);
   return message === undefined ? result : Object.assign({ message }, result);

@@ -6,6 +6,45 @@ export const KINDS = [...CLI_KINDS, 'command', 'shell'] as const;
 export type CliKind = (typeof CLI_KINDS)[number];
 export type Kind = (typeof KINDS)[number];
 
+/** Where the work in a worktree stands against the branch that it goes to. */
+export interface Landing {
+  state: 'empty' | 'unmerged' | 'conflicts' | 'pushed' | 'merged';
+  /** Its own commits that the branch lacks, and the branch's commits that it lacks. */
+  ahead: number;
+  behind: number;
+  /** The first files that a merge would conflict in. Null where git is too old to tell. */
+  conflicts: readonly string[] | null;
+}
+
+/** What only a worktree has, and would go with it. */
+export interface Losses {
+  uncommitted: string[];
+  /** Each as its short id and subject. */
+  commits: string[];
+  ignored: string[];
+  /** Inner repositories with commits that are nowhere else. */
+  repositories: string[];
+}
+
+/** A worktree as `nsq worktrees --json` prints it. */
+export interface WorktreeInfo {
+  /** The name of its folder, which no other has. */
+  id: string;
+  /** Its agent's name, or the one that its agent had. */
+  name: string;
+  state: 'agent' | 'left-over' | 'trash';
+  /** Its agent's session. */
+  session: string | null;
+  path: string;
+  branch: string;
+  repository: string;
+  /** Null in the trash, or if its folder is gone. */
+  landing: Landing | null;
+  /** When it went to the trash, and when it is deleted from there, in ISO 8601. */
+  removed: string | null;
+  expires: string | null;
+}
+
 /** An agent as `nsq ls --json` prints it. Scripts rely on it: fields are added, never changed. */
 export interface AgentInfo {
   id: string;
@@ -48,8 +87,10 @@ export interface AgentInfo {
   /** Its own worktree, if nsq made one. */
   worktree: string | null;
   changes: { files: number; added: number; removed: number } | null;
-  /** Files that another live agent has changed too. */
-  collisions: { file: string; agent: string }[];
+  /** Null without a worktree, and until git has looked. */
+  landing: Landing | null;
+  /** Files that another live agent has changed too. `conflicts` is null in a shared folder, and where git is too old. */
+  collisions: { file: string; agent: string; conflicts: boolean | null }[];
 }
 
 export interface SessionEvent {

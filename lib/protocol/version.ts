@@ -7,7 +7,7 @@ declare const NSQ_BUILD: string | undefined;
 export const BUILD = typeof NSQ_BUILD === 'string' ? NSQ_BUILD : 'source';
 
 // The socket protocol only grows: a message or field is never removed, and never changes its meaning. A client speaks
-// the newest that both ends know. Protocol 2 added `progress`.
+// the newest that both ends know. Protocol 2 added `progress`, and the patch of `diff` as frames of bytes.
 export const OLDEST_PROTOCOL = 1;
 export const NEWEST_PROTOCOL = 2;
 

@@ -26,4 +26,6 @@ export interface Work {
   readonly signal: AbortSignal;
   /** Shows the caller a line or more while they wait. */
   readonly progress: (text: string) => void;
+  /** Hands the caller bytes for its standard output, and resolves when it can take more. Not every caller takes them. */
+  readonly output?: (bytes: Buffer) => Promise<void>;
 }

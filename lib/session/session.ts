@@ -17,7 +17,8 @@ import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
 import { followShell } from './agent/shell-folder';
 import { cleanPrompt } from './agent/typing';
 import { GitWatcher } from './checkout/git-watcher';
-import { takeBackWorktree, withWorktree } from './checkout/worktrees';
+import { sweepTrash } from './checkout/trash-sweeper';
+import { leaveWorktree, type Placed, withWorktree } from './checkout/worktrees';
 import { installationOf, missingFolder } from './launch/command';
 import { resumeAgents } from './launch/resume';
 import type { SessionServices, Work } from './services';
@@ -50,6 +51,7 @@ export class Session {
     this.panes.prune();
     for (const { screen } of this.files.values()) this.attempt(() => screen?.restore());
     this.scope.defer(this.panes.layoutChanged.listen(() => this.state.saveSoon()));
+    sweepTrash(services, this.scope);
   }
 
   /** In the order they were added. */
@@ -74,24 +76,24 @@ export class Session {
     const { caller, signal } = work;
     const prompt = order.prompt?.trim() ? cleanPrompt(order.prompt) : null;
     const ordered = newRecord(order, caller, this.records());
-    let record = ordered;
+    let placed: Placed | undefined;
     let agent: Agent | undefined;
     this.arriving.add(ordered);
     try {
-      const { cwd } = record.identity;
+      const { cwd } = ordered.identity;
       if (!(await isFolder(cwd))) throw missingFolder('no-such-folder', cwd);
-      await installationOf(record.identity, caller, this.services);
-      if (order.worktree) record = await withWorktree(record, order.worktree, work, this.services);
+      await installationOf(ordered.identity, caller, this.services);
+      if (order.worktree) placed = await withWorktree(ordered, order.worktree, work, this.services);
       signal.throwIfAborted();
       if (this.scope.closed) throw new Refusal('shutting-down', 'nsq is shutting down.');
-      agent = this.adopt(record, 'new', placement);
+      agent = this.adopt(placed?.record ?? ordered, 'new', placement);
       this.arriving.delete(ordered);
       if (prompt !== null) agent.apply({ type: 'first-prompt-given', prompt });
       await agent.start(caller, { signal });
       return agent;
     } catch (error) {
       if (agent) await this.remove(agent);
-      await takeBackWorktree(record, caller, this.services);
+      await placed?.takeBack();
       throw error;
     } finally {
       this.arriving.delete(ordered);
@@ -114,7 +116,8 @@ export class Session {
     this.panes.close(agent.id);
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
-    await Promise.all([this.state.save(), filesRemoved]);
+    const worktreeLeft = leaveWorktree(agent, this.services.paths).catch((error: unknown) => this.services.log(error));
+    await Promise.all([this.state.save(), filesRemoved, worktreeLeft]);
   }
 
   /** Ends every process and saves everything. `bySignal` says that the system, not the user, asked. */

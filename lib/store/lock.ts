@@ -3,7 +3,7 @@
 //
 // Beside its claim, a process writes which folder it made that in. So a claim that was copied with NSQ_HOME holds
 // nothing in the copy.
-import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../errors/refusal';
 import { makePrivateFolder, PRIVATE_FILE } from '../system/private-folder';
@@ -56,7 +56,12 @@ export function holdsLock(folder: string): boolean {
   return claimant(folder, highestClaim(folder))?.pid === process.pid;
 }
 
-/** Holds the lock until this process ends. False if another holds it. */
+/** The claim is emptied and stays, so that the next one still has to outbid it. */
+export function releaseLock(folder: string): void {
+  if (holdsLock(folder)) truncateSync(join(folder, String(highestClaim(folder))));
+}
+
+/** Holds the lock until it is released or this process ends. False if another holds it. */
 export async function takeLock(folder: string): Promise<boolean> {
   const own = await identify(process.pid);
   makePrivateFolder(folder);

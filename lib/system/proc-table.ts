@@ -37,8 +37,20 @@ function parseStat(pid: number, stat: string | null): ProcessEntry[] {
   return [{ pid, name, start: `${bootId}/${fields[19]}`, parent: Number(fields[1]), leader: Number(fields[3]) }];
 }
 
+const allPids = async (): Promise<number[]> => (await readdir('/proc')).map(Number).filter(Number.isInteger);
+const folderOf = (pid: number): Promise<string | null> => readlink(`/proc/${pid}/cwd`).catch(() => null);
+
+async function folders(): Promise<Map<number, string>> {
+  const found = new Map<number, string>();
+  for (const pid of await allPids()) {
+    const folder = await folderOf(pid);
+    if (folder !== null) found.set(pid, folder);
+  }
+  return found;
+}
+
 async function readEach(file: string): Promise<[number, string | null][]> {
-  const pids = (await readdir('/proc')).map(Number).filter(Number.isInteger);
+  const pids = await allPids();
   const read = async (pid: number): Promise<[number, string | null]> => [
     pid,
     await readFile(`/proc/${pid}/${file}`, 'utf8').catch(nullIfGone),
@@ -59,6 +71,7 @@ export const procTable: ProcessTable = {
   all: async () => (await readEach('stat')).flatMap(([pid, stat]) => parseStat(pid, stat)),
   variables: async (names) =>
     new Map((await readEach('environ')).map(([pid, environment]) => [pid, pickVariables(environment ?? '', names)])),
-  folderOf: (pid) => readlink(`/proc/${pid}/cwd`).catch(() => null),
+  folderOf,
+  folders,
   foregroundOf: (pid) => Promise.resolve(Number(statFields(readNow(`/proc/${pid}/stat`) ?? '')[5]) || null),
 };

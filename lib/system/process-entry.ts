@@ -19,6 +19,8 @@ export interface ProcessTable {
   /** Those of these variables that each process was started with. */
   variables(names: string[]): Promise<Map<number, Partial<Record<string, string>>>>;
   folderOf(pid: number): Promise<string | null>;
+  /** The folder of each process that lets it be read. */
+  folders(): Promise<Map<number, string>>;
   /** The process group that has its terminal. */
   foregroundOf(pid: number): Promise<number | null>;
 }

@@ -47,7 +47,8 @@ function withDescendants(ancestors: ProcessEntry[], table: ProcessEntry[]): Set<
   return found;
 }
 
-async function survey(tree: Tree): Promise<{ members: ProcessEntry[]; daemons: ProcessEntry[] }> {
+/** What `endTree` would end, and the daemons that it would spare. */
+export async function survey(tree: Tree): Promise<{ members: ProcessEntry[]; daemons: ProcessEntry[] }> {
   const [table, variables] = await census();
   const markOf = ({ pid }: ProcessEntry): string | undefined => variables.get(pid)?.[TREE_VARIABLE];
   const isRoot = ({ pid, start }: ProcessEntry): boolean =>

@@ -36,6 +36,12 @@ export const psTable: ProcessTable = {
     return new Map(lines.map((line) => [parseInt(line), variablesIn(line)]));
   },
   foregroundOf: async (pid) => Number(await outputOf('ps', ['-o', 'tpgid=', '-p', `${pid}`])) || null,
+  async folders() {
+    const output = await outputOf('lsof', ['-d', 'cwd', '-Fn']).catch(() => '');
+    return new Map(
+      [...output.matchAll(/^p(\d+)\n(?:f.*\n)?n(.+)$/gm)].map(([, pid, folder = '']) => [Number(pid), folder]),
+    );
+  },
   async folderOf(pid) {
     const output = await outputOf('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', `${pid}`]).catch(() => '');
     return /^n(.+)$/m.exec(output)?.[1] ?? null;

@@ -35,6 +35,7 @@ const launching: Cases = [
 const RULES: Record<string, Cases> = {
   answer: always('answer'),
   clis: free,
+  commit: always('command'),
   detach: free,
   diff: free,
   down: always('down'),
@@ -49,6 +50,7 @@ const RULES: Record<string, Cases> = {
   list: free,
   log: free,
   merge: always('command'),
+  mergePreview: free,
   moveToTab: [
     [{ agent: 'cli', tab: '2' }, ['keys']],
     [{ agent: 'dangerous', tab: '2' }, []],
@@ -56,6 +58,7 @@ const RULES: Record<string, Cases> = {
   newTab: always('command'),
   pager: free,
   peek: free,
+  pruneWorktrees: always('rm'),
   queue: [
     ...free,
     [{ agent: 'dangerous', change: 'clear' }, []],
@@ -66,6 +69,7 @@ const RULES: Record<string, Cases> = {
   renameTab: free,
   resize: free,
   restart: launching,
+  restoreWorktree: always('rm'),
   run: [
     [{ kind: 'claude', prompt: 'help', worktree: {} }, []],
     [{ kind: 'claude', prompt: '!ls' }, ['shell']],
@@ -96,7 +100,13 @@ const RULES: Record<string, Cases> = {
   ],
   tile: free,
   up: free,
+  update: [
+    ...always('command'),
+    [{ agent: 'cli', ask: true }, ['command']],
+    [{ agent: 'dangerous', ask: true }, ['command', 'dangerous']],
+  ],
   wait: free,
+  worktrees: free,
   zoom: [
     [{ agent: 'cli' }, []],
     [{ agent: 'dangerous' }, ['keys']],

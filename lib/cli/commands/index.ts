@@ -1,6 +1,7 @@
 import type { Command } from '../command';
 import { answer } from './answer';
 import { attach } from './attach';
+import { commit } from './commit';
 import { completionFor } from './completion';
 import { detach } from './detach';
 import { diff } from './diff';
@@ -28,7 +29,9 @@ import { start } from './start';
 import { status } from './status';
 import { stop } from './stop';
 import { up } from './up';
+import { update } from './update';
 import { wait } from './wait';
+import { worktrees } from './worktrees';
 
 export { open } from './open';
 
@@ -50,7 +53,10 @@ export const commands: readonly Command[] = [
   events,
   history,
   diff,
+  commit,
+  update,
   merge,
+  worktrees,
   log,
   stop,
   start,

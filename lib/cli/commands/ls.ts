@@ -18,8 +18,9 @@ const COLOURS: Record<Status, string> = {
 };
 
 function marksOf(agent: AgentInfo): string[] {
-  const { dangerousUntil, changes, queued } = agent;
+  const { dangerousUntil, changes, landing, queued } = agent;
   const timeLeft = dangerousUntil ? ` for ${roughDuration(Date.parse(dangerousUntil) - Date.now())}` : '';
+  const collision = agent.collisions.find(({ conflicts }) => conflicts !== false);
   return [
     agent.dangerous && `dangerous${timeLeft}`,
     agent.restartNeeded && 'restart needed',
@@ -29,7 +30,8 @@ function marksOf(agent: AgentInfo): string[] {
     agent.exitCode !== null && `exit code ${agent.exitCode}`,
     queued > 0 && `${queued} queued${agent.queueHeld ? ', held' : ''}`,
     agent.worktree && `${agent.branch}${changes ? ` +${changes.added} -${changes.removed}` : ''}`,
-    ...agent.collisions.slice(0, 1).map(({ file, agent: other }) => `${other} changed ${file} too`),
+    landing && landing.state !== 'empty' && landing.state,
+    collision && `${collision.agent} changed ${collision.file} too`,
   ].flatMap((mark) => (mark ? `[${mark}]` : []));
 }
 

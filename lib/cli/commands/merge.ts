@@ -1,11 +1,21 @@
 import { call } from '../client';
-import { defineCommand } from '../command';
+import { defineCommand, textFlag } from '../command';
 import { print } from '../output';
 
 export const merge = defineCommand({
   name: 'merge',
   positionals: '<agent>',
   summary: "Merge an agent's worktree, uncommitted work included, into the branch it came from",
-  examples: [['nsq merge api', 'On a conflict, nothing changes']],
-  run: async ({ paths, words: [agent = ''] }) => print((await call(paths, 'merge', { agent })).message),
+  flags: {
+    message: { ...textFlag("The commit message; the agent's task if not given"), alias: 'm' },
+    squash: { type: 'boolean', describe: 'Land all of it as one commit' },
+    into: textFlag('Another branch to merge into, checked out or not'),
+  },
+  examples: [
+    ['nsq merge api', 'On a conflict, nothing changes'],
+    ['nsq merge api --squash -m "Add the cart"', 'As one commit'],
+  ],
+  async run({ paths, words: [agent = ''], flags: { message, squash, into } }) {
+    print((await call(paths, 'merge', { agent, message, squash, into })).message);
+  },
 });

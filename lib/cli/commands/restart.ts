@@ -1,11 +1,13 @@
 import { call } from '../client';
 import { defineCommand } from '../command';
-import { print } from '../output';
+import { checkedList, forEachAgent } from '../each-agent';
 
 export const restart = defineCommand({
   name: 'restart',
-  positionals: '<agent>',
+  positionals: '<agents>',
   summary: 'End an agent, and start it again on its conversation',
   examples: [['nsq restart api', 'Pick up a new version of the CLI']],
-  run: async ({ paths, words: [agent = ''] }) => print((await call(paths, 'restart', { agent })).message),
+  async run({ paths, words: [agents = ''] }) {
+    return forEachAgent(await checkedList(paths, agents), 'at once', (agent) => call(paths, 'restart', { agent }));
+  },
 });

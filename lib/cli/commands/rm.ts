@@ -1,17 +1,22 @@
 import { call } from '../client';
 import { defineCommand } from '../command';
-import { print } from '../output';
+import { checkedList, forEachAgent } from '../each-agent';
 
 export const rm = defineCommand({
   name: 'rm',
-  positionals: '<agent>',
+  positionals: '<agents>',
   summary: "Remove an agent, and print the CLI's own command for resuming its conversation",
   flags: {
     force: { type: 'boolean', alias: 'f', describe: 'Even in the middle of a turn, or with work that would be lost' },
-    worktree: { type: 'boolean', describe: 'Remove its worktree and branch too, if nothing is lost by it' },
+    worktree: { type: 'boolean', describe: 'Move its worktree and branch to the trash too, if nothing is lost by it' },
   },
   examples: [['nsq merge api && nsq rm api --worktree', 'Bring its work home, then clean up']],
-  async run({ paths, words: [agent = ''], flags: { force, worktree } }) {
-    print((await call(paths, 'remove', { agent, force, worktree })).message);
+  async run({ paths, words: [agents = ''], flags: { force, worktree } }) {
+    const leftOver = async (): Promise<string[]> => {
+      const found = worktree ? await call(paths, 'worktrees', {}) : [];
+      return found.filter(({ state }) => state === 'left-over').flatMap(({ name, id, path }) => [name, id, path]);
+    };
+    const names = await checkedList(paths, agents, leftOver);
+    return forEachAgent(names, 'in turn', (agent) => call(paths, 'remove', { agent, force, worktree }));
   },
 });

@@ -1,11 +1,13 @@
 import { call } from '../client';
 import { defineCommand } from '../command';
-import { print } from '../output';
+import { checkedList, forEachAgent } from '../each-agent';
 
 export const stop = defineCommand({
   name: 'stop',
-  positionals: '<agent>',
+  positionals: '<agents>',
   summary: 'End an agent and all its children, and keep its pane and conversation',
   examples: [['nsq stop api', 'It stays stopped until `nsq start api`']],
-  run: async ({ paths, words: [agent = ''] }) => print((await call(paths, 'stop', { agent })).message),
+  async run({ paths, words: [agents = ''] }) {
+    return forEachAgent(await checkedList(paths, agents), 'at once', (agent) => call(paths, 'stop', { agent }));
+  },
 });

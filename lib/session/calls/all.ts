@@ -2,6 +2,7 @@
 export { answer } from './answer';
 export { detach, down, focus, up } from './host';
 export { explain, find, history, last, list, log, peek } from './inspection';
+export { commit, diff, merge, mergePreview, update } from './landing';
 export { clis, newTab, restart, run, split, start, stop } from './launching';
 export { layout, moveToTab, renameTab, resize, selectTab, show, swap, tile, zoom } from './layout';
 export { pager } from './pager';
@@ -9,4 +10,4 @@ export { interrupt, keys, queue, send } from './prompts';
 export { remove } from './removal';
 export { seen, set } from './settings';
 export { wait } from './wait';
-export { diff, merge } from './worktrees';
+export { pruneWorktrees, restoreWorktree, worktrees } from './worktrees';

@@ -8,10 +8,11 @@ import { pagerCommand } from '../../system/pager';
 import { PRIVATE_FILE } from '../../system/private-folder';
 import { colourDiff } from '../../text/diff-colours';
 import { plainText } from '../../text/plain';
-import { diffAgent } from '../checkout/worktrees';
+import { diffAsText } from '../checkout/diff';
 import { inheritedEnvironment } from '../launch/environment';
 import { defineCall, nothingGuarded } from './call';
 import { historyOf } from './inspection';
+import { accessFor } from './worktrees';
 
 let pages = 0;
 
@@ -41,7 +42,7 @@ export const pager = defineCall({
     const target = session.find(agent);
     const text =
       subject === 'diff'
-        ? colourDiff(await diffAgent(target, context, session.services))
+        ? colourDiff(await diffAsText(target, accessFor(context)))
         : plainText(await historyOf(target, caller, session.services));
     if (text === '') {
       throw new Refusal(

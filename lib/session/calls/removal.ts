@@ -1,11 +1,13 @@
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
+import { TRASH_DAYS } from '../../git/trash';
 import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
-import { removeWorktreeOf } from '../checkout/worktrees';
-import type { Session } from '../session';
+import { worktreeOf } from '../checkout/access';
+import { removeWorktree } from '../checkout/removal';
 import { defineCall, optionalFlag } from './call';
+import { accessFor, leftOverNamed } from './worktrees';
 
 /** The CLI's own command for the agent's conversation, as a line for a shell. */
 function resumeCommandOf({ record, adapter: { cli } }: Agent, folderIsGone: boolean): string | null {
@@ -19,15 +21,7 @@ function resumeCommandOf({ record, adapter: { cli } }: Agent, folderIsGone: bool
   return folderIsGone ? command : `cd ${shellWord(cwd)} && ${command}`;
 }
 
-function refuseIfShared(agent: Agent, session: Session): void {
-  const inside = `${agent.record.checkout.worktree?.path}/`;
-  const other = session.agents.find(
-    (each) => each !== agent && each.adapter.cli && `${each.info.cwd}/`.startsWith(inside),
-  );
-  if (other) throw new Refusal('worktree-in-use', `${other.name} works in the worktree of ${agent.name} too.`);
-}
-
-/** Removes an agent if nothing is lost by it, or if forced. */
+/** Removes an agent if nothing is lost by it, or if forced. With `worktree`, it takes one that is left over too. */
 export const remove = defineCall({
   args: z.strictObject({ agent: z.string(), force: optionalFlag, worktree: optionalFlag }),
   effect: 'changes',
@@ -35,26 +29,43 @@ export const remove = defineCall({
   needs: () => ['rm'],
   async run({ agent: wanted, force = false, worktree: withWorktree = false }, context) {
     const { session } = context;
+    const { agents } = session;
+    const leftOver = withWorktree ? await leftOverNamed(wanted, context) : null;
+    if (leftOver) {
+      const trashed = await removeWorktree({ ...leftOver, owner: null, agents, force }, accessFor(context));
+      const worktree = { path: leftOver.worktree.path, removed: true, ...trashed };
+      return { name: leftOver.name, leftOver: true, resumeCommand: null, worktree };
+    }
     const agent = session.find(wanted);
     const { name } = agent;
     const { worktree } = agent.record.checkout;
     if (!force && agent.adapter.cli && agent.launch && !agent.atRest) {
       throw new Refusal('removal-in-turn', `${name} is in the middle of a turn.`, { agent: name });
     }
-    if (withWorktree && !force) refuseIfShared(agent, session);
-    if (withWorktree) await removeWorktreeOf(agent, force, context, session.services);
+    const removed = withWorktree && (worktree !== null || !force);
+    const trashed = removed
+      ? await removeWorktree({ ...worktreeOf(agent), owner: agent, agents, force }, accessFor(context))
+      : null;
     await session.remove(agent);
     return {
       name,
-      resumeCommand: resumeCommandOf(agent, worktree !== null && withWorktree),
-      worktree: worktree && { path: worktree.path, branch: worktree.branch, removed: withWorktree },
+      leftOver: false,
+      resumeCommand: resumeCommandOf(agent, removed),
+      worktree: worktree && { path: worktree.path, branch: worktree.branch, removed, branchRemoved: false, ...trashed },
     };
   },
-  message({ name, resumeCommand, worktree }) {
-    const lines = [`Removed ${name}.`];
+  message({ name, leftOver, resumeCommand, worktree }) {
+    const lines = [leftOver ? `${name} had no agent.` : `Removed ${name}.`];
     if (resumeCommand) lines.push(`To resume its conversation: ${plainLine(resumeCommand)}`);
-    if (worktree?.removed) lines.push(`Its worktree and the branch ${worktree.branch} are removed.`);
-    else if (worktree) lines.push(`Its work stays in ${plainLine(worktree.path)}, on the branch ${worktree.branch}.`);
+    if (worktree?.removed) {
+      const { branch, branchRemoved } = worktree;
+      const what = branchRemoved
+        ? `Its worktree and the branch ${branch} are removed.`
+        : `Its worktree is removed, and the branch ${branch} stays.`;
+      lines.push(`${what} For ${TRASH_DAYS} days, \`nsq worktrees --restore ${shellWord(name)}\` undoes that.`);
+    } else if (worktree) {
+      lines.push(`Its work stays in ${plainLine(worktree.path)}, on the branch ${worktree.branch}.`);
+    }
     return lines.join('\n');
   },
 });

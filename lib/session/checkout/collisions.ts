@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import type { AgentInfo } from '../../protocol/agent-info';
 
 // Every install rewrites these, and a tool, not a person, resolves their conflicts.
 const LOCKFILE =
@@ -16,7 +15,7 @@ export interface Author {
 }
 
 /** For each author, the files that another has changed too. */
-export function findCollisions(authors: readonly Author[]): AgentInfo['collisions'][] {
+export function findCollisions(authors: readonly Author[]): { file: string; agent: string }[][] {
   const namesByFile = new Map<string, string[]>();
   for (const { name, place, files } of authors) {
     for (const file of files) {

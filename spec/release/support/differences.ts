@@ -16,6 +16,11 @@ export const REWORDINGS: Rewording[] = [
     today: 'use dangerous mode, reach an agent that has it on, or give',
     why: 'The refusal names all that "dangerous" allows.',
   },
+  {
+    released: 'the branch fix are removed.',
+    today: 'the branch fix are removed. For 14 days, `nsq worktrees --restore fix` undoes that.',
+    why: 'A removed worktree goes to the trash.',
+  },
 ];
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;

@@ -23,7 +23,7 @@ const schema = z.object({
 });
 
 /** What git last said of the agent's folder. */
-type GitFacts = Pick<AgentInfo, 'repository' | 'branch' | 'changes'>;
+type GitFacts = Pick<AgentInfo, 'repository' | 'branch' | 'changes' | 'landing'>;
 
 type Checkout = SliceOf<typeof schema, { git: GitFacts | null; collisions: AgentInfo['collisions'] }>;
 
@@ -60,6 +60,7 @@ export const checkout: Part<Checkout, CheckoutEvent> = {
     branch: slice.worktree?.branch ?? null,
     worktree: slice.worktree?.path ?? null,
     changes: null,
+    landing: null,
     ...slice.git,
     collisions: [...slice.collisions],
   }),

@@ -7,3 +7,4 @@ export { lastTurn } from './last-turn';
 export { life } from './life';
 export { permissions } from './permissions';
 export { queue } from './queue';
+export { task } from './task';

@@ -1,0 +1,96 @@
+// What a checkout holds beyond HEAD. Plumbing does all of it: `git add` and `git status` run git in each submodule, and
+// `git add` skips files outside a sparse checkout. In this file `git` is at the top of the checkout.
+import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Environment } from '../protocol/program';
+import { unlessStalled } from '../system/stalling-paths';
+import { asInput, nullIfMissing, type RawName, stampsOf, toRawName } from './files';
+import type { Git } from './git';
+import { INERT_DIFF } from './inert';
+
+const CHANGED_NAMES = ['--name-only', '-z', '--no-renames', ...INERT_DIFF];
+
+/** Runs `work` on a copy of the index, so that the real one stays untouched. */
+export function withScratchIndex<T>(git: Git, work: (git: Git) => Promise<T>): Promise<T> {
+  return git.inScratchFolder(async (folder) => {
+    const index = await git.ownPath('index');
+    const copy = join(folder, 'index');
+    // git trusts a file's saved size and time only if the index is newer than that.
+    await unlessStalled(index, () => cp(index, copy, { preserveTimestamps: true }).catch(nullIfMissing));
+    return work(git.with({ GIT_INDEX_FILE: copy }).configured({ 'core.splitIndex': 'false' }));
+  });
+}
+
+/** Gives `work` the variables with which git writes its objects outside the repository, to be thrown away. */
+export function withScratchObjects<T>(git: Git, work: (variables: Environment) => Promise<T>): Promise<T> {
+  return git.inScratchFolder(async (folder) => {
+    await mkdir(join(folder, 'info'));
+    await writeFile(join(folder, 'info/alternates'), `${await git.ownPath('objects')}\n`);
+    return work({ GIT_OBJECT_DIRECTORY: folder });
+  });
+}
+
+export async function updateIndex(git: Git, options: string[], names: RawName[]): Promise<void> {
+  if (names.length > 0) await git.withInput(asInput(names)).text('update-index', ...options, '-z', '--stdin');
+}
+
+/** Each entry is "MODE OBJECT STAGE<tab>NAME", and the stage may be left out. */
+export async function setIndexEntries(git: Git, entries: RawName[]): Promise<void> {
+  if (entries.length > 0) await git.withInput(asInput(entries)).text('update-index', '-z', '--index-info');
+}
+
+export const nameOfEntry = (entry: RawName): RawName => entry.slice(entry.indexOf('\t') + 1);
+
+/** New files that git does not ignore, less those that nsq copied in, and new repositories. */
+export async function untrackedIn(
+  git: Git,
+  copied: readonly string[],
+): Promise<Record<'files' | 'repositories', RawName[]>> {
+  const copies = new Set(copied.map(toRawName));
+  const names = (await git.names('ls-files', '-z', '--others', '--exclude-standard')).filter(
+    (name) => !copies.has(name),
+  );
+  return {
+    files: names.filter((name) => !name.endsWith('/')),
+    repositories: names.filter((name) => name.endsWith('/')).map((name) => name.slice(0, -1)),
+  };
+}
+
+/** Makes git look again at files that are there, though it was told not to. It changes the index. */
+async function revealHidden(git: Git): Promise<void> {
+  const entries = await git.names('ls-files', '-z', '-v');
+  const tagged = (tag: RegExp): RawName[] => entries.filter((entry) => tag.test(entry)).map((entry) => entry.slice(2));
+  await updateIndex(git, ['--no-assume-unchanged'], tagged(/^[hs]/));
+  const skipped = [...(await stampsOf(git.folder, tagged(/^[Ss]/)))];
+  const present = skipped.filter(([, stamp]) => stamp !== null).map(([name]) => name);
+  await updateIndex(git, ['--no-skip-worktree'], present);
+}
+
+/** Tracked files that differ from HEAD in the index or on disk, also under `--assume-unchanged` or `--skip-worktree`. */
+export function editedFiles(git: Git): Promise<RawName[]> {
+  return withScratchIndex(git, async (scratch) => {
+    await revealHidden(scratch);
+    const unstaged = await scratch.configured({ 'diff.autoRefreshIndex': 'true' }).names('diff', ...CHANGED_NAMES);
+    const staged = await scratch.names('diff', '--cached', ...CHANGED_NAMES);
+    return [...new Set([...unstaged, ...staged])];
+  });
+}
+
+/** Stages edits, deletions and new files. Copies and new repositories stay out. */
+export async function stageAll(git: Git, copied: readonly string[]): Promise<void> {
+  const edited = await git.names('diff-files', ...CHANGED_NAMES);
+  const { files } = await untrackedIn(git, copied);
+  // A name that is gone may lead through what is now a link, which git would refuse to look behind.
+  const deleted = new Set(await git.names('diff-files', '--diff-filter=D', ...CHANGED_NAMES));
+  await updateIndex(git, ['--force-remove'], [...deleted]);
+  const present = [...new Set(edited)].filter((name) => !deleted.has(name));
+  await updateIndex(git, ['--add', '--remove', '--replace'], [...present, ...files]);
+}
+
+/** The tree of all that a commit would take. */
+export function treeOfFiles(git: Git, copied: readonly string[]): Promise<string> {
+  return withScratchIndex(git, async (scratch) => {
+    await stageAll(scratch, copied);
+    return scratch.line('write-tree');
+  });
+}

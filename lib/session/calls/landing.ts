@@ -1,0 +1,177 @@
+// The way of an agent's work to the user's branch: diff, commit, update and merge.
+import * as z from 'zod/mini';
+import { Refusal, wrongUsage } from '../../errors/refusal';
+import { commitAll, subjectFor } from '../../git/commit';
+import { listed } from '../../git/files';
+import { type Merged, type MergeOrder, mergeWorktree, previewMerge } from '../../git/merge';
+import { refuseIfGone } from '../../git/target';
+import { type Updated, updateWorktree } from '../../git/update';
+import { counted } from '../../text/count';
+import { plainLine } from '../../text/plain';
+import type { Agent } from '../agent/agent';
+import { diffAsText, streamDiff } from '../checkout/diff';
+import { defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
+import { needsToReach } from './guard';
+import { send } from './prompts';
+import { accessFor, findWorktree } from './worktrees';
+
+function refuseInTurn(agent: Agent | null): void {
+  if (!agent?.adapter.cli || !agent.inTurn) return;
+  const { name } = agent;
+  throw new Refusal('merge-in-turn', `${name} is in the middle of a turn, so its work may be half done.`, {
+    agent: name,
+  });
+}
+
+function checkMessage(message: string | undefined): void {
+  if (message?.trim() === '') throw wrongUsage('The message is empty. Write one, or leave it out.');
+  if (message?.includes('\0')) throw wrongUsage('The message holds a NUL byte, which git does not take.');
+}
+
+/** A client that takes bytes gets the patch that way, and the result is empty. */
+export const diff = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  async run({ agent }, context) {
+    const { session, output } = context;
+    const target = session.find(agent);
+    session.git.lookSoon(target);
+    if (!output) return diffAsText(target, accessFor(context));
+    await streamDiff(target, accessFor(context), output);
+    return '';
+  },
+});
+
+export const commit = defineCall({
+  args: z.strictObject({ agent: z.string(), message: optionalText }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  async run({ agent, message }, context) {
+    checkMessage(message);
+    const found = await findWorktree(agent, context);
+    const { name, owner } = found;
+    const subject = subjectFor(name, owner?.record.task.uncommittedTask ?? owner?.record.task.task ?? null);
+    const committed = await accessFor(context).changing(found, async (git, record) => {
+      refuseInTurn(owner);
+      await refuseIfGone(record);
+      return commitAll(git, record.copied, message, subject);
+    });
+    owner?.apply({ type: 'work-committed' });
+    if (owner) await context.session.git.refresh(owner);
+    return { name, ...committed };
+  },
+  message({ name, commit: id, branch, subject, leftOut }) {
+    const lines = [
+      id
+        ? `Committed ${id.slice(0, 7)} on ${branch ?? 'a detached HEAD'}: ${subject}`
+        : `${name} has nothing to commit.`,
+    ];
+    if (leftOut.length > 0) lines.push(`Left out, since each is a repository of its own: ${listed(leftOut)}.`);
+    return lines.join('\n');
+  },
+});
+
+const mergeArgs = z.strictObject({
+  agent: z.string(),
+  message: optionalText,
+  squash: optionalFlag,
+  into: optionalText,
+});
+
+function orderOf({ message, squash, into }: z.infer<typeof mergeArgs>, name: string, owner: Agent | null): MergeOrder {
+  checkMessage(message);
+  return { message, squash, into, subject: subjectFor(name, owner?.record.task.task ?? null) };
+}
+
+function mergeSummary({ branch, into, how, uncommitted, upstreamCommits }: Merged): string {
+  if (how === 'already') return `${into} has all of ${branch} already.`;
+  if (how === 'squash') return `Merged ${branch} into ${into}, as one commit.`;
+  const merged = `Merged ${branch} into ${into}${uncommitted ? ', with its uncommitted work as a commit of its own' : ''}.`;
+  if (upstreamCommits === 0) return merged;
+  return `${merged} It builds on ${counted(upstreamCommits, 'commit')} from the upstream of ${into}, which came along.`;
+}
+
+/** What `merge` would do with the same arguments. `message` in the result is the subject that it would use. */
+export const mergePreview = defineCall({
+  args: mergeArgs,
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  async run(args, context) {
+    const access = accessFor(context);
+    const found = await findWorktree(args.agent, context);
+    const record = await access.recordOf(found);
+    return previewMerge(access.gitIn(record.path), record, orderOf(args, found.name, found.owner));
+  },
+});
+
+export const merge = defineCall({
+  args: mergeArgs,
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  async run(args, context) {
+    const access = accessFor(context);
+    const found = await findWorktree(args.agent, context);
+    const { name, owner } = found;
+    const order = orderOf(args, name, owner);
+    refuseInTurn(owner);
+    const merged = await access.changing(found, async (git, record) => {
+      refuseInTurn(owner);
+      try {
+        return await mergeWorktree(git, access.records, record, order);
+      } finally {
+        // A refusal has news for the rows too, such as a conflict with what the user has committed.
+        context.session.git.lookSoonAtRepository(record.repository);
+      }
+    });
+    owner?.apply({ type: 'work-merged' });
+    if (owner) await context.session.git.refresh(owner);
+    return { ...merged, summary: mergeSummary(merged) };
+  },
+  message: ({ summary }) => summary,
+});
+
+function promptFor({ from, conflicts, mergeIsOpen }: Updated): string {
+  const files = conflicts.map((file) => `- ${plainLine(file)}`).join('\n');
+  const finish = mergeIsOpen ? 'stage those files, and commit to conclude the merge' : 'and stage those files';
+  return `The new commits of ${from} were merged into your branch, and these files conflict:\n${files}\nResolve each conflict so that the intent of both sides is kept, ${finish}.`;
+}
+
+/** A conflict is a result, with the markers left in the worktree. While they are there, it gives that result again. */
+export const update = defineCall({
+  args: z.strictObject({ agent: z.string(), ask: optionalFlag }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: ({ agent, ask }, { session }) => ['command', ask === true && needsToReach(session.find(agent))],
+  async run({ agent, ask }, context) {
+    const found = await findWorktree(agent, context);
+    const { name, owner } = found;
+    const canAsk = Boolean(owner?.adapter.cli);
+    if (ask && !canAsk)
+      throw new Refusal('cannot-ask', `${name} is not an agent CLI, so it cannot be asked to resolve conflicts.`);
+    const updated = await accessFor(context).changing(found, (git, record) => {
+      refuseInTurn(owner);
+      return updateWorktree(git, record);
+    });
+    if (owner) await context.session.git.refresh(owner);
+    const asks = owner && ask && updated.conflicts.length > 0;
+    const sending = asks
+      ? await send.run({ agents: [owner.id], text: promptFor(updated), whenDone: true }, context)
+      : null;
+    return { name, ...updated, canAsk, queued: sending?.queued[0] ?? null };
+  },
+  message({ name, branch, from, commits, conflicts, staleSubmodules, queued }) {
+    const lines = [];
+    if (commits > 0) lines.push(`Brought ${counted(commits, 'commit')} of ${from} into ${branch}.`);
+    if (conflicts.length > 0) lines.push(`The worktree of ${name} has conflicts in: ${listed(conflicts)}.`);
+    if (lines.length === 0) lines.push(`${branch} has all of ${from} already.`);
+    if (staleSubmodules.length > 0)
+      lines.push(`These submodules are still at their old commits: ${listed(staleSubmodules)}.`);
+    if (queued) lines.push(send.message?.({ sent: [], queued: [queued] }));
+    return lines.join('\n');
+  },
+});

@@ -1,0 +1,73 @@
+// How a call reaches a worktree: git with its caller's environment, nsq's record of it, and its turn in the repository.
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Refusal } from '../../errors/refusal';
+import { Git } from '../../git/git';
+import { type Worktree, type WorktreeRecord, WorktreeRecords } from '../../git/records';
+import { withRepositoryLock } from '../../git/repository-lock';
+import type { SessionPaths } from '../../protocol/paths';
+import { releaseLock, takeLock } from '../../store/lock';
+import { plainLine } from '../../text/plain';
+import type { Agent } from '../agent/agent';
+import type { Work } from '../services';
+
+const LOCK_POLL_MS = 100;
+
+/** A worktree by the name that the user knows it by. */
+export interface NamedWorktree {
+  name: string;
+  worktree: Worktree;
+}
+
+export function worktreeOf({ record, name }: Agent): NamedWorktree {
+  const { worktree } = record.checkout;
+  if (worktree) return { name, worktree };
+  throw new Refusal('no-worktree', `${name} has no worktree: it works in ${plainLine(record.identity.cwd)} itself.`);
+}
+
+export class GitAccess {
+  readonly records: WorktreeRecords;
+
+  constructor(
+    readonly paths: SessionPaths,
+    readonly work: Work,
+  ) {
+    this.records = new WorktreeRecords(paths.home);
+  }
+
+  gitIn(folder: string): Git {
+    return new Git(folder, this.work.caller.env, { signal: this.work.signal, scratch: this.paths.scratch });
+  }
+
+  recordOf({ name, worktree }: NamedWorktree): Promise<WorktreeRecord> {
+    return this.records.of(this.gitIn(worktree.path), worktree, name);
+  }
+
+  /** Two changes at once would fight over git's locks, and each could count on a branch that the other deletes. */
+  inTurn<T>(repository: string, change: () => Promise<T>): Promise<T> {
+    const { signal, progress } = this.work;
+    const waiting = (): void => progress(`Waiting for other git work in ${plainLine(repository)} to end.\n`);
+    // Other sessions have hosts of their own, and share the repository.
+    const lock = join(this.records.locks, createHash('sha256').update(repository).digest('hex').slice(0, 24));
+    const amongHosts = async (): Promise<T> => {
+      for (let tries = 0; !(await takeLock(lock)); tries++) {
+        if (tries === 0) waiting();
+        await delay(LOCK_POLL_MS);
+        signal.throwIfAborted();
+      }
+      try {
+        return await change();
+      } finally {
+        releaseLock(lock);
+      }
+    };
+    return withRepositoryLock(repository, signal, amongHosts, waiting);
+  }
+
+  /** Runs `change` in its turn, with git at the top of the worktree and the record as it is by then. */
+  async changing<T>(named: NamedWorktree, change: (git: Git, record: WorktreeRecord) => Promise<T>): Promise<T> {
+    const { repository, path } = await this.recordOf(named);
+    return this.inTurn(repository, async () => change(this.gitIn(path), await this.recordOf(named)));
+  }
+}

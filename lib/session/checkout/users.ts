@@ -1,0 +1,47 @@
+// Who would lose their folder if a worktree went.
+import { realPathOrNull } from '../../git/files';
+import type { SessionPaths } from '../../protocol/paths';
+import { setupMark, treeMark } from '../../store/survivors';
+import { processes } from '../../system/process-table';
+import { survey } from '../../system/process-tree';
+import { plainLine } from '../../text/plain';
+import type { Agent } from '../agent/agent';
+import { currentFolder } from '../agent/shell-folder';
+import { agentsEverywhere } from './inventory';
+
+// nsq's own looks at the folder, and git's daemons, which end with it.
+const GIT_PROGRAM = /^git(-|$)/;
+
+export const isInside = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
+
+/** The agents other than its owner that work in the folder, or would reopen there. */
+export async function agentsIn(
+  folder: string,
+  owner: Agent | null,
+  agents: Agent[],
+  paths: SessionPaths,
+): Promise<string[]> {
+  const isThere = async (cwd: string): Promise<boolean> =>
+    isInside((await realPathOrNull(cwd).catch(() => null)) ?? cwd, folder);
+  const names: string[] = [];
+  for (const agent of agents)
+    if (agent !== owner && (await isThere(await currentFolder(agent)))) names.push(agent.name);
+  for (const { session, record } of await agentsEverywhere(paths, [])) {
+    if (await isThere(record.identity.cwd)) names.push(`${plainLine(record.identity.name)} of session ${session}`);
+  }
+  return names;
+}
+
+/** The processes in the folder that would outlive its owner. */
+export async function processesIn(folder: string, owner: Agent | null, paths: SessionPaths): Promise<string[]> {
+  const inside = [...(await processes.folders())].filter(([, cwd]) => isInside(cwd, folder)).map(([pid]) => pid);
+  if (inside.length === 0) return [];
+  const marks = owner ? [treeMark(paths, owner.id), setupMark(paths, owner.id)] : [];
+  const root = owner?.record.life.process;
+  const { members, daemons } = await survey({ roots: root ? [root] : [], marked: (mark) => marks.includes(mark) });
+  const harmless = new Set([process.pid, ...[...members, ...daemons].map(({ pid }) => pid)]);
+  const others = await processes.some(inside.filter((pid) => !harmless.has(pid)));
+  return others
+    .filter(({ name }) => !GIT_PROGRAM.test(name))
+    .map(({ name, pid }) => `${plainLine(name)} (process ${pid})`);
+}
