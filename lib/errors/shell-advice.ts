@@ -47,6 +47,8 @@ const ADVICE = {
   'foreign-commits': () => 'Use --squash to land only its own work, or --into to choose another branch.',
   'no-target': (agent) => `Choose a branch with \`nsq merge ${agent} --into BRANCH\`.`,
   'target-not-checked-out': (_agent, branch) => `With --into ${branch}, it is merged with no checkout.`,
+  'nothing-to-push': (agent) => `\`nsq commit ${agent}\` commits its work.`,
+  'gh-needs-login': () => '`gh auth login` logs it in.',
   'saving-fails': () => 'Fix that, or use `nsq down --force`.',
   'cannot-detach': () => '`nsq down` saves and stops it.',
 } satisfies Record<string, Advice>;

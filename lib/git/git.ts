@@ -31,7 +31,7 @@ interface Overrides {
   input?: string | Uint8Array;
 }
 
-interface GitResult {
+export interface GitResult {
   code: number;
   stdout: Buffer;
   stderr: Buffer;

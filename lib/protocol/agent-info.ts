@@ -45,6 +45,14 @@ export interface WorktreeInfo {
   expires: string | null;
 }
 
+export interface PullRequest {
+  number: number;
+  url: string;
+  state: 'open' | 'merged' | 'closed';
+  /** Null until gh has answered, and while it fails to. */
+  checks: 'none' | 'pending' | 'passing' | 'failing' | null;
+}
+
 /** An agent as `nsq ls --json` prints it. Scripts rely on it: fields are added, never changed. */
 export interface AgentInfo {
   id: string;
@@ -86,6 +94,8 @@ export interface AgentInfo {
   branch: string | null;
   /** Its own worktree, if nsq made one. */
   worktree: string | null;
+  /** The one that nsq opened or found for its branch. */
+  pullRequest: PullRequest | null;
   changes: { files: number; added: number; removed: number } | null;
   /** Null without a worktree, and until git has looked. */
   landing: Landing | null;

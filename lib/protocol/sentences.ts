@@ -1,12 +1,14 @@
 // What both the host and a command have to say, since either may be the one that is left to say it.
 import type { Guarded } from '../config/types';
 import { Refusal } from '../errors/refusal';
+import { plainLine } from '../text/plain';
+import type { AgentInfo, PullRequest } from './agent-info';
 
 const GUARDED_ACTS: Record<Guarded, string> = {
   answer: 'answer a request',
   keys: "type raw keys or slash commands into a pane, or move the user's focus",
   shell: 'type into a shell or a plain command',
-  command: 'start a plain command or merge',
+  command: 'start a plain command, or commit, merge or push',
   dangerous: "use dangerous mode, reach an agent that has it on, or give a CLI's own arguments or --env",
   rm: 'remove an agent',
   down: 'shut the session down',
@@ -19,6 +21,17 @@ export function guardRefusal(need: Guarded): Refusal {
     `Refused: an agent may not ${GUARDED_ACTS[need]} from its own pane. Ask the user to do it. ` +
       `They can allow it with allow = ["${need}"] under [security] in config.toml.`,
   );
+}
+
+export function noWorktree({ name, cwd }: Pick<AgentInfo, 'name' | 'cwd'>): Refusal {
+  return new Refusal('no-worktree', `${name} has no worktree: it works in ${plainLine(cwd)} itself.`);
+}
+
+const CHECKS = { none: 'no checks', pending: 'checks running', passing: 'checks pass', failing: 'checks fail' };
+
+export function pullRequestText({ number, state, checks }: PullRequest): string {
+  if (state !== 'open') return `#${number} ${state}`;
+  return `#${number} ${checks === null ? 'checks unknown' : CHECKS[checks]}`;
 }
 
 export function sessionIsDown(name: string): string {

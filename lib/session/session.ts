@@ -17,6 +17,7 @@ import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
 import { followShell } from './agent/shell-folder';
 import { cleanPrompt } from './agent/typing';
 import { GitWatcher } from './checkout/git-watcher';
+import { PullRequestWatcher } from './checkout/pull-request-watcher';
 import { sweepTrash } from './checkout/trash-sweeper';
 import { leaveWorktree, type Placed, withWorktree } from './checkout/worktrees';
 import { installationOf, missingFolder } from './launch/command';
@@ -32,6 +33,7 @@ export class Session {
   readonly panes: TiledPanes;
   readonly state: StateSaver;
   readonly git: GitWatcher;
+  readonly pullRequests = new PullRequestWatcher();
   readonly events = new Signal<SessionEvent>();
   /** The user has left the last shell. */
   readonly emptied = new Signal();
@@ -146,6 +148,7 @@ export class Session {
     watchDeadline(agent);
     runQueue(agent, () => this.state.save());
     this.git.watch(agent);
+    this.pullRequests.watch(agent);
     followShell(agent, () => this.git.lookSoon(agent));
     return agent;
   }

@@ -18,6 +18,7 @@ import { log } from './log';
 import { ls } from './ls';
 import { merge } from './merge';
 import { peek } from './peek';
+import { push } from './push';
 import { queue } from './queue';
 import { restart } from './restart';
 import { rm } from './rm';
@@ -56,6 +57,7 @@ export const commands: readonly Command[] = [
   commit,
   update,
   merge,
+  push,
   worktrees,
   log,
   stop,

@@ -1,4 +1,5 @@
 import type { AgentInfo } from '../../protocol/agent-info';
+import { pullRequestText } from '../../protocol/sentences';
 import type { Status } from '../../status/types';
 import { plainLine } from '../../text/plain';
 import { listAgents } from '../client';
@@ -18,7 +19,7 @@ const COLOURS: Record<Status, string> = {
 };
 
 function marksOf(agent: AgentInfo): string[] {
-  const { dangerousUntil, changes, landing, queued } = agent;
+  const { dangerousUntil, changes, landing, pullRequest, queued } = agent;
   const timeLeft = dangerousUntil ? ` for ${roughDuration(Date.parse(dangerousUntil) - Date.now())}` : '';
   const collision = agent.collisions.find(({ conflicts }) => conflicts !== false);
   return [
@@ -31,6 +32,7 @@ function marksOf(agent: AgentInfo): string[] {
     queued > 0 && `${queued} queued${agent.queueHeld ? ', held' : ''}`,
     agent.worktree && `${agent.branch}${changes ? ` +${changes.added} -${changes.removed}` : ''}`,
     landing && landing.state !== 'empty' && landing.state,
+    pullRequest && pullRequestText(pullRequest),
     collision && `${collision.agent} changed ${collision.file} too`,
   ].flatMap((mark) => (mark ? `[${mark}]` : []));
 }

@@ -1,13 +1,15 @@
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
+import { describeLosses, lossesOf } from '../../git/losses';
 import { TRASH_DAYS } from '../../git/trash';
 import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { worktreeOf } from '../checkout/access';
 import { removeWorktree } from '../checkout/removal';
-import { defineCall, optionalFlag } from './call';
-import { accessFor, leftOverNamed } from './worktrees';
+import { agentsIn, processesIn } from '../checkout/users';
+import { defineCall, nothingGuarded, oneAgent, optionalFlag } from './call';
+import { accessFor, findWorktree, leftOverNamed } from './worktrees';
 
 /** The CLI's own command for the agent's conversation, as a line for a shell. */
 function resumeCommandOf({ record, adapter: { cli } }: Agent, folderIsGone: boolean): string | null {
@@ -20,6 +22,24 @@ function resumeCommandOf({ record, adapter: { cli } }: Agent, folderIsGone: bool
   const command = [...variables, ...cli.resumeCommand(conversation).map(shellWord)].join(' ');
   return folderIsGone ? command : `cd ${shellWord(cwd)} && ${command}`;
 }
+
+/** What stands in the way of removing a worktree, and would be overridden by force. */
+export const removalPreview = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  async run({ agent }, context) {
+    const access = accessFor(context);
+    const found = await findWorktree(agent, context);
+    const record = await access.recordOf(found);
+    const losses = describeLosses(await lossesOf(access.gitIn(record.path), access.records, record));
+    const agents = await agentsIn(record.path, found.owner, context.session.agents, access.paths);
+    // An agent's own processes would only repeat its name.
+    const users = agents.length > 0 ? agents : await processesIn(record.path, found.owner, access.paths);
+    return { losses, users, trashDays: TRASH_DAYS };
+  },
+});
 
 /** Removes an agent if nothing is lost by it, or if forced. With `worktree`, it takes one that is left over too. */
 export const remove = defineCall({

@@ -2,11 +2,11 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Refusal } from '../../errors/refusal';
 import { Git } from '../../git/git';
 import { type Worktree, type WorktreeRecord, WorktreeRecords } from '../../git/records';
 import { withRepositoryLock } from '../../git/repository-lock';
 import type { SessionPaths } from '../../protocol/paths';
+import { noWorktree } from '../../protocol/sentences';
 import { releaseLock, takeLock } from '../../store/lock';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
@@ -23,7 +23,7 @@ export interface NamedWorktree {
 export function worktreeOf({ record, name }: Agent): NamedWorktree {
   const { worktree } = record.checkout;
   if (worktree) return { name, worktree };
-  throw new Refusal('no-worktree', `${name} has no worktree: it works in ${plainLine(record.identity.cwd)} itself.`);
+  throw noWorktree(record.identity);
 }
 
 export class GitAccess {

@@ -21,6 +21,11 @@ export const REWORDINGS: Rewording[] = [
     today: 'the branch fix are removed. For 14 days, `nsq worktrees --restore fix` undoes that.',
     why: 'A removed worktree goes to the trash.',
   },
+  {
+    released: 'start a plain command or merge',
+    today: 'start a plain command, or commit, merge or push',
+    why: 'The refusal names all that "command" allows.',
+  },
 ];
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;

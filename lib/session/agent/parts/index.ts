@@ -6,5 +6,6 @@ export { identity } from './identity';
 export { lastTurn } from './last-turn';
 export { life } from './life';
 export { permissions } from './permissions';
+export { pullRequest } from './pull-request';
 export { queue } from './queue';
 export { task } from './task';

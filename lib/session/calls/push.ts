@@ -1,0 +1,71 @@
+import * as z from 'zod/mini';
+import { Refusal } from '../../errors/refusal';
+import { subjectFor } from '../../git/commit';
+import { Gh } from '../../git/gh';
+import { type OpenPullRequest, openPullRequest } from '../../git/pull-request';
+import { planPush, pushBranch, type Pushed, setUpstream } from '../../git/push';
+import { refuseIfGone } from '../../git/target';
+import { counted } from '../../text/count';
+import { plainLine } from '../../text/plain';
+import { shellWord } from '../../text/shell';
+import { worktreeOf } from '../checkout/access';
+import { defineCall, optionalFlag } from './call';
+import { accessFor } from './worktrees';
+
+function pushSentence({ branch, remote, commit, outcome }: Pushed): string {
+  const sentence =
+    outcome === 'up-to-date' ? `${remote} has all of ${branch} already` : `Pushed ${branch} to ${remote}`;
+  return plainLine(`${sentence}, at ${commit.slice(0, 7)}.`);
+}
+
+function summaryOf(pushed: Pushed, pullRequest: OpenPullRequest | null): string {
+  const lines = [pushSentence(pushed)];
+  if (pullRequest) {
+    const { number, base, url, isNew } = pullRequest;
+    lines.push(plainLine(`${isNew ? 'Opened pull request' : 'Its pull request is'} #${number}, into ${base}: ${url}`));
+  } else {
+    lines.push(...pushed.remarks);
+  }
+  if (pushed.uncommitted > 0) lines.push(`Uncommitted work in ${counted(pushed.uncommitted, 'file')} stayed behind.`);
+  return lines.join('\n');
+}
+
+/** It takes only commits, so it may run in the middle of a turn. */
+export const push = defineCall({
+  args: z.strictObject({ agent: z.string(), pullRequest: optionalFlag }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  async run({ agent: wanted, pullRequest: wantsPullRequest }, context) {
+    const { session, caller, signal } = context;
+    const agent = session.find(wanted);
+    const access = accessFor(context);
+    const record = await access.recordOf(worktreeOf(agent));
+    await refuseIfGone(record);
+    const git = access.gitIn(record.path);
+    const plan = await planPush(git, record);
+    // The network and a pre-push hook can take minutes, so other git work does not wait for this.
+    const pushed = await pushBranch(git, record, plan);
+    session.pullRequests.useEnvironment(agent, caller.env);
+    if (pushed.outcome !== 'up-to-date') agent.apply({ type: 'commits-pushed' });
+
+    let pullRequest: OpenPullRequest | null = null;
+    let undone = 'its upstream was not set';
+    try {
+      await access.inTurn(record.repository, () => setUpstream(git, plan, pushed.commit));
+      await session.git.refresh(agent);
+      undone = 'no pull request was opened';
+      if (wantsPullRequest) {
+        const subject = subjectFor(agent.name, agent.record.task.task);
+        pullRequest = await openPullRequest(git, new Gh(record.path, caller.env, signal), record, plan, subject);
+        agent.apply({ type: 'pull-request-found', number: pullRequest.number, url: pullRequest.url });
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      throw new Refusal(error.code, `${pushSentence(pushed)} But ${undone}: ${error.message}`, error.details);
+    }
+    return { name: agent.name, ...pushed, pullRequest, summary: summaryOf(pushed, pullRequest) };
+  },
+  message: ({ name, summary, uncommitted }) =>
+    uncommitted > 0 ? `${summary} \`nsq commit ${shellWord(name)}\` commits it.` : summary,
+});
