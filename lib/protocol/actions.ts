@@ -4,7 +4,7 @@ export type Tiling = (typeof TILINGS)[number];
 export const SIDES = ['left', 'right', 'up', 'down'] as const;
 export type Side = (typeof SIDES)[number];
 
-export const GROUPS = ['Move', 'Requests', 'Session', 'Agents', 'Review', 'Layout'] as const;
+export const GROUPS = ['Move', 'Requests', 'Session', 'Agents', 'Review', 'Git', 'Layout'] as const;
 
 export interface Action {
   /** Spelled by `keyName`. */
@@ -52,7 +52,12 @@ export const actions = {
   paste: { keys: [']'], help: 'Paste what was last copied', group: 'Review' },
   history: { keys: ['v'], help: 'Read the conversation', group: 'Review' },
   diff: { keys: ['g'], help: 'Read all that it changed', group: 'Review' },
-  merge: { keys: ['G'], help: 'Merge its worktree', group: 'Review' },
+
+  commit: { keys: ['C'], help: 'Commit its work', group: 'Git' },
+  merge: { keys: ['G'], help: 'Merge its worktree', group: 'Git' },
+  push: { keys: ['P'], help: 'Push, open a pull request', group: 'Git' },
+  update: { keys: ['F'], help: 'Update from its base branch', group: 'Git' },
+  worktrees: { keys: ['W'], help: 'Worktrees and the trash', group: 'Git', looks: true },
 
   'split-right': { keys: ['|'], help: 'Split right: a new shell', group: 'Layout' },
   'split-down': { keys: ['-'], help: 'Split down: a new shell', group: 'Layout' },

@@ -179,6 +179,7 @@ export class Workspace {
 
   close(dialog: Dialog): void {
     this.apply({ type: 'dialog-closed', dialog });
+    dialog.closed?.();
   }
 
   isOpen(dialog: Dialog): boolean {

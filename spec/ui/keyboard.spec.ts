@@ -194,11 +194,10 @@ describe('what asks first', () => {
     ['x', 'stop', { agent: 'api' }],
     ['X', 'remove', { agent: 'api', force: true }],
     ['U', 'queue', { agent: 'api', change: 'clear' }],
-    ['G', 'merge', { agent: 'api' }],
     ['Q', 'down', {}],
   ])('%s defaults to no', async (key, call, args) => {
     const session = fakeSession([]);
-    session.add('api', { status: 'working', queued: 1, worktree: '/w' });
+    session.add('api', { status: 'working', queued: 1 });
     const terminal = await session.attach();
     for (const no of ['\r', 'n', '\x1b', '\x03']) await terminal.type(LEADER + key, no);
     expect([session.calls, session.received.api]).toEqual([[], '']);

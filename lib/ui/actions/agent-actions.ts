@@ -1,21 +1,18 @@
 import { Refusal } from '../../errors/refusal';
 import type { ActionName } from '../../protocol/actions';
-import { type AgentInfo, isInTurn } from '../../protocol/agent-info';
+import type { AgentInfo } from '../../protocol/agent-info';
 import type { CallOptions } from '../../session/calls/types';
 import { counted } from '../../text/count';
 import { parseDuration } from '../../text/durations';
 import { causeOf } from '../calls/made-call';
+import { isAtWork } from '../chrome/agent-text';
 import { answerAfterAsking, sendAnswer, type ShownRequest } from '../dialogs/answers';
 import type { ActionContext, ActionHandler } from './handler';
 import { Confirm } from '../dialogs/confirm';
 import { Prompt } from '../dialogs/prompt';
 import { Inbox } from '../dialogs/inbox';
+import { askToRemove } from '../dialogs/remove';
 import type { Workspace } from '../workspace';
-
-/** Whether ending the agent would cut its work off. */
-function isAtWork(agent: AgentInfo): boolean {
-  return agent.kind !== 'shell' && isInTurn(agent);
-}
 
 /** The request of the last frame, which may be older than the agent's. */
 function shownRequest({ scene, agent }: ActionContext): ShownRequest & { whole: boolean } {
@@ -129,17 +126,7 @@ export const agentActions = {
   restart: endTurn('restart', 'Restart'),
   start: ({ workspace, agent }) => workspace.calls.start('start', { agent: agent.id }),
   stop: endTurn('stop', 'Stop'),
-  remove: ({ workspace, agent }) => {
-    const text = [
-      isAtWork(agent) && 'It is in the middle of its work.',
-      'Its pane closes, and what runs in it ends.',
-      agent.worktree && 'Its worktree and branch stay.',
-    ];
-    const remove = (): void => workspace.calls.start('remove', { agent: agent.id, force: true });
-    workspace.open(
-      new Confirm(workspace, { title: `Remove ${agent.name}?`, text: text.filter(Boolean).join(' ') }, remove),
-    );
-  },
+  remove: ({ workspace, agent }) => askToRemove(workspace, agent),
   rename: ({ workspace, agent }) => {
     const rename = (name: string, options: CallOptions): Promise<void> =>
       workspace.calls.makeAndShow('set', { agent: agent.id, name: name.trim() }, options);
@@ -147,11 +134,4 @@ export const agentActions = {
   },
   history: ({ workspace, agent }) => workspace.holdInputFor(openPager(workspace, agent, 'history')),
   diff: ({ workspace, agent }) => workspace.holdInputFor(openPager(workspace, agent, 'diff')),
-  merge: ({ workspace, agent }) => {
-    const merge = (): void => workspace.calls.start('merge', { agent: agent.id });
-    // The host says why there is nothing to merge.
-    if (!agent.worktree) return merge();
-    const text = `The work on ${agent.branch ?? 'its branch'} goes into ${agent.repository ?? 'the main checkout'}. A conflict changes nothing.`;
-    workspace.open(new Confirm(workspace, { title: `Merge ${agent.name}?`, text }, merge));
-  },
 } satisfies Partial<Record<ActionName, ActionHandler>>;

@@ -10,6 +10,7 @@ import type { Scene } from '../scene/scene';
 import type { Workspace } from '../workspace';
 import { agentActions } from './agent-actions';
 import { focusActions } from './focus-actions';
+import { gitActions } from './git-actions';
 import type { ActionHandler } from './handler';
 import { layoutActions } from './layout-actions';
 
@@ -23,6 +24,7 @@ function askToShutDown(workspace: Workspace, why = ''): void {
 const handlers: Record<ActionName, ActionHandler> = {
   ...agentActions,
   ...focusActions,
+  ...gitActions,
   ...layoutActions,
   inbox: ({ workspace }) => workspace.open(new Inbox(workspace)),
   'new-agent': ({ workspace }) =>

@@ -2,6 +2,7 @@ import { counted } from '../../text/count';
 import { timeOfDay } from '../../text/durations';
 import type { Result } from '../../session/calls/types';
 import type { Keymap } from '../input/keymap';
+import { commitText, pruneText, pushText, updateText } from './git-text';
 import type { AnsweredCall } from './made-call';
 
 function settingText({ name, dangerous }: Result<'set'>, keymap: Keymap): string | null {
@@ -20,8 +21,9 @@ function sendingText({ sent, queued: [queued] }: Result<'send'>, keymap: Keymap)
   return `Queued for ${queued.name}, in place ${queued.place}.${hold}`;
 }
 
-function removalText({ name, resumeCommand, worktree }: Result<'remove'>): string {
-  const lines = [`Removed ${name}.`];
+function removalText({ name, leftOver, resumeCommand, worktree }: Result<'remove'>, keymap: Keymap): string {
+  const lines = leftOver ? [] : [`Removed ${name}.`];
+  if (worktree?.removed) lines.push(`The worktree of ${name} is in the trash: ${keymap.label('worktrees')} shows it.`);
   if (worktree && !worktree.removed)
     lines.push(`Its work stays in ${worktree.path}, on the branch ${worktree.branch}.`);
   // This is the last that the user sees of the conversation's id.
@@ -53,7 +55,17 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
     case 'set':
       return settingText(call.result, keymap);
     case 'remove':
-      return removalText(call.result);
+      return removalText(call.result, keymap);
+    case 'commit':
+      return commitText(call.result);
+    case 'push':
+      return pushText(call.result, keymap);
+    case 'update':
+      return updateText(call.result, keymap);
+    case 'pruneWorktrees':
+      return pruneText(call.result);
+    case 'restoreWorktree':
+      return `Restored ${call.result.name}, on the branch ${call.result.branch}.`;
     case 'merge':
       return call.result.summary;
     case 'tile':

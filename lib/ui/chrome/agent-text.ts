@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { AgentInfo } from '../../protocol/agent-info';
+import { type AgentInfo, isInTurn } from '../../protocol/agent-info';
 import type { Status } from '../../status/types';
 import type { Role } from './theme';
 
@@ -45,6 +45,11 @@ export function needsYouText(count: number): string {
 
 export function needsYou(agent: AgentInfo): boolean {
   return agent.status === 'needs-you';
+}
+
+/** Whether ending the agent would cut its work off. */
+export function isAtWork(agent: AgentInfo): boolean {
+  return agent.kind !== 'shell' && isInTurn(agent);
 }
 
 export function repositoryName(agent: AgentInfo): string {

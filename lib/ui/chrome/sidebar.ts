@@ -3,7 +3,8 @@ import type { AgentInfo } from '../../protocol/agent-info';
 import type { Size } from '../../protocol/program';
 import { plainLine } from '../../text/plain';
 import { age, dangerText, needsYou, needsYouText, repositoryName, statusLook } from './agent-text';
-import { type Line, line, type Span, spread, wrap } from './spans';
+import { alarmingCollisions, briefLanding, isWorkInTrouble, landingRows } from './landing-text';
+import { type Line, line, type Span, spansWidth, spread, wrap } from './spans';
 import type { Role } from './theme';
 
 // More than the widest sidebar shows of one text.
@@ -17,6 +18,7 @@ const DENSITIES = [
   { gap: false, shows: 'one line', detailRows: 2 },
 ] as const;
 const SELECTED_DETAIL_ROWS = 8;
+const COLLISIONS_NAMED = 2;
 
 export interface SidebarRow {
   line: Line;
@@ -42,17 +44,28 @@ function cut(text: string, width: number, maxRows: number): { rows: string[]; wh
   return { rows: [...rows.slice(0, maxRows - 1), rest.padEnd(width + 1)], whole: false };
 }
 
+type Note = [text: string | false | null, role: Role];
+
+/** Those that conflict, or may, come first. */
+function collisionNotes(agent: AgentInfo): Note[] {
+  const alarming = alarmingCollisions(agent);
+  const all = [...new Set([...alarming, ...agent.collisions])];
+  const named = all.slice(0, COLLISIONS_NAMED).map(({ file, agent: other, conflicts }): Note => {
+    if (conflicts) return [`conflicts with ${other} in ${basename(file)}`, 'bad'];
+    return [`${other} also changed ${basename(file)}`, conflicts === false ? 'muted' : 'bad'];
+  });
+  const more = all.length - named.length;
+  return [...named, [more > 0 && `+${more} more in common`, alarming.length > named.length ? 'bad' : 'muted']];
+}
+
 /** What else there is to know, a sentence each. */
 function notes(agent: AgentInfo, now: number): [text: string, role: Role][] {
   const running = agent.pid !== null;
-  const all: [string | false | null, Role][] = [
+  const all: Note[] = [
     [agent.requests.length > 1 && `+${agent.requests.length - 1} more in the inbox`, 'attention'],
     [dangerText(agent, now), 'danger'],
     [agent.restartNeeded && 'restart to apply', 'attention'],
-    ...agent.collisions
-      .slice(0, 2)
-      .map(({ file, agent: other }): [string, Role] => [`${other} also changed ${basename(file)}`, 'bad']),
-    [agent.collisions.length > 2 && `+${agent.collisions.length - 2} more in common`, 'bad'],
+    ...collisionNotes(agent),
     [
       agent.queued > 0 && `${agent.queued} queued${agent.queueHeld ? ', held' : ''}`,
       agent.queueHeld ? 'attention' : 'muted',
@@ -72,6 +85,20 @@ function branchSpans({ branch, changes }: AgentInfo, width: number): Span[][] {
       ]
     : [];
   return branch === null && counts.length === 0 ? [] : [spread([[branch ?? '', 'muted']], counts, width)];
+}
+
+/** Stands for the notes that there is no room for. */
+function markOf(agent: AgentInfo, shows: (typeof DENSITIES)[number]['shows']): string {
+  if (shows === 'all') return '';
+  const dangerous = agent.dangerous || agent.dangerousUntil !== null;
+  if (dangerous && shows === 'status') return 'danger ';
+  return dangerous || isWorkInTrouble(agent) ? '! ' : '';
+}
+
+/** As `spread`, with `extra` before `right` if that cuts nothing. */
+function spreadWith(left: Span[], extra: Span | null, right: Span[], width: number): Span[] {
+  const longer: Span[] = extra ? [extra, [' '], ...right] : right;
+  return spread(left, spansWidth([...left, ...longer]) < width ? longer : right, width);
 }
 
 function agentRows(
@@ -98,21 +125,13 @@ function agentRows(
   const time = age(agent.since, input.now);
   const shows = selected ? 'all' : density.shows;
   const status: Span = needsYou(agent) ? [` ${word} `, 'alarm'] : [word, role];
-  const dangerous = agent.dangerous || agent.dangerousUntil !== null;
-  // Stands for the notes that there is no room for.
-  const mark =
-    shows === 'all'
-      ? ''
-      : dangerous && shows === 'status'
-        ? 'danger '
-        : dangerous || agent.collisions.length > 0
-          ? '! '
-          : '';
+  const mark = markOf(agent, shows);
+  const landing = shows === 'all' ? null : briefLanding(agent);
   const rows =
     shows === 'one line'
-      ? [row(spread(name, [[mark, 'danger'], status], width))]
+      ? [row(spreadWith(name, landing, [[mark, 'danger'], status], width))]
       : [
-          row(spread(name, [[agent.kind, 'muted']], width)),
+          row(spread(name, [landing ?? [agent.kind, 'muted']], width)),
           row([indent, ...spread([status, [` ${mark}`.trimEnd(), 'danger']], [[time, 'muted']], inner)]),
         ];
 
@@ -128,7 +147,7 @@ function agentRows(
   for (const [text, look] of notes(agent, input.now)) {
     rows.push(...cut(text, inner, density.detailRows).rows.map((each) => row([indent, [each, look]])));
   }
-  return [...rows, ...branchSpans(agent, inner).map((spans) => row([indent, ...spans]))];
+  return [...rows, ...[...branchSpans(agent, inner), ...landingRows(agent)].map((spans) => row([indent, ...spans]))];
 }
 
 function allRows(density: (typeof DENSITIES)[number], input: SidebarInput): SidebarRow[] {

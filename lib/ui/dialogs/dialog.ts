@@ -30,6 +30,7 @@ export interface Dialog {
   click?(line: number): void;
   /** The session has changed. */
   follow?(): void;
+  closed?(): void;
 }
 
 /** The dialog in the middle of `screen`. */

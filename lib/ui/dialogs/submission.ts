@@ -24,6 +24,7 @@ export class Submission {
   constructor(
     private readonly workspace: Workspace,
     private readonly dialog: Dialog,
+    private readonly afterwards: 'closes' | 'stays open' = 'closes',
   ) {}
 
   get running(): boolean {
@@ -43,15 +44,20 @@ export class Submission {
     this.controller?.abort();
   }
 
+  forgetFailure(): void {
+    this.error = null;
+  }
+
   private async run(submit: Submit): Promise<void> {
     const controller = new AbortController();
     this.controller = controller;
     this.output = '';
+    this.error = null;
     try {
       const work = submit({ signal: controller.signal, onProgress: (piece) => this.showProgress(piece) });
       // With nothing to wait for, there is nothing for the next key to cancel.
       if (work) await work;
-      this.workspace.close(this.dialog);
+      if (this.afterwards === 'closes') this.workspace.close(this.dialog);
     } catch (error) {
       this.showFailure(error, controller.signal);
     }

@@ -1,0 +1,58 @@
+// Where an agent's work stands, in the sidebar's words.
+import type { AgentInfo, Landing, PullRequest } from '../../protocol/agent-info';
+import { pullRequestText } from '../../protocol/sentences';
+import type { Span } from './spans';
+
+const STATES: Record<Landing['state'], Span> = {
+  empty: ['no work yet', 'muted'],
+  unmerged: ['unmerged', 'attention'],
+  conflicts: ['conflicts', 'bad'],
+  pushed: ['pushed', 'accent'],
+  merged: ['merged', 'good'],
+};
+
+/** What follows a pull request's number where there is no room for words. */
+const MARKS = {
+  none: ['', 'accent'],
+  pending: [' ◐', 'busy'],
+  passing: [' ✓', 'good'],
+  failing: [' ✗', 'bad'],
+  unknown: [' ?', 'muted'],
+  merged: [' merged', 'good'],
+  closed: [' closed', 'muted'],
+} satisfies Record<string, Span>;
+
+function markOf({ state, checks }: PullRequest): Span {
+  return MARKS[state === 'open' ? (checks ?? 'unknown') : state];
+}
+
+/** Two changes to one file are no alarm if they are known to merge. */
+export function alarmingCollisions({ collisions }: AgentInfo): AgentInfo['collisions'] {
+  return collisions.filter(({ conflicts }) => conflicts !== false);
+}
+
+export function isWorkInTrouble(agent: AgentInfo): boolean {
+  const { landing, pullRequest } = agent;
+  if (pullRequest?.state === 'open' && pullRequest.checks === 'failing') return true;
+  return landing?.state === 'conflicts' || alarmingCollisions(agent).length > 0;
+}
+
+export function landingSpans({ state, ahead, behind }: Landing): Span[] {
+  return [STATES[state], [ahead > 0 ? ` ↑${ahead}` : '', 'muted'], [behind > 0 ? ` ↓${behind}` : '', 'muted']];
+}
+
+/** A row for the branch, and one for its pull request. */
+export function landingRows({ landing, pullRequest }: AgentInfo): Span[][] {
+  const rows = landing ? [landingSpans(landing)] : [];
+  if (pullRequest) rows.push([[pullRequestText(pullRequest), markOf(pullRequest)[1]]]);
+  return rows;
+}
+
+/** The one thing to say where there is no room for more. */
+export function briefLanding({ landing, pullRequest }: AgentInfo): Span | null {
+  if (pullRequest && landing?.state !== 'conflicts' && (pullRequest.state === 'open' || landing?.state === 'pushed')) {
+    const [mark, role] = markOf(pullRequest);
+    return [`#${pullRequest.number}${mark}`, role];
+  }
+  return landing && landing.state !== 'empty' ? STATES[landing.state] : null;
+}

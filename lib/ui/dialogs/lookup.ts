@@ -1,0 +1,39 @@
+import type { CallOptions } from '../../session/calls/types';
+import { errorText } from '../calls/error-text';
+import { type Line, line, paragraph } from '../chrome/spans';
+import type { Workspace } from '../workspace';
+
+/** What a dialog has to ask the host before it can show it. The dialog opens at once, so it never appears under typing. */
+export class Lookup<Value> {
+  /** Null until the latest request has been answered. */
+  value: Value | null = null;
+  private error: string | null = null;
+  private controller = new AbortController();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  start(ask: (options: CallOptions) => Promise<Value>): void {
+    this.cancel();
+    this.controller = new AbortController();
+    this.value = null;
+    this.error = null;
+    this.workspace.holdInputFor(this.run(ask, this.controller.signal));
+  }
+
+  cancel(): void {
+    this.controller.abort();
+  }
+
+  /** What to show in place of the value. */
+  lines(width: number): Line[] {
+    return this.error === null ? [line(['Looking…', 'muted'])] : paragraph(this.error, width, 'bad');
+  }
+
+  private async run(ask: (options: CallOptions) => Promise<Value>, signal: AbortSignal): Promise<void> {
+    const [outcome] = await Promise.allSettled([ask({ signal })]);
+    if (signal.aborted) return;
+    if (outcome.status === 'fulfilled') this.value = outcome.value;
+    else this.error = errorText(outcome.reason, this.workspace.keymap);
+    this.workspace.redraw();
+  }
+}

@@ -1,0 +1,87 @@
+import type { Result } from '../../session/calls/types';
+import { counted } from '../../text/count';
+import { type Line, line, paragraph } from '../chrome/spans';
+import type { Workspace } from '../workspace';
+import { Decision, type Subject } from './decision';
+import { Lookup } from './lookup';
+import { TextField } from './text-field';
+
+type Preview = Result<'mergePreview'>;
+
+function commitLines({ commits, commitCount, uncommitted }: Preview): Line[] {
+  const unlisted = commitCount - commits.length;
+  return [
+    ...(uncommitted ? [line(['+ its uncommitted work', 'attention'])] : []),
+    ...commits.map(({ id, subject }) => line([`${id} `, 'muted'], [subject])),
+    ...(unlisted > 0 ? [line([`and ${counted(unlisted, 'older commit')}`, 'muted'])] : []),
+  ];
+}
+
+function warningLines({ into, conflicts, squashOnly }: Preview, width: number, updateKey: string): Line[] {
+  if (conflicts.length > 0) {
+    const wayOut = `Close this and update it with ${updateKey}, to resolve that in its worktree.`;
+    return paragraph(`It conflicts with ${into} in: ${conflicts.join(', ')}. ${wayOut}`, width, 'bad');
+  }
+  if (!squashOnly) return [];
+  return paragraph(
+    `It starts with commits that ${into} lacks, so its own work can land only squashed.`,
+    width,
+    'attention',
+  );
+}
+
+function previewLines(preview: Preview, width: number, updateKey: string): Line[] {
+  const { branch, into, commitCount, changes } = preview;
+  if (changes.files.length === 0) return paragraph(`${branch} has nothing that ${into} lacks.`, width);
+  return [
+    ...paragraph(`${branch} into ${into}`, width, 'strong'),
+    line(
+      [`${counted(commitCount, 'commit')}, ${counted(changes.files.length, 'file')}, `],
+      [`+${changes.added}`, 'good'],
+      [` -${changes.removed}`, 'bad'],
+    ),
+    ...warningLines(preview, width, updateKey),
+    line(),
+    ...commitLines(preview),
+  ];
+}
+
+/** Shows what a merge would land and where, and lands it on `y`. */
+export function askToMerge(workspace: Workspace, { id: agent, name }: Subject, onClose?: () => void): void {
+  const preview = new Lookup<Preview>(workspace);
+  const message = new TextField();
+  const into = new TextField();
+  const squash = { key: 's', label: 'Squash it into one commit', on: false };
+  const options = (): { squash?: true; into?: string } => ({
+    squash: squash.on || undefined,
+    into: into.text.trim() || undefined,
+  });
+  let previewed: string | undefined;
+  const look = (): void => {
+    if (previewed === JSON.stringify(options())) return;
+    previewed = JSON.stringify(options());
+    preview.start((call) => workspace.calls.make('mergePreview', { agent, ...options() }, call));
+  };
+  look();
+  workspace.open(
+    new Decision(workspace, {
+      name: 'merge',
+      title: `Merge ${name}?`,
+      body: (width) =>
+        preview.value ? previewLines(preview.value, width, workspace.keymap.label('update')) : preview.lines(width),
+      fields: [
+        { label: 'Message', field: message, placeholder: () => preview.value?.message ?? '' },
+        { label: 'Into', field: into, placeholder: () => preview.value?.into ?? '' },
+      ],
+      ticks: [squash],
+      onChange: look,
+      isReady: () => preview.value?.conflicts.length === 0,
+      submit: (call) =>
+        workspace.calls.makeAndShow('merge', { agent, message: message.text.trim() || undefined, ...options() }, call),
+      onClose() {
+        preview.cancel();
+        onClose?.();
+      },
+    }),
+  );
+}
