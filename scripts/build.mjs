@@ -14,6 +14,7 @@ const BUNDLES = {
   cli: 'lib/cli/main.ts',
   host: 'lib/host/main.ts',
   doctor: 'lib/doctor/main.ts',
+  worktrees: 'lib/session/checkout/main.ts',
   fastify: 'fastify',
   yargs: 'lib/cli/yargs.ts',
 };

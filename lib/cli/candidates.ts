@@ -39,6 +39,7 @@ async function choicesFor(
   current: string,
 ): Promise<readonly string[]> {
   if (flag?.[0] === 'session') return sessionNames(paths.home);
+  if (flag?.[0] === 'restore') return (await import('../session/checkout/main')).namesInTrash(paths);
   if (flag) return command.name === 'wait' && flag[0] === 'for' ? STATUSES : (flag[1].choices ?? []).map(String);
   if (current.startsWith('-'))
     return [...flagsOf(command).flatMap(([name, { hidden }]) => (hidden ? [] : `--${name}`)), '--help'];

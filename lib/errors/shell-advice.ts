@@ -40,6 +40,7 @@ const ADVICE = {
   'work-would-be-lost': (agent) => `Bring it home with \`nsq merge ${agent}\`, or discard it with --force.`,
   'files-would-be-lost': () => 'Move away what you want to keep, or discard it with --force.',
   'worktree-has-processes': () => 'End them or leave the folder first, or use --force.',
+  'in-trash': (agent) => `\`nsq worktrees --restore ${agent}\` brings it back.`,
   'not-in-trash': () => '`nsq worktrees` lists what it has.',
   'branch-taken': (_agent, branch) => `Choose another name; to start from it, use --base ${branch}.`,
   'merge-conflict': (agent) => `\`nsq update ${agent}\` brings the conflicts into its worktree, to be resolved there.`,

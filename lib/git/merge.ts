@@ -12,7 +12,7 @@ import { checkoutOf, findCheckout, refuseIfBusy, unmergedFiles } from './reposit
 import { refuseInnerWork } from './submodules';
 import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
 import { mergeTrees, privateCommit, treeChanges, treeOf, userCommit } from './trees';
-import { editedFiles, treeOfFiles } from './uncommitted';
+import { editedFiles, treeOfFiles, withScratchObjects } from './uncommitted';
 
 const UNTOUCHED = 'Both sides are as they were.';
 const MERGE_HOOKS = ['pre-merge-commit', 'prepare-commit-msg', 'commit-msg'];
@@ -78,7 +78,6 @@ async function baseForMerge(git: Git, record: WorktreeRecord, target: Target, he
 }
 
 async function planMerge(git: Git, record: WorktreeRecord, order: MergeOrder): Promise<Plan> {
-  await refuseIfGone(record);
   await refuseIfBusy(git);
   const branch = await requireOwnBranch(git, record);
   const target = await requireTarget(git, record, order.into);
@@ -103,6 +102,11 @@ async function planMerge(git: Git, record: WorktreeRecord, order: MergeOrder): P
 /** What a merge would do. It changes no file and no branch, and refuses what the merge would refuse in the worktree. */
 export async function previewMerge(anyGit: Git, record: WorktreeRecord, order: MergeOrder): Promise<MergePreview> {
   const git = anyGit.at(record.path);
+  await refuseIfGone(record);
+  return withScratchObjects(git, (objects) => describePlan(git.with(objects), record, order));
+}
+
+async function describePlan(git: Git, record: WorktreeRecord, order: MergeOrder): Promise<MergePreview> {
   const { branch, target, head, base, files, uncommitted, conflicts, foreign } = await planMerge(git, record, order);
   const log = await git.list(
     'log',
@@ -247,6 +251,7 @@ export async function mergeWorktree(
   order: MergeOrder,
 ): Promise<Merged> {
   const git = anyGit.at(record.path);
+  await refuseIfGone(record);
   const plan = await planMerge(git, record, order);
   const { branch, target, head, uncommitted, tree } = plan;
   const home = await checkoutToChange(git, record, plan, order);

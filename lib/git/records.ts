@@ -155,7 +155,8 @@ export class WorktreeRecords {
       const path = join(folder, basename(file, '.json'));
       const record = await this.read({ path });
       // A copy of NSQ_HOME has the records of the original's worktrees.
-      if (record?.path === path) records.push(record);
+      const isOurs = record?.path === path || record?.trashed?.folder === join(this.trash, idOf({ path }));
+      if (record && isOurs) records.push(record);
     }
     return records;
   }

@@ -71,8 +71,9 @@ export async function followRename(git: Git, record: WorktreeRecord): Promise<Wo
   return { ...record, branch: current, ownsBranch: false };
 }
 
-export async function refuseIfGone({ path, branch }: WorktreeRecord): Promise<void> {
+export async function refuseIfGone({ path, branch, name, trashed }: WorktreeRecord): Promise<void> {
   if (await exists(join(path, '.git'))) return;
+  if (trashed) throw new Refusal('in-trash', `The worktree of ${name} is in the trash.`, { agent: name });
   throw new Refusal(
     'worktree-gone',
     `The folder ${plainLine(path)} does not exist. Its commits are still on the branch ${branch}.`,

@@ -139,8 +139,10 @@ export async function refuseIfLocked(git: Git, record: WorktreeRecord): Promise<
 
 /** Moves a worktree to the trash with all that it holds, and deletes its branch if nsq made that. */
 export async function trashWorktree(git: Git, records: WorktreeRecords, saved: WorktreeRecord): Promise<Trashed> {
-  if (await isInTrash(saved)) return { branch: saved.branch, branchRemoved: false };
   const home = steadyGit(git.at(saved.repository));
+  if (await isInTrash(saved)) {
+    return { branch: saved.branch, branchRemoved: (await home.commitOf(`refs/heads/${saved.branch}`)) === null };
+  }
   const admin = await adminFolderOf(home, saved);
   const record = await withCurrentBranch(home, saved, admin);
   const folder = await trashFolderFor(records, record);

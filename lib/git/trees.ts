@@ -2,9 +2,9 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../errors/refusal';
-import { lstatOrNull, pathIn, type RawName, rawNamesIn } from './files';
+import { lstatOrNull, pathIn, type RawName, rawNamesIn, toRawName } from './files';
 import { complaint, type Git, gitFailure } from './git';
-import { nameOfEntry, setIndexEntries, updateIndex } from './uncommitted';
+import { nameOfEntry, setIndexEntries, updateIndex, withScratchIndex } from './uncommitted';
 
 export const SUBMODULE_MODE = '160000';
 export const NO_MODE = '000000';
@@ -130,6 +130,32 @@ function mergeInScratchFolder(git: Git, ours: string, theirs: string): Promise<M
 /** Merges on any git. */
 export async function mergeTrees(git: Git, sides: Sides): Promise<MergedTree> {
   return (await trialMerge(git, sides)) ?? mergeInScratchFolder(git, ...(await commitsOf(git, sides)));
+}
+
+/** git labels conflict markers with the ids of the two commits, which tell a reader nothing. */
+export async function withNamedMarkers(
+  git: Git,
+  result: MergedTree,
+  ours: string,
+  theirs: string,
+): Promise<MergedTree> {
+  if (result.conflicts.length === 0) return result;
+  const label = (_line: string, marker: string): string =>
+    `${marker} ${toRawName(marker.startsWith('<') ? ours : theirs)}`;
+  const conflicts = new Set(result.conflicts);
+  const named: RawName[] = [];
+  for (const entry of await git.names('ls-tree', '-r', '-z', result.tree)) {
+    const [mode, type, object = ''] = entry.split(/[ \t]/);
+    if (type !== 'blob' || !conflicts.has(nameOfEntry(entry))) continue;
+    const text = (await git.bytes('cat-file', 'blob', object)).toString('latin1');
+    const bytes = Buffer.from(text.replace(/^(<{7,}|>{7,}) [0-9a-f]{40,}/gm, label), 'latin1');
+    named.push(`${mode} ${await git.withInput(bytes).line('hash-object', '-w', '--stdin')}\t${nameOfEntry(entry)}`);
+  }
+  return withScratchIndex(git, async (scratch) => {
+    await scratch.text('read-tree', '--reset', result.tree);
+    await setIndexEntries(scratch, named);
+    return { ...result, tree: await scratch.line('write-tree') };
+  });
 }
 
 /**

@@ -66,14 +66,17 @@ async function revealHidden(git: Git): Promise<void> {
   await updateIndex(git, ['--no-skip-worktree'], present);
 }
 
-/** Tracked files that differ from HEAD in the index or on disk, also under `--assume-unchanged` or `--skip-worktree`. */
-export function editedFiles(git: Git): Promise<RawName[]> {
+/** Tracked files that differ from the index, also under `--assume-unchanged` or `--skip-worktree`. */
+export function unstagedFiles(git: Git): Promise<RawName[]> {
   return withScratchIndex(git, async (scratch) => {
     await revealHidden(scratch);
-    const unstaged = await scratch.configured({ 'diff.autoRefreshIndex': 'true' }).names('diff', ...CHANGED_NAMES);
-    const staged = await scratch.names('diff', '--cached', ...CHANGED_NAMES);
-    return [...new Set([...unstaged, ...staged])];
+    return scratch.configured({ 'diff.autoRefreshIndex': 'true' }).names('diff', ...CHANGED_NAMES);
   });
+}
+
+/** Tracked files that differ from HEAD, in the index or on disk. */
+export async function editedFiles(git: Git): Promise<RawName[]> {
+  return [...new Set([...(await unstagedFiles(git)), ...(await git.names('diff', '--cached', ...CHANGED_NAMES))])];
 }
 
 /** Stages edits, deletions and new files. Copies and new repositories stay out. */

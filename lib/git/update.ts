@@ -8,11 +8,19 @@ import { asInput, fromRawName, listed, type RawName } from './files';
 import { complaint, type Git } from './git';
 import { prepareUndo, refuseOverwriting } from './overwriting';
 import { idOf, type WorktreeRecord } from './records';
-import { filesWithMarkers, refuseIfBusy } from './repository';
+import { refuseIfBusy, unmergedFiles } from './repository';
 import { checkOutSubmodules } from './submodules';
 import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
-import { mergeTrees, privateCommit, SUBMODULE_MODE, treeChanges, userCommit } from './trees';
-import { nameOfEntry, setIndexEntries, stageAll, treeOfFiles, updateIndex, withScratchIndex } from './uncommitted';
+import { mergeTrees, privateCommit, SUBMODULE_MODE, treeChanges, userCommit, withNamedMarkers } from './trees';
+import {
+  nameOfEntry,
+  setIndexEntries,
+  stageAll,
+  treeOfFiles,
+  unstagedFiles,
+  updateIndex,
+  withScratchIndex,
+} from './uncommitted';
 
 export interface Updated {
   branch: string;
@@ -42,7 +50,8 @@ function writeFiles(git: Git, record: WorktreeRecord, from: string, to: string):
     await stageAll(scratch, record.copied);
     await scratch.attempt('update-index', '-q', '--refresh');
     const changes = await treeChanges(git, from, to);
-    await refuseOverwriting(git, changes, []);
+    // What is still not staged has been hidden from git.
+    await refuseOverwriting(git, changes, await unstagedFiles(scratch));
     const undo = await prepareUndo(scratch, changes);
     const result = await scratch.uncancellable().attempt('read-tree', '-m', '-u', '--no-recurse-submodules', from, to);
     if (result.code === 0) return;
@@ -67,9 +76,10 @@ async function writeOwnFile(git: Git, name: string, text: string): Promise<void>
   await unlessStalled(path, () => writeFile(path, `${text}\n`));
 }
 
-/** The result of an earlier update, for as long as its markers are in the files. */
+/** The result of an earlier update, for as long as its conflicts are not staged as resolved. */
 async function unresolvedUpdate(git: Git, record: WorktreeRecord): Promise<Updated | null> {
-  const conflicts = (await git.commitOf(beforeUpdateRef(record))) === null ? [] : await filesWithMarkers(git);
+  const conflicts =
+    (await git.commitOf(beforeUpdateRef(record))) === null ? [] : (await unmergedFiles(git)).map(fromRawName);
   const branch = conflicts.length > 0 ? await git.branch() : null;
   const target = branch === null ? null : await findTarget(git, record);
   if (branch === null || target === null) return null;
@@ -96,7 +106,8 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
   const base = ownBase === record.squash?.work ? ownBase : undefined;
   const filesBefore = await treeOfFiles(git, record.copied);
   const snapshot = await privateCommit(git, filesBefore, [head], `The files of ${branch} before an update`);
-  const files = await mergeTrees(git, { ours: snapshot, theirs: source.tip, base });
+  const merged = await mergeTrees(git, { ours: snapshot, theirs: source.tip, base });
+  const files = await withNamedMarkers(git, merged, branch, source.name);
   const committed = await mergeTrees(git, { ours: head, theirs: source.tip, base });
   const message = `Merge branch '${source.name}' into ${branch}`;
   let commit: string | null = null;

@@ -5,7 +5,7 @@ import { isRunning, launches } from './stand-in';
 
 const AGENTS_KEPT = 4;
 
-function seeded(seed: number): () => number {
+export function seeded(seed: number): () => number {
   return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }
 

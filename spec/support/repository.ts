@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Sandbox } from './sandbox';
 
 export function git(box: Sandbox, folder: string, ...args: string[]): string {
@@ -12,12 +12,19 @@ export function git(box: Sandbox, folder: string, ...args: string[]): string {
   }).trimEnd();
 }
 
+/** The git that is first on the PATH of the specs, so that they can be run on any version. */
+export const REAL_GIT = execFileSync('/bin/sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+
+/** git 2.38 brought the trial merge. */
+export const HAS_TRIAL_MERGE = Number(execFileSync(REAL_GIT, ['version'], { encoding: 'utf8' }).split('.')[1]) >= 38;
+
 /** A repository on `main` with these files in one commit, or with no commit if there are none. */
 export function makeRepository(box: Sandbox, files: Record<string, string>, folder = box.project): string {
   box.write(
     join(box.home, '.gitconfig'),
     '[user]\nname = nsq spec\nemail = spec@example.invalid\n[init]\ndefaultBranch = main\n',
   );
+  if (!box.env.PATH.includes(dirname(REAL_GIT))) box.env.PATH = box.env.PATH.replace(':', `:${dirname(REAL_GIT)}:`);
   for (const [name, text] of Object.entries(files)) box.write(join(folder, name), text);
   git(box, box.root, 'init', '--quiet', folder);
   if (Object.keys(files).length > 0) commitAll(box, folder, 'Start');

@@ -1,7 +1,8 @@
 import { wrongUsage } from '../../errors/refusal';
 import type { WorktreeInfo } from '../../protocol/agent-info';
 import { roughDuration } from '../../text/durations';
-import { call } from '../client';
+import { currentCaller } from '../caller';
+import { call, tryCall } from '../client';
 import { defineCommand, jsonFlag, textFlag } from '../command';
 import { print, printJson } from '../output';
 import { printTable } from '../table';
@@ -31,7 +32,9 @@ export const worktrees = defineCommand({
       const { message, ...result } = await changing;
       return json ? printJson(result) : print(message);
     }
-    const found = await call(paths, 'worktrees', {});
+    const found =
+      (await tryCall(paths, 'worktrees', {}))?.result ??
+      (await (await import('../../session/checkout/main')).listWithoutHost(paths, currentCaller()));
     if (json) return printJson(found);
     if (found.length === 0) return print('No worktrees. `nsq run claude --worktree` makes one.');
     const rows = found.map((each) => [each.name, each.state, workOf(each), each.branch, each.path]);

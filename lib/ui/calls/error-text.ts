@@ -45,6 +45,7 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'work-would-be-lost': (key) => `${key('merge')} merges it.`,
   'files-would-be-lost': () => 'Move away what you want to keep.',
   'worktree-has-processes': () => 'End them first.',
+  'in-trash': () => 'Restore it from a shell first.',
   'not-in-trash': null,
   'branch-taken': () => 'Choose another name.',
   'merge-conflict': (key) => `${key('update')} brings the conflicts into its worktree, to be resolved there.`,
