@@ -261,6 +261,7 @@ describe('nsq worktrees', () => {
     expect(box.read(join(folders[1], 'work.txt'))).toBe('other');
     expect((await box.try(['worktrees', '--restore', 'open'])).stderr).toMatch(/trash has no worktree named "open"/);
     await box.nsq('down');
+    expect(await box.nsq('completion', '--words', '--', 'worktrees', '--restore', 'g')).toBe('gone');
     expect(await listed(box)).toEqual({
       done: 'trash',
       open: 'left-over',
