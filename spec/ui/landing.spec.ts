@@ -104,6 +104,19 @@ it.each([
   expect(terminal.screen).toContain('Pushed. C commits that work.');
 });
 
+it('lets a slow push go on behind a closed dialog, and says how it ended', async () => {
+  const call = {} as { signal: AbortSignal; reject(error: Error): void };
+  const push = (_, options) => new Promise((_, reject) => Object.assign(call, options, { reject }));
+  const { session, terminal } = await workspace({ push });
+  await terminal.type(`${LEADER}P`, 'y');
+  await pass(2000);
+  await terminal.type('\r', 'hello');
+  expect([call.signal.aborted, session.received.api]).toEqual([false, 'hello']);
+  call.reject(new Refusal('push-failed', '2 tests failed'));
+  await pass();
+  expect(terminal.screen).toContain('2 tests failed');
+});
+
 describe('an update that conflicts', () => {
   const conflicted = {
     name: 'api',
@@ -215,7 +228,7 @@ describe('a row', () => {
     const { session, terminal } = await workspace();
     for (let index = 0; index < count; index++) session.add(`a${index}`, IN_WORKTREE, { newTab: true });
     await session.change('a0', { pullRequest: { ...PULL_REQUEST, checks: 'passing' } });
-    await session.change('a1', { landing: { ...UNMERGED, state: 'merged' } });
+    await session.change('a1', { status: 'finished', name: 'a1 of api', landing: { ...UNMERGED, state: 'merged' } });
     for (const [index, conflicts] of [false, true, null].entries()) {
       await session.change(`a${index + 2}`, { collisions: [{ file: 'a.txt', agent: 'api', conflicts }] });
     }

@@ -27,6 +27,6 @@ export function updateText(updated: Result<'update'>, keymap: Keymap): string {
 }
 
 export function pruneText({ removed, kept }: Result<'pruneWorktrees'>): string {
-  const moved = `Moved ${counted(removed.length, 'worktree')} to the trash.`;
+  const moved = `Moved ${removed.length > 0 ? counted(removed.length, 'worktree') : 'nothing'} to the trash.`;
   return [moved, ...kept.map(({ name, reason }) => `Kept ${name}. ${reason}`)].join('\n');
 }

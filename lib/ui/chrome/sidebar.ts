@@ -95,10 +95,11 @@ function markOf(agent: AgentInfo, shows: (typeof DENSITIES)[number]['shows']): s
   return dangerous || isWorkInTrouble(agent) ? '! ' : '';
 }
 
-/** As `spread`, with `extra` before `right` if that cuts nothing. */
-function spreadWith(left: Span[], extra: Span | null, right: Span[], width: number): Span[] {
-  const longer: Span[] = extra ? [extra, [' '], ...right] : right;
-  return spread(left, spansWidth([...left, ...longer]) < width ? longer : right, width);
+/** What follows the name on a row of one line: as much as fits. At rest, the glyph can stand for the status. */
+function lineEnd(agent: AgentInfo, status: Span, landing: Span | null, room: number): Span[] {
+  const atRest = agent.status === 'idle' || agent.status === 'finished';
+  if (landing && spansWidth([landing, [' '], status]) <= room) return [landing, [' '], status];
+  return landing && atRest && spansWidth([landing]) <= room ? [landing] : [status];
 }
 
 function agentRows(
@@ -127,9 +128,10 @@ function agentRows(
   const status: Span = needsYou(agent) ? [` ${word} `, 'alarm'] : [word, role];
   const mark = markOf(agent, shows);
   const landing = shows === 'all' ? null : briefLanding(agent);
+  const room = width - spansWidth(name) - mark.length - 1;
   const rows =
     shows === 'one line'
-      ? [row(spreadWith(name, landing, [[mark, 'danger'], status], width))]
+      ? [row(spread(name, [[mark, 'danger'], ...lineEnd(agent, status, landing, room)], width))]
       : [
           row(spread(name, [landing ?? [agent.kind, 'muted']], width)),
           row([indent, ...spread([status, [` ${mark}`.trimEnd(), 'danger']], [[time, 'muted']], inner)]),

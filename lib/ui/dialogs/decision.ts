@@ -69,7 +69,7 @@ export class Decision implements Dialog {
 
   hints(): Hint[] {
     const cancel: Hint = ['Esc', 'cancel'];
-    if (this.submission.running) return [cancel];
+    if (this.submission.running) return [['Enter', 'leave it running'], cancel];
     if (this.editing) return [['Enter', this.name], ['Tab', 'next'], cancel];
     return [
       [this.isReady ? 'y' : '', this.name],
@@ -100,8 +100,9 @@ export class Decision implements Dialog {
   }
 
   key(key: Keystroke): void {
-    if (this.submission.running) return;
     const name = hotkey(key);
+    // A hook can take minutes, and other agents may need the user meanwhile. The bottom line then gives the result.
+    if (this.submission.running) return name === 'Enter' ? this.workspace.close(this) : undefined;
     const { editing } = this;
     const step = { Tab: 1, Down: 1, 'S-Tab': -1, Up: -1 }[name];
     if (step) return this.moveOn(step);

@@ -17,9 +17,8 @@ function commitLines({ commits, commitCount, uncommitted }: Preview): Line[] {
   ];
 }
 
-function warningLines({ into, conflicts, squashOnly }: Preview, width: number, updateKey: string): Line[] {
+function warningLines({ into, conflicts, squashOnly }: Preview, width: number, wayOut: string): Line[] {
   if (conflicts.length > 0) {
-    const wayOut = `Close this and update it with ${updateKey}, to resolve that in its worktree.`;
     return paragraph(`It conflicts with ${into} in: ${conflicts.join(', ')}. ${wayOut}`, width, 'bad');
   }
   if (!squashOnly) return [];
@@ -30,7 +29,7 @@ function warningLines({ into, conflicts, squashOnly }: Preview, width: number, u
   );
 }
 
-function previewLines(preview: Preview, width: number, updateKey: string): Line[] {
+function previewLines(preview: Preview, width: number, wayOut: string): Line[] {
   const { branch, into, commitCount, changes } = preview;
   if (changes.files.length === 0) return paragraph(`${branch} has nothing that ${into} lacks.`, width);
   return [
@@ -40,7 +39,7 @@ function previewLines(preview: Preview, width: number, updateKey: string): Line[
       [`+${changes.added}`, 'good'],
       [` -${changes.removed}`, 'bad'],
     ),
-    ...warningLines(preview, width, updateKey),
+    ...warningLines(preview, width, wayOut),
     line(),
     ...commitLines(preview),
   ];
@@ -56,6 +55,9 @@ export function askToMerge(workspace: Workspace, { id: agent, name }: Subject, o
     squash: squash.on || undefined,
     into: into.text.trim() || undefined,
   });
+  const wayOut = workspace.agents.some(({ id }) => id === agent)
+    ? `To resolve that in its worktree, go to ${name} and update it with ${workspace.keymap.label('update')}.`
+    : 'Resolve that in its worktree first.';
   let previewed: string | undefined;
   const look = (): void => {
     if (previewed === JSON.stringify(options())) return;
@@ -67,8 +69,7 @@ export function askToMerge(workspace: Workspace, { id: agent, name }: Subject, o
     new Decision(workspace, {
       name: 'merge',
       title: `Merge ${name}?`,
-      body: (width) =>
-        preview.value ? previewLines(preview.value, width, workspace.keymap.label('update')) : preview.lines(width),
+      body: (width) => (preview.value ? previewLines(preview.value, width, wayOut) : preview.lines(width)),
       fields: [
         { label: 'Message', field: message, placeholder: () => preview.value?.message ?? '' },
         { label: 'Into', field: into, placeholder: () => preview.value?.into ?? '' },
