@@ -43,6 +43,8 @@ export interface Pushed {
   outcome: 'created' | 'updated' | 'up-to-date';
   /** How many changed files are in no commit. */
   uncommitted: number;
+  /** How many commits of the target went along, because the work builds on them and no remote had them. */
+  carried: number;
   /** What the server said. */
   remarks: string[];
 }
@@ -120,11 +122,17 @@ function remarksIn({ stderr }: GitResult): string[] {
   return remarks.filter(Boolean).slice(-REMARKS_KEPT).map(plainText);
 }
 
+async function unpushedTargetCommits(git: Git, { target }: PushPlan, commit: string): Promise<number> {
+  const base = target?.upstream && (await git.ask('merge-base', commit, target.tip));
+  return base ? Number(await git.line('rev-list', '--count', base, '--not', '--remotes', '--')) : 0;
+}
+
 /** Resolves once the remote has said that it has the commit. The user's pre-push hook runs. */
 export async function pushBranch(git: Git, record: WorktreeRecord, plan: PushPlan): Promise<Pushed> {
   const { branch, remote } = plan;
   const ref = `refs/heads/${branch}`;
   const commit = await git.line('rev-parse', '--verify', ref);
+  const carried = await unpushedTargetCommits(git, plan, commit);
   // Both sides are spelled out, so that neither push.default nor remote.NAME.push can redirect it or force it.
   const refspec = `${ref}:${ref}`;
   const result = await git.with(NO_PROMPTS).attempt('push', '--porcelain', '--', remote, refspec);
@@ -138,6 +146,7 @@ export async function pushBranch(git: Git, record: WorktreeRecord, plan: PushPla
     commit,
     outcome: outcomes[flag] ?? 'updated',
     uncommitted: (await changesSince(git, commit, record.copied)).files.length,
+    carried,
     remarks: remarksIn(result),
   };
 }

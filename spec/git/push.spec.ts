@@ -52,6 +52,11 @@ describe('a push', () => {
     expect(branches()).toBe('main Start\nnsq/api Again');
   });
 
+  it("counts the user's unpushed commits that go along", async () => {
+    const { push } = await withRemote({}, 'git commit -q --allow-empty -m Private');
+    expect([(await push()).carried, (await push()).carried]).toEqual([1, 0]);
+  });
+
   it('sets an upstream that works in a single-branch clone, and leaves fetching whole', async () => {
     const { sh, push } = await withRemote({}, 'git remote set-branches origin main');
     const { commit } = await push();

@@ -26,6 +26,9 @@ function summaryOf(pushed: Pushed, pullRequest: OpenPullRequest | null): string 
   } else {
     lines.push(...pushed.remarks);
   }
+  if (pushed.carried > 0) {
+    lines.push(`It builds on ${counted(pushed.carried, 'unpushed commit')} of its base branch, which went along.`);
+  }
   if (pushed.uncommitted > 0) lines.push(`Uncommitted work in ${counted(pushed.uncommitted, 'file')} stayed behind.`);
   return lines.join('\n');
 }
