@@ -22,6 +22,12 @@ export interface LaunchSpec {
   prompt: string | null;
   /** The one to resume. */
   conversation: string | null;
+  /** Where the CLI last kept its record of that conversation. */
+  transcript: string | null;
+  /** The folder that the CLI has moved to, if it has left `cwd`. */
+  folder: string | null;
+  /** A turn has begun since the arguments were given, so what they asked for once has been done. */
+  argumentsUsed: boolean;
   /** Whether the user wants dangerous mode, with no deadline. */
   dangerous: boolean;
   /** The user switched dangerous mode off: whatever the conversation or the arguments remember of it must go. */
@@ -69,7 +75,8 @@ export interface DriverPort {
 
 export interface Settlement {
   outcome: 'granted' | 'always granted' | 'refused' | 'answered' | 'closed';
-  by: 'pane' | 'nsq answer' | 'dangerous mode' | 'cli';
+  /** `workspace` is a key in the sidebar or the inbox, and `stop` is any way in which nsq ends a launch. */
+  by: 'pane' | 'workspace' | 'nsq answer' | 'dangerous mode' | 'cli' | 'stop';
 }
 
 /** Why the CLI should be started again at once. */
@@ -110,7 +117,7 @@ export interface Driver {
   /** Whether each is in the CLI's record of the conversation that it resumed. Null if there is none to read. */
   findPrompts?(typings: readonly Typing[]): Promise<boolean[] | null>;
   /** Called only for an open, answerable request and an answer that fits it. Sends nothing if it closes meanwhile. */
-  answer?(request: Request, answer: Answer): Promise<void> | void;
+  answer?(request: Request, answer: Answer, settlement?: Settlement): Promise<void> | void;
   /** `grantsPermissions` has become true: grant those that are open. */
   grantOpen?(): Promise<void> | void;
   /** False if there was nothing to interrupt. */
@@ -127,11 +134,17 @@ export interface Diagnosis {
 }
 
 /** What only an agent CLI has. */
-interface CliTraits {
+export interface CliTraits {
   /** Variables that locate its home, saved with the agent. Never one that can hold a secret. */
   readonly homeVariables: readonly string[];
   /** Variables that it sets for its children, which a new pane must not inherit. */
   readonly markers: RegExp | null;
+  /** Variables that decide whose account it uses. */
+  readonly accountVariables: RegExp;
+  /** What it calls itself in its reports, which is what a shell shows as its `guest`. */
+  readonly appName: string;
+  /** Whether these arguments open a conversation at its input box, as against a subcommand or a run for a script. */
+  opensConversation(args: readonly string[]): boolean;
   /** Dangerous mode goes on and off while it runs. */
   readonly liveDangerous: boolean;
   /** The CLI's own command for that conversation. */

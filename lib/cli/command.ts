@@ -35,6 +35,10 @@ export function defineCommand<const Flags extends Record<string, Options>>(comma
 
 export const jsonFlag = { json: { type: 'boolean', describe: 'Print JSON' } } as const;
 
+export const keepEnvFlag = {
+  'keep-env': { type: 'boolean', describe: "Keep the environment of its last launch, in place of this shell's" },
+} as const;
+
 export const textFlag = (describe: string): { type: 'string'; requiresArg: true; describe: string } => ({
   type: 'string',
   requiresArg: true,

@@ -24,6 +24,7 @@ export function isCallName(name: string): name is CallName {
 
 export interface CallOrigin extends CallOptions {
   role: Role;
+  frontEnd: CallContext['frontEnd'];
   caller: Caller;
   output?: Work['output'];
 }
@@ -41,9 +42,9 @@ export class CallRunner {
 
   async make<Name extends CallName>(name: Name, args: Args<Name>, origin: CallOrigin): Promise<Result<Name>> {
     const { session, host, configFile } = this;
-    const { role, signal = new AbortController().signal } = origin;
+    const { role, frontEnd, signal = new AbortController().signal } = origin;
     const call = CALLS[name];
-    const context = { session, host, role, signal };
+    const context = { session, host, role, frontEnd, signal };
     if (role === 'viewer' && call.effect !== 'reads') throw new Refusal('read-only', 'This terminal is read-only.');
     // Programs and the guard go by the config. The other calls do not wait for it, so keys in the workspace stay in order.
     const configRead = configFile.refresh();

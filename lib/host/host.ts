@@ -141,7 +141,8 @@ export class Host {
     if (gone.signal.aborted) return;
     this.foreground ||= !canDetach;
     // What the user has asked for goes on after they detach. Only the workspace itself cancels it.
-    const call: Call = (name, args, options) => this.call(name, args, { ...options, role, caller });
+    const call: Call = (name, args, options) =>
+      this.call(name, args, { ...options, role, frontEnd: 'workspace', caller });
     this.terminals.attach(terminal, { caller, readOnly, focus: focused, canDetach, call });
   }
 

@@ -52,7 +52,7 @@ async function call(host: Host, peer: Peer, opening: Extract<ClientMessage, { ty
   };
   const output = protocol > OLDEST_PROTOCOL ? (bytes: Buffer): Promise<void> => peer.sendBytes(bytes) : undefined;
   const origin = { caller, role: roleOf(caller.env, host.session), signal: peer.gone(), onProgress, output };
-  const result = await host.call(name, parseArgs(name, args), origin);
+  const result = await host.call(name, parseArgs(name, args), { ...origin, frontEnd: 'shell' });
   const message = CALLS[name].message?.(result);
   return message === undefined ? result : Object.assign({ message }, result);
 }

@@ -6,7 +6,7 @@ import type { AgentInfo, PullRequest } from './agent-info';
 
 const GUARDED_ACTS: Record<Guarded, string> = {
   answer: 'answer a request',
-  keys: "type raw keys or slash commands into a pane, or move the user's focus",
+  keys: "move the user's focus, or type raw keys or slash commands into a pane",
   shell: 'type into a shell or a plain command',
   command: 'start a plain command, or commit, merge or push',
   dangerous: "use dangerous mode, reach an agent that has it on, or give a CLI's own arguments or --env",

@@ -30,6 +30,12 @@ export type Occurrence =
   /** How many subagents are at work. */
   | { type: 'background-changed'; tasks: number }
   | { type: 'conversation-changed'; conversation: string; transcript: string | null }
+  /** The CLI has started on a new conversation, since it does not have the one that it was to resume. */
+  | { type: 'conversation-lost' }
+  /** The user has chosen another model in the CLI. */
+  | { type: 'model-changed'; model: string }
+  /** Where the CLI works. Null is the folder that it was started in. */
+  | { type: 'folder-changed'; folder: string | null }
   | { type: 'bypass-changed'; bypassing: boolean }
   | { type: 'notice'; text: string | null }
   /** A program in a shell pane has begun to send reports, or has left. */

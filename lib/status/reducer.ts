@@ -115,6 +115,10 @@ export function reduce(state: State, fact: Fact): State {
       return { ...state, backgroundTasks: fact.tasks };
     case 'conversation-changed':
       return { ...state, conversation: fact.conversation, transcript: fact.transcript };
+    case 'conversation-lost':
+    case 'model-changed':
+    case 'folder-changed':
+      return state;
     case 'bypass-changed':
       return { ...state, bypassing: fact.bypassing };
     case 'notice':

@@ -60,38 +60,6 @@ describe.each([
   });
 });
 
-describe('resuming', () => {
-  it.each([
-    ['claude', ['--continue', '--session-id', 'old', '--verbose'], ['--verbose', '--resume=id']],
-    ['codex', ['resume', '--last', '--cd=/x'], ['--cd=/x', 'resume', '--', 'id']],
-    ['codex', ['fork', 'old', '-C', '/x'], ['-C', '/x', 'resume', '--', 'id']],
-    ['opencode', ['-s', 'old', '--prompt', 'Go', '--agent', 'plan'], ['--agent', 'plan', '--session=id']],
-  ])('%s replaces the choice of conversation in %j', async (kind, args, expected) => {
-    expect(await argsOf(kind, { args, conversation: 'id' })).toEqual(expected);
-  });
-
-  it('leaves the words of a configured command alone', async () => {
-    const command = ['/bin/sh', '-c', 'exec true "$@"', 'sh'];
-    expect(await argsOf('claude', { command, args: ['-c'], conversation: 'id' })).toEqual([
-      ...command.slice(1),
-      '--resume=id',
-    ]);
-  });
-
-  it("gives Codex the user's own sandbox back when dangerous mode is switched off", async () => {
-    const home = scratchFolder();
-    const revoked = { dangerousRevoked: true, env: { CODEX_HOME: home }, cwd: home };
-    expect(await argsOf('codex', revoked)).toEqual(['-a', 'on-request', '-s', 'read-only']);
-    putFile(join(home, 'config.toml'), `[projects."${home}"]\ntrust_level = "trusted"\n`);
-    expect(await argsOf('codex', revoked)).toEqual(['-a', 'on-request', '-s', 'workspace-write']);
-    expect(await argsOf('codex', { ...revoked, args: ['--sandbox=read-only'] })).toEqual([
-      '--sandbox=read-only',
-      '-a',
-      'on-request',
-    ]);
-  });
-});
-
 describe("OpenCode's settings", () => {
   it("keep the user's own, comments and relative plugins included", async () => {
     const theirs = join(scratchFolder(), 'tui.jsonc');

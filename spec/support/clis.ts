@@ -5,7 +5,7 @@ import type { CliKind } from '../../lib/protocol/agent-info';
 import type { Environment } from '../../lib/protocol/program';
 
 // Specs and scripts run from the root of the checkout.
-const INSTALLED = resolve('spec/agents/clis/node_modules');
+const INSTALLED = resolve(process.env.NSQ_SPEC_CLIS ?? 'spec/agents/clis', 'node_modules');
 const MADE_UP_KEY = 'sk-ant-scripted-000000000000000000000000';
 
 interface HomeOptions {

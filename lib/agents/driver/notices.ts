@@ -25,6 +25,7 @@ export class Notices {
   }
 
   conversationLost(): void {
+    emit(this.port, { type: 'conversation-lost' });
     this.problem ??= 'its conversation was lost, so this is a new one';
     this.show();
   }

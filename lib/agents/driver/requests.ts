@@ -18,8 +18,8 @@ export const GRANTED_BY_NSQ: Settlement = { outcome: 'granted', by: 'dangerous m
 
 const OUTCOMES = { yes: 'granted', always: 'always granted', no: 'refused', replies: 'answered' } as const;
 
-export function settlementOf(answer: Answer): Settlement {
-  return { outcome: OUTCOMES[answer.type], by: 'nsq answer' };
+export function settlementOf(answer: Answer, by: Settlement['by'] = 'nsq answer'): Settlement {
+  return { outcome: OUTCOMES[answer.type], by };
 }
 
 function acceptedInPane({ kind }: Request): Settlement {

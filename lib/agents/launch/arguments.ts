@@ -1,42 +1,85 @@
-import type { LaunchSpec } from '../adapter';
+/** A CLI's flags by name, each with the value that it takes: none, any, several, or one that matches. */
+export type Flags = Record<string, 'switch' | 'value' | 'values' | RegExp>;
 
-/** A CLI's flags by name, each with the value that it takes: none, any, or one that matches. */
-export type Flags = Record<string, 'switch' | 'value' | RegExp>;
+/** How a CLI reads its arguments. Every flag that is not listed takes one value. */
+export interface Syntax {
+  switches: readonly string[];
+  /** Flags that take every word up to the next flag. */
+  lists: readonly string[];
+}
+
+// A value can start with a dash too, as a list in Markdown does.
+const isFlag = (word: string): boolean => /^(--?[a-z]|--$)/i.test(word);
+
+/** How many words from this place on are no flags. */
+function valuesAt(args: readonly string[], index: number): number {
+  const nextFlag = args.slice(index).findIndex(isFlag);
+  return nextFlag < 0 ? args.length - index : nextFlag;
+}
 
 /** How many words the flag at this place takes up, or 0 if it is none of these. */
-function widthAt(args: string[], index: number, flags: Flags): number {
+function widthAt(args: readonly string[], index: number, flags: Flags): number {
   const [name = '', ...joined] = (args[index] ?? '').split('=');
-  const takes = name.startsWith('-') ? flags[name] : undefined;
+  const takes = isFlag(name) ? flags[name] : undefined;
   if (takes === undefined) return 0;
   if (takes === 'switch') return 1;
-  const next = args[index + 1];
-  const separate = joined.length === 0 && next !== undefined && !next.startsWith('-');
-  if (takes !== 'value' && !takes.test(separate ? next : joined.join('='))) return 0;
-  return separate ? 2 : 1;
+  const following = joined.length === 0 ? valuesAt(args, index + 1) : 0;
+  if (takes === 'values') return 1 + following;
+  const value = following > 0 ? (args[index + 1] ?? '') : joined.join('=');
+  if (takes !== 'value' && !takes.test(value)) return 0;
+  return 1 + Math.min(following, 1);
 }
 
-export function withoutFlags(args: string[], flags: Flags): string[] {
-  const kept: string[] = [];
-  for (let index = 0; index < args.length;) {
-    if (args[index] === '--') return [...kept, ...args.slice(index)];
+/** Each use of these flags with its value, and all the other words. */
+function separate(args: readonly string[], flags: Flags): { uses: string[][]; others: string[] } {
+  const uses: string[][] = [];
+  const others: string[] = [];
+  let index = 0;
+  while (index < args.length && args[index] !== '--') {
     const width = widthAt(args, index, flags);
-    if (width === 0) kept.push(...args.slice(index, index + 1));
+    if (width > 0) uses.push(args.slice(index, index + width));
+    else others.push(...args.slice(index, index + 1));
     index += width || 1;
   }
-  return kept;
+  return { uses, others: [...others, ...args.slice(index)] };
 }
 
-export function hasFlag(args: string[], flags: Flags): boolean {
-  return withoutFlags(args, flags).length < args.length;
+export function withoutFlags(args: readonly string[], flags: Flags): string[] {
+  return separate(args, flags).others;
 }
 
-/**
- * All that the user puts after the executable. On a resume, their choice of a conversation was for the first launch.
- * The words of a configured command are left alone: the `-c` of `sh -c` is not the CLI's.
- */
-export function userArguments(
-  { command, args, conversation }: LaunchSpec,
-  withoutChoice: (args: string[]) => string[],
-): string[] {
-  return [...command.slice(1), ...(conversation === null ? args : withoutChoice(args))];
+export function hasFlag(args: readonly string[], flags: Flags): boolean {
+  return separate(args, flags).uses.length > 0;
 }
+
+/** The value of each use of these flags, in order. */
+export function valuesOf(args: readonly string[], flags: Flags): string[] {
+  return separate(args, flags).uses.map(([flag = '', value]) => value ?? flag.slice(flag.indexOf('=') + 1));
+}
+
+/** Operands are the words that belong to no flag: a subcommand, a prompt or a folder. */
+export function splitOperands(args: readonly string[], syntax: Syntax): { options: string[]; operands: string[] } {
+  const options: string[] = [];
+  const operands: string[] = [];
+  let valuesLeft = 0;
+  for (const [index, word] of args.entries()) {
+    if (word === '--') return { options, operands: [...operands, ...args.slice(index + 1)] };
+    (isFlag(word) || valuesLeft > 0 ? options : operands).push(word);
+    valuesLeft = isFlag(word) ? valuesAfter(word, syntax) : valuesLeft - 1;
+  }
+  return { options, operands };
+}
+
+function valuesAfter(flag: string, { switches, lists }: Syntax): number {
+  const hasItsValue = flag.includes('=') || /^-[^-]./.test(flag);
+  if (hasItsValue || switches.includes(flag)) return 0;
+  return lists.includes(flag) ? Infinity : 1;
+}
+
+/** Adds flags after the user's, and before a `--`, past which they would be operands. */
+export function withFlags(args: readonly string[], added: readonly string[]): string[] {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  return args.toSpliced(end, 0, ...added);
+}
+
+export const wordsOf = (text: string): string[] => text.trim().split(/\s+/);

@@ -4,7 +4,7 @@ import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
 import { callStarting } from '../client';
 import { defineCommand, jsonFlag, textFlag } from '../command';
-import { print, printJson } from '../output';
+import { print, printJson, warn } from '../output';
 import { checkCanGoToAgent, goToAgent } from '../open-workspace';
 
 function kindOf(cli: string | undefined, command: string[]): Kind {
@@ -82,6 +82,8 @@ export const run = defineCommand({
       print(
         `Started ${agent.name} (${agent.id})${agent.worktree ? ` on the branch ${agent.branch}, in ${agent.worktree}` : ''}.`,
       );
+    if (resume !== undefined && agent.conversation !== resume)
+      warn(`${kind} has no conversation ${resume}, so ${agent.name} has begun a new one.`);
     if (flags.attach) await goToAgent(paths, agent.id);
   },
 });

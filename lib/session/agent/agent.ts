@@ -9,11 +9,12 @@ import { Serial } from '../../lifetime/serial';
 import { Signal } from '../../lifetime/signal';
 import type { Pane } from '../../panes/pane';
 import type { AgentInfo } from '../../protocol/agent-info';
-import type { Caller } from '../../protocol/program';
+import type { Caller, Environment } from '../../protocol/program';
 import type { Fact } from '../../status/facts';
 import type { Request, Turn } from '../../status/types';
 import type { ProcessEntry } from '../../system/process-entry';
 import { installationOf } from '../launch/command';
+import { accountMarks, keptEnvironment } from '../launch/environment';
 import type { LaunchOwner, LiveLaunch } from '../launch/live-launch';
 import { type LaunchOrder, ProcessRunner } from '../launch/process-runner';
 import type { SessionServices } from '../services';
@@ -27,6 +28,8 @@ const FACTS_KEPT = 50;
 interface StartOptions {
   /** Ends a launch that runs. Without it, an agent that runs is left alone. */
   replace?: boolean;
+  /** Gives it the environment of its last launch, if this host knows that, in place of the caller's. */
+  keepEnv?: boolean;
   signal?: AbortSignal;
 }
 
@@ -46,6 +49,9 @@ function restoredPhase({ life, problem }: AgentRecord, adapter: Adapter): Phase 
 /** What a fact means for the record, apart from its turns. */
 function eventOf(fact: Fact): LifeEvent | null {
   if (fact.type === 'message') return { type: 'message-reported', text: fact.text };
+  if (fact.type === 'conversation-lost') return { type: 'conversation-lost' };
+  if (fact.type === 'model-changed') return { type: 'model-reported', model: fact.model };
+  if (fact.type === 'folder-changed') return { type: 'folder-reported', folder: fact.folder };
   if (fact.type === 'bypass-changed' && fact.bypassing) return { type: 'bypass-reported' };
   if (fact.type !== 'conversation-changed') return null;
   return { type: 'conversation-reported', conversation: fact.conversation, transcript: fact.transcript };
@@ -71,6 +77,8 @@ export class Agent {
   private currentPhase: Phase = 'starting';
   private currentInfo: AgentInfo;
   private turns: Turns;
+  /** The caller's environment at its last launch. It holds keys, so it is no part of the record. */
+  private lastEnv: Environment | null = null;
   private recentFacts: Fact[] = [];
   private newFacts: Fact[] = [];
   private unpublished: AgentEvent[] = [];
@@ -154,8 +162,9 @@ export class Agent {
   }
 
   /** Launches it. False if it runs and `replace` is not set. */
-  start(caller: Caller, { replace = false, signal }: StartOptions = {}): Promise<boolean> {
+  start(asker: Caller, { replace = false, keepEnv = false, signal }: StartOptions = {}): Promise<boolean> {
     return this.transitions.run(async () => {
+      const caller = keepEnv && this.lastEnv ? { ...asker, env: keptEnvironment(this.lastEnv, asker.env) } : asker;
       const { problem } = this.record;
       if (problem !== null) throw new Refusal('unknown-record', `${this.name} cannot start. ${problem}`);
       if (this.scope.closed || (this.launch && !replace)) return false;
@@ -177,6 +186,7 @@ export class Agent {
   /** Ends its processes for good. A turn that is under way stays so in the record, for the next host to tell of. */
   close(): Promise<void> {
     this.takeFacts();
+    this.closeRequests();
     this.scope.close();
     this.updated.emit();
     return this.transitions.run(async () => {
@@ -238,6 +248,8 @@ export class Agent {
     const { turns, events } = followTurns(this.turns, facts, this.launch.summary, timestampOf(currentMoment()));
     this.turns = turns;
     for (const event of [...facts.flatMap((fact) => eventOf(fact) ?? []), ...events]) this.take(event);
+    const { status, detail } = this.launch.summary;
+    if (status === 'failed' && this.adapter.cli) this.take({ type: 'failure-reported', reason: detail });
   }
 
   private cutTurnOff(): void {
@@ -247,8 +259,16 @@ export class Agent {
     for (const event of events) this.take(event);
   }
 
+  /** For the log: those that are open when nsq ends the launch. */
+  private closeRequests(): void {
+    for (const request of this.launch?.summary.requests ?? []) {
+      this.settled.emit({ request, settlement: { outcome: 'closed', by: 'stop' } });
+    }
+  }
+
   private async endLaunch(phase: Phase, event: LifeEvent): Promise<ProcessEntry[]> {
     this.cutTurnOff();
+    this.closeRequests();
     const ending = this.runner.end(this.record.life.process, 'for now');
     this.enter(phase, event);
     const spared = await ending;
@@ -260,7 +280,9 @@ export class Agent {
     try {
       await this.endLaunch('starting', { type: 'starting', asked: this.phase !== 'starting' });
       if (this.scope.closed) return;
-      const launch = await this.runner.start(this.record, order, this.ownerOf(order));
+      const { launch, env } = await this.runner.start(this.record, order, this.ownerOf(order));
+      this.lastEnv = order.caller.env;
+      if (this.adapter.cli) this.take({ type: 'account-seen', marks: accountMarks(this.adapter.cli, env, this.id) });
       const { bypassesPermissions } = launch;
       if (launch.carriesPrompt) this.take({ type: 'first-prompt-passed' });
       this.take({ type: 'launched', process: await launch.identity, bypassesPermissions });

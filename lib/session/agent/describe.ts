@@ -28,18 +28,23 @@ function restartNeeded({ record: { permissions }, adapter }: AgentState, launch:
   return permissions.dangerous && !adapter.cli?.liveDangerous;
 }
 
+/** A launch that has had no turn yet knows nothing of how the last one ended. */
+function describeIdle({ failure, attention }: AgentRecord): Pick<AgentInfo, 'status' | 'detail'> {
+  if (failure.failed) return { status: 'failed', detail: failure.failureReason };
+  return { status: 'idle', detail: attention.note };
+}
+
 function describeProcess(agent: AgentState, now: Moment): Partial<AgentInfo> {
   const { launch, phase, record } = agent;
   if (phase === 'exited') return { status: 'exited', exitCode: record.life.exitCode };
   if (phase === 'stopped') return { status: 'stopped' };
-  if (!launch) return { status: 'idle', heard: agent.adapter.cli === null };
+  if (!launch) return { ...describeIdle(record), heard: agent.adapter.cli === null };
   const { status, detail, requests, heard, notice, guest } = launch.summary;
   return {
-    status,
-    detail: status === 'idle' ? (record.attention.note ?? detail) : detail,
+    ...(status === 'idle' ? describeIdle(record) : { status, detail }),
     requests,
     heard,
-    notice,
+    notice: notice ?? record.account.change,
     guest,
     pid: launch.pid,
     dangerous: launch.bypassesPermissions || grantsPermissions(agent, now),

@@ -105,6 +105,7 @@ export function newRecord(order: AgentOrder, caller: Caller, others: readonly Ag
     kind: order.kind,
     cwd: resolve(caller.cwd, folder),
     args: order.args,
+    argumentsUnused: true,
     model: order.model,
     env: order.env,
     homeEnv: homeEnvironment(adapterFor(order.kind), caller.env),

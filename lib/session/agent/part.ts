@@ -11,6 +11,8 @@ export type LifeEvent =
   /** Any earlier launch is being ended for a new one. `asked` is false when nsq starts it by itself. */
   | { type: 'starting'; asked: boolean }
   | { type: 'launched'; process: ProcessId; bypassesPermissions: boolean }
+  /** A CLI has been started with these account variables, each as a mark of its value. */
+  | { type: 'account-seen'; marks: Readonly<Record<string, string>> }
   | { type: 'launch-failed'; reason: string }
   | { type: 'ended'; by: 'exit'; code: number }
   | { type: 'ended'; by: 'stop' | 'host' }
@@ -19,6 +21,9 @@ export type LifeEvent =
   /** `turn-changed` brings a prompt or a message that came late. A turn ends again if its outcome is corrected. */
   | { type: 'turn-began' | 'turn-changed' | 'turn-ended'; turn: Turn }
   | { type: 'message-reported'; text: string }
+  | { type: 'failure-reported'; reason: string | null }
+  | { type: 'model-reported'; model: string }
+  | { type: 'folder-reported'; folder: string | null }
   | { type: 'conversation-reported'; conversation: string; transcript: string | null }
   /** The CLI could not find the conversation that it was asked to resume. */
   | { type: 'conversation-lost' }

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { settlementOf } from '../../agents/driver/requests';
 import { Refusal } from '../../errors/refusal';
 import type { Answer, Question, Reply, Request } from '../../status/types';
 import { counted } from '../../text/count';
@@ -90,7 +91,7 @@ export const answer = defineCall({
   args: z.strictObject({ agent: z.string(), request: optionalText, answer: answerSchema }),
   effect: 'changes',
   needs: () => ['answer'],
-  async run(args, { session }) {
+  async run(args, { session, frontEnd }) {
     const agent = session.find(args.agent);
     const request = pick(agent, args.request);
     const given =
@@ -98,7 +99,7 @@ export const answer = defineCall({
     const { driver } = agent.running();
     const { name } = agent;
     if (!driver.answer) throw new Refusal('answer-in-pane', `Only its pane can answer ${name}.`, { agent: name });
-    await driver.answer(request, given);
+    await driver.answer(request, given, settlementOf(given, frontEnd === 'workspace' ? 'workspace' : 'nsq answer'));
     const effects = { yes: request.yesEffect, always: request.alwaysEffect, no: null, replies: null };
     return { answer: spell(given, request), request: shown(request), effect: effects[given.type] };
   },

@@ -25,6 +25,7 @@ export interface CallContext {
   readonly session: Session;
   readonly host: HostControls;
   readonly role: Role;
+  readonly frontEnd: 'shell' | 'workspace';
   /** Aborts when the caller cancels, or goes away. */
   readonly signal: AbortSignal;
 }

@@ -13,8 +13,8 @@ export const up = defineCall({
     await host.resume();
     const { agents } = session;
     const notes = agents.flatMap(({ name, record }) => {
-      const note = record.problem ?? record.attention.note;
-      return note === null ? [] : { name, note };
+      const said = [record.problem ?? record.attention.note, record.account.change].filter((note) => note !== null);
+      return said.length === 0 ? [] : { name, note: said.join(' ') };
     });
     const running = agents.filter(({ launch }) => launch).length;
     return { session: session.services.paths.name, agents: agents.length, running, notes };

@@ -8,6 +8,7 @@ import { isFolder } from '../../system/stalling-paths';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import { currentFolder } from '../agent/shell-folder';
+import { conversationIsLookedUp } from '../launch/resume';
 import type { Work } from '../services';
 import type { Session } from '../session';
 import {
@@ -45,7 +46,11 @@ export const run = defineCall({
     const mayBypass = dangerous === true || args.length > 0 || Object.keys(env).length > 0;
     return [mayBypass && 'dangerous', ...needsOfPrompt(prompt)];
   },
-  run: async (order, context) => (await context.session.add(order, { tab: order.tab }, context)).info,
+  async run(order, context) {
+    const agent = await context.session.add(order, { tab: order.tab }, context);
+    if (order.resume !== undefined) await conversationIsLookedUp(agent, context.signal);
+    return agent.info;
+  },
 });
 
 async function firstFolder(candidates: (string | undefined)[]): Promise<string> {
@@ -95,31 +100,45 @@ function needsToLaunch({ agent }: { agent: string }, { session }: CallContext): 
   return [target.adapter.cli ? needsToReach(target) : 'command'];
 }
 
+const relaunchArgs = z.strictObject({ agent: z.string(), keepEnv: optionalFlag });
+
+/** The environment of a terminal that is attached says nothing of the account that an agent was started with. */
+function keepsEnvironment({ keepEnv }: { keepEnv?: boolean }, { frontEnd }: CallContext): boolean {
+  return keepEnv ?? frontEnd === 'workspace';
+}
+
+function withAccountChange(sentence: string, change: string | null): string {
+  if (change === null) return sentence;
+  return `${sentence} ${change} If that is a mistake, restart it from a shell that has the right variables.`;
+}
+
 export const start = defineCall({
-  args: oneAgent,
+  args: relaunchArgs,
   effect: 'launches',
   runsProgram: true,
   needs: needsToLaunch,
-  async run({ agent }, { session, caller }) {
-    const target = session.find(agent);
-    return { name: target.name, started: await target.start(caller) };
+  async run(args, context) {
+    const target = context.session.find(args.agent);
+    const started = await target.start(context.caller, { keepEnv: keepsEnvironment(args, context) });
+    return { name: target.name, started, accountChange: target.record.account.change };
   },
-  message: ({ name, started }) => (started ? `Started ${name}.` : `${name} is running already.`),
+  message: ({ name, started, accountChange }) =>
+    started ? withAccountChange(`Started ${name}.`, accountChange) : `${name} is running already.`,
 });
 
 export const restart = defineCall({
-  args: oneAgent,
+  args: relaunchArgs,
   effect: 'launches',
   runsProgram: true,
   needs: needsToLaunch,
-  async run({ agent }, { session, caller }) {
-    const target = session.find(agent);
-    await target.start(caller, { replace: true });
+  async run(args, context) {
+    const target = context.session.find(args.agent);
+    await target.start(context.caller, { replace: true, keepEnv: keepsEnvironment(args, context) });
     // It may have been removed while it waited its turn.
     if (target.scope.closed) target.running();
-    return { name: target.name };
+    return { name: target.name, accountChange: target.record.account.change };
   },
-  message: ({ name }) => `Restarted ${name}.`,
+  message: ({ name, accountChange }) => withAccountChange(`Restarted ${name}.`, accountChange),
 });
 
 export const stop = defineCall({

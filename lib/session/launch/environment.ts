@@ -1,5 +1,5 @@
 import { rename, rm, stat, symlink } from 'node:fs/promises';
-import type { Adapter } from '../../agents/adapter';
+import type { Adapter, CliTraits } from '../../agents/adapter';
 import { adapterFor, adapters } from '../../agents/registry';
 import { Serial } from '../../lifetime/serial';
 import type { SessionPaths } from '../../protocol/paths';
@@ -11,6 +11,9 @@ import type { AgentRecord } from '../agent/record';
 
 // What an outer pane of nsq was given.
 const OUTER_PANE = /^NSQ_/;
+
+// One change in a million goes unnoticed, and so few bits are no help in guessing a key.
+const MARK_DIGITS = 5;
 
 const linkChanges = new Serial();
 
@@ -27,6 +30,24 @@ export function inheritedEnvironment(caller: Environment): Environment {
 /** The only part of a caller's environment that is saved. */
 export function homeEnvironment(adapter: Adapter, caller: Environment): Record<string, string | null> {
   return Object.fromEntries((adapter.cli?.homeVariables ?? []).map((name) => [name, caller[name] ?? null]));
+}
+
+/** The account variables among these, each with a mark that shows whether its value changes. */
+export function accountMarks({ accountVariables }: CliTraits, env: Environment, salt: string): Record<string, string> {
+  const markOf = (value: string): string =>
+    process
+      .getBuiltinModule('node:crypto')
+      .createHmac('sha256', salt)
+      .update(value)
+      .digest('hex')
+      .slice(0, MARK_DIGITS);
+  const variables = Object.entries(env).filter(([name]) => accountVariables.test(name));
+  return Object.fromEntries(variables.map(([name, value]) => [name, markOf(value)]));
+}
+
+/** An agent's own environment for a new launch. The SSH agent that it had may have gone with its login. */
+export function keptEnvironment(own: Environment, caller: Environment): Environment {
+  return caller.SSH_AUTH_SOCK === undefined ? own : { ...own, SSH_AUTH_SOCK: caller.SSH_AUTH_SOCK };
 }
 
 /** Points the session's link at the caller's SSH agent, so that running panes follow a new login. */

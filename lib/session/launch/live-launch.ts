@@ -96,6 +96,7 @@ export class LiveLaunch {
     } catch (error) {
       this.owner.log(error);
     }
+    for (const request of this.summary.requests) this.owner.settled(request, { outcome: 'closed', by: 'cli' });
     this.take({ type: 'exited', code, at: Date.now() });
     this.owner.exited(code, relaunch);
   }

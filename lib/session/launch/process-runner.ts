@@ -4,7 +4,7 @@ import type { Adapter } from '../../agents/adapter';
 import { Scope } from '../../lifetime/scope';
 import { until } from '../../lifetime/until';
 import type { Pane } from '../../panes/pane';
-import type { Caller } from '../../protocol/program';
+import type { Caller, Environment } from '../../protocol/program';
 import { setupMark, treeMark } from '../../store/survivors';
 import { checkSpareDescriptors } from '../../system/descriptors';
 import { makePrivateFolder } from '../../system/private-folder';
@@ -27,6 +27,11 @@ export interface LaunchOrder {
   signal?: AbortSignal;
 }
 
+interface Started {
+  launch: LiveLaunch;
+  env: Environment;
+}
+
 /** Starts and ends the processes of one agent, with their layers. One at a time. */
 export class ProcessRunner {
   private current: LiveLaunch | null = null;
@@ -46,7 +51,7 @@ export class ProcessRunner {
     return this.current;
   }
 
-  async start(record: AgentRecord, order: LaunchOrder, owner: LaunchOwner): Promise<LiveLaunch> {
+  async start(record: AgentRecord, order: LaunchOrder, owner: LaunchOwner): Promise<Started> {
     const { services } = this;
     checkSpareDescriptors();
     const installation = await installationOf(record.identity, order.caller, services);
@@ -59,6 +64,9 @@ export class ProcessRunner {
         model: record.identity.model,
         prompt: firstPromptOf(record.queue),
         conversation: record.conversation.conversation,
+        transcript: record.conversation.transcript,
+        folder: record.conversation.folder,
+        argumentsUsed: !record.identity.argumentsUnused,
         dangerous: record.permissions.dangerous,
         dangerousRevoked: bypassIsRevoked(record.permissions),
         layer: this.layer,
@@ -68,7 +76,7 @@ export class ProcessRunner {
       });
       order.signal?.throwIfAborted();
       this.current = new LiveLaunch(launch, this.pane, scope, owner);
-      return this.current;
+      return { launch: this.current, env: installation.env };
     } catch (error) {
       scope.close();
       throw error;

@@ -4,6 +4,20 @@ import type { Agent } from '../agent/agent';
 
 // The next CLI starts when the last has been heard from, or after this long. OpenCode locks its database as it starts.
 const STAGGER_MS = 1000;
+// OpenCode, on a loaded machine.
+const LOOK_UP_PATIENCE_MS = 20_000;
+
+/** Waits until a CLI that was asked to resume has found the conversation or not, or has stopped at a dialog. */
+export async function conversationIsLookedUp(agent: Agent, cancel: AbortSignal): Promise<void> {
+  const isKnown = (): true | undefined => {
+    const { launch, record, inTransition, scope } = agent;
+    if (scope.closed || record.conversation.conversation === null) return true;
+    if (!launch) return inTransition ? undefined : true;
+    return launch.summary.ready || launch.summary.status === 'needs-you' ? true : undefined;
+  };
+  const signal = AbortSignal.any([cancel, AbortSignal.timeout(LOOK_UP_PATIENCE_MS)]);
+  await until(agent.updated, isKnown, signal).catch(() => false);
+}
 
 async function launchSettles(agent: Agent): Promise<void> {
   const settled = (): true | undefined => {

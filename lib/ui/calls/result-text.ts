@@ -21,6 +21,10 @@ function sendingText({ sent, queued: [queued] }: Result<'send'>, keymap: Keymap)
   return `Queued for ${queued.name}, in place ${queued.place}.${hold}`;
 }
 
+function launchText(verb: string, { name, accountChange }: Result<'restart'>): string {
+  return [`${verb} ${name}.`, accountChange].filter(Boolean).join(' ');
+}
+
 function removalText({ name, leftOver, resumeCommand, worktree }: Result<'remove'>, keymap: Keymap): string {
   const lines = leftOver ? [] : [`Removed ${name}.`];
   if (worktree?.removed) lines.push(`The worktree of ${name} is in the trash: ${keymap.label('worktrees')} shows it.`);
@@ -45,9 +49,9 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
     case 'interrupt':
       return call.result.interrupted ? `Interrupted ${call.result.name}.` : `${call.result.name} has no turn running.`;
     case 'start':
-      return call.result.started ? `Started ${call.result.name}.` : `${call.result.name} is running already.`;
+      return call.result.started ? launchText('Started', call.result) : `${call.result.name} is running already.`;
     case 'restart':
-      return `Restarted ${call.result.name}.`;
+      return launchText('Restarted', call.result);
     case 'stop': {
       const spared = call.result.spared.map(({ name }) => name).join(', ');
       return `Stopped ${call.result.name}.${spared && ` Left running, since other programs may use it: ${spared}.`}`;

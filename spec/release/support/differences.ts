@@ -7,8 +7,8 @@ interface Rewording {
 
 export const REWORDINGS: Rewording[] = [
   {
-    released: 'slash commands into a pane from',
-    today: "slash commands into a pane, or move the user's focus from",
+    released: 'may not type raw keys',
+    today: "may not move the user's focus, or type raw keys",
     why: 'The refusal names all that "keys" allows.',
   },
   {

@@ -1,63 +1,60 @@
 import { join } from 'node:path';
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
-import { type Flags, hasFlag, userArguments, withoutFlags } from '../../launch/arguments';
+import { hasFlag, withFlags } from '../../launch/arguments';
 import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../../launch/layer';
+import { argumentsToRepeat, BYPASS, opensConversation, PRINT, withoutBypass } from './arguments';
 import { ClaudeDriver } from './driver';
-import { HOOK_EVENTS } from './hooks';
+import { HOOK_EVENTS, NEWER_HOOK_EVENTS } from './hooks';
+import { pluginFlagIsForbidden } from './managed-settings';
 import { history } from './transcript';
 
-// The first whose Stop hook carries the last message.
-const OLDEST_VERSION = '2.1.47';
+// The first whose Stop hook lists the subagents that are still at work.
+const OLDEST_VERSION = '2.1.145';
 // A permission hook is held while its dialog is open, which may be all weekend.
 const HELD_TIMEOUT_SECONDS = 7 * 24 * 3600;
-const BYPASS: Flags = { '--dangerously-skip-permissions': 'switch', '--permission-mode': /^bypassPermissions$/ };
-const WITHOUT_INPUT_BOX: Flags = { '-p': 'switch', '--print': 'switch' };
-const CHOICE_OF_CONVERSATION: Flags = {
-  '-c': 'switch',
-  '--continue': 'switch',
-  '--fork-session': 'switch',
-  '-r': 'value',
-  '--resume': 'value',
-  '--session-id': 'value',
-};
+// Left in an empty input box would move the conversation out of the pane, to a daemon that every Claude Code shares.
+const STAY_IN_PANE = { CLAUDE_CODE_DISABLE_AGENT_VIEW: '1' };
+const FORBIDDEN =
+  'the managed setting disableSideloadFlags forbids the hooks of nsq, so there are no request texts, answers or resume: ask your administrator';
 
 /** Hooks go in a plugin, because of two `--settings` only the last counts, and the user may pass one. */
 async function writePlugin(spec: LaunchSpec): Promise<string> {
   const commands = await hookCommands(spec);
-  const hooks = HOOK_EVENTS.map((event) => {
-    const hook =
-      event === 'PermissionRequest'
-        ? { command: commands.held, timeout: HELD_TIMEOUT_SECONDS }
-        : { command: commands.prompt, timeout: HOOK_TIMEOUT_SECONDS };
-    return [event, [{ hooks: [{ type: 'command', ...hook }] }]] as const;
-  });
+  const hookFor = (event: string): object =>
+    event === 'PermissionRequest'
+      ? { type: 'command', command: commands.held, timeout: HELD_TIMEOUT_SECONDS }
+      : { type: 'command', command: commands.prompt, timeout: HOOK_TIMEOUT_SECONDS };
+  const fileFor = (events: readonly string[]): string =>
+    JSON.stringify({ hooks: Object.fromEntries(events.map((event) => [event, [{ hooks: [hookFor(event)] }]])) });
   const plugin = join(spec.layer, 'plugin');
-  writeLayerFile(plugin, '.claude-plugin/plugin.json', JSON.stringify({ name: 'nsq' }));
-  writeLayerFile(plugin, 'hooks/hooks.json', JSON.stringify({ hooks: Object.fromEntries(hooks) }));
+  writeLayerFile(plugin, '.claude-plugin/plugin.json', JSON.stringify({ name: 'nsq', hooks: './hooks/newer.json' }));
+  writeLayerFile(plugin, 'hooks/hooks.json', fileFor(HOOK_EVENTS));
+  writeLayerFile(plugin, 'hooks/newer.json', fileFor(NEWER_HOOK_EVENTS));
   return plugin;
 }
 
-function diagnose(installation: Installation): Promise<Diagnosis> {
-  return diagnoseWithCurl(installation, OLDEST_VERSION);
+async function diagnose(installation: Installation): Promise<Diagnosis> {
+  const { version, problems } = await diagnoseWithCurl(installation, OLDEST_VERSION);
+  return { version, problems: (await pluginFlagIsForbidden()) ? [FORBIDDEN, ...problems] : problems };
 }
 
-async function prepare(spec: LaunchSpec): Promise<Launch> {
-  const { command, cwd, env, conversation, model, prompt } = spec;
-  const given = userArguments(spec, (args) => withoutFlags(args, CHOICE_OF_CONVERSATION));
-  const own = withoutFlags(given, spec.dangerousRevoked ? BYPASS : {});
-  const carriesPrompt = prompt !== null && hasFlag(own, WITHOUT_INPUT_BOX);
-  const args = [
-    ...own,
-    // The user's settings may be what bypassed permissions.
-    ...(spec.dangerousRevoked && !hasFlag(own, { '--permission-mode': 'value' }) ? ['--permission-mode=default'] : []),
+async function prepare(given: LaunchSpec): Promise<Launch> {
+  const spec = { ...given, withoutLayer: given.withoutLayer || (await pluginFlagIsForbidden()) };
+  const { cwd, conversation, model, prompt } = spec;
+  const [file, ...configured] = spec.command;
+  const repeated = [...configured, ...(await argumentsToRepeat(spec))];
+  const own = spec.dangerousRevoked ? withoutBypass(repeated) : repeated;
+  const carriesPrompt = prompt !== null && hasFlag(own, PRINT);
+  const args = withFlags(own, [
     ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--resume=${conversation}`]),
     // Even after `--`, a lone word such as "update" would run the subcommand of that name.
     ...(carriesPrompt ? ['--', /\s/.test(prompt) ? prompt : `${prompt} `] : []),
-  ];
+  ]);
+  const env = { ...(opensConversation(spec.args) && STAY_IN_PANE), ...spec.env };
   return {
-    program: { file: command[0], args, cwd, env },
+    program: { file, args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
     carriesPrompt,
     drive: (port) => new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec)),
@@ -70,6 +67,10 @@ export const claude: Adapter = {
     homeVariables: ['CLAUDE_CONFIG_DIR'],
     markers:
       /^(?:AI_AGENT|CLAUDECODE|CLAUDE_(?:PID|EFFORT)|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SESSION_(?:ID|ATTENDED)|SSE_PORT|(?:CHILD|MESSAGING|STARTER)_\w+))$/,
+    accountVariables:
+      /^(?:ANTHROPIC_(?:\w*(?:KEY|TOKEN|URL|PROJECT_ID)|PROFILE)|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_(?:BEDROCK|VERTEX|FOUNDRY))|AWS_(?:PROFILE|ACCESS_KEY_ID|BEARER_TOKEN_BEDROCK)|GOOGLE_APPLICATION_CREDENTIALS)$/,
+    appName: 'claude-code',
+    opensConversation,
     liveDangerous: true,
     resumeCommand: (conversation) => ['claude', '--resume', conversation],
     history,

@@ -4,6 +4,7 @@ import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import { CliDriver } from '../../driver/cli-driver';
 import { emit } from '../../driver/emit';
+import { ReportedFolder } from '../../driver/folder';
 import { FileLane } from '../../files/file-lane';
 import { JsonTail } from '../../transcript/json-tail';
 import type { Report } from '../../driver/reports';
@@ -27,7 +28,7 @@ const KEY_DELAYS = { afterTypingMs: 2500, afterOpeningMs: 1000 };
 export class ClaudeDriver extends CliDriver<Asking> {
   protected readonly lastWords = {
     lostConversation: /No conversation found with session ID/,
-    rejectedFlags: /unknown option '--plugin-dir/,
+    rejectedFlags: /unknown option '--plugin-dir|--plugin-dir is disabled by/,
   };
   private readonly dialogs = new Dialogs(this.port, this.requests);
   private readonly transcript = new JsonTail({
@@ -38,6 +39,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       for (const event of eventsOfLine(line)) this.takeFromTranscript(event);
     },
   });
+  private readonly folder = new ReportedFolder(this.port, this.spec.cwd);
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
   private readonly firstReport = new Timer(this.port.scope);
@@ -55,6 +57,9 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.notices.hookHeard();
     this.stillness.cancel();
     this.transcript.expectLines();
+    if (hook.hook_event_name === 'PostModelSwitch') return this.modelSwitched(hook);
+    // On a resume, the folder in SessionStart is not yet the conversation's.
+    if (hook.agent_id === undefined && hook.source !== 'resume') this.folder.note(hook.cwd);
     // Claude Code does not wait for this hook, so it may come in the next turn. Its report has come in time.
     if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.hasReports) return {};
     const transcript = hook.agent_id === undefined ? this.followConversation(hook) : null;
@@ -213,6 +218,13 @@ export class ClaudeDriver extends CliDriver<Asking> {
     const over = this.hasReports ? !this.port.summary().turnRunning : this.stopsSinceQueued > 1;
     if (over) this.turns.stopExpecting();
     else this.turns.start();
+  }
+
+  /** A switch with any other source is its own, such as a fallback from an overloaded model. */
+  private modelSwitched({ source, requested_model, to_model }: Hook): object {
+    const model = requested_model ?? to_model;
+    if (model && (source === 'command' || source === 'picker')) emit(this.port, { type: 'model-changed', model });
+    return {};
   }
 
   private toolEnded(hook: Hook): void {

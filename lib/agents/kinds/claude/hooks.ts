@@ -13,8 +13,11 @@ export const HOOK_EVENTS = [
   'StopFailure',
 ] as const;
 
+/** These go in a file of their own, since an older version drops a whole file for one event that it does not know. */
+export const NEWER_HOOK_EVENTS = ['PostModelSwitch'] as const;
+
 export const Hook = z.object({
-  hook_event_name: z.enum(HOOK_EVENTS),
+  hook_event_name: z.enum([...HOOK_EVENTS, ...NEWER_HOOK_EVENTS]),
   session_id: anyText,
   transcript_path: anyText,
   cwd: anyText,
@@ -30,6 +33,9 @@ export const Hook = z.object({
   permission_suggestions: listOf(z.unknown()),
   last_assistant_message: anyText,
   error: anyText,
+  /** As the user named it, such as "sonnet[1m]". */
+  requested_model: anyText,
+  to_model: anyText,
   background_tasks: listOf(z.object({ id: anyText, type: anyText, status: anyText })),
 });
 export type Hook = z.infer<typeof Hook>;

@@ -2,6 +2,7 @@ import { Refusal } from '../../../errors/refusal';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import { CliDriver } from '../../driver/cli-driver';
+import { ReportedFolder } from '../../driver/folder';
 import { StepQueue } from '../../../lifetime/step-queue';
 import { FileLane } from '../../files/file-lane';
 import { JsonTail } from '../../transcript/json-tail';
@@ -51,6 +52,7 @@ export class CodexDriver extends CliDriver<string> {
   // So hooks and reports are taken in the order in which they came.
   private readonly arrivals = new StepQueue();
   private readonly subagents = new Subagents(this.port, this.files);
+  private readonly folder = new ReportedFolder(this.port, this.spec.cwd);
   private readonly sideConversations = new Set<string | undefined>();
   /** Hooks of dialogs that may never open: another hook may answer first, and a question needs plan mode. */
   private announced: { hook: Hook; atMs: number }[] = [];
@@ -163,6 +165,7 @@ export class CodexDriver extends CliDriver<string> {
   private replyTo(hook: Hook): object {
     const conversation = this.conversationOf(hook);
     if (conversation !== null) this.follow(conversation, hook.transcript_path ?? null);
+    if (conversation !== null) this.folder.note(hook.cwd);
     this.noteMode(hook.permission_mode);
     if (hook.hook_event_name === 'PermissionRequest' && this.port.grantsPermissions()) {
       this.requests.passed(describe(hook), GRANTED_BY_NSQ);

@@ -1,6 +1,7 @@
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
-import { type Flags, hasFlag, userArguments, withoutFlags } from '../../launch/arguments';
+import { type Flags, hasFlag, withFlags, withoutFlags } from '../../launch/arguments';
 import { diagnoseVersion, isOlder, versionOf } from '../../launch/version';
+import { argumentsToRepeat, opensConversation } from './arguments';
 import { OpenCodeDriver } from './driver';
 import { exportHistory } from './export';
 import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './settings';
@@ -9,14 +10,6 @@ import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './sett
 const OLDEST_VERSION = '1.3.4';
 const BYPASS: Flags = { '--auto': 'switch', '--yolo': 'switch', '--dangerously-skip-permissions': 'switch' };
 const CHOICE_OF_SERVER: Flags = { '--standalone': 'switch', '--server': 'value' };
-const CHOICE_OF_CONVERSATION: Flags = {
-  '-c': 'switch',
-  '--continue': 'switch',
-  '--fork': 'switch',
-  '-s': 'value',
-  '--session': 'value',
-  '--prompt': 'value',
-};
 
 async function isOpenCode2(installation: Installation): Promise<boolean> {
   const version = await versionOf(installation);
@@ -28,19 +21,20 @@ function diagnose(installation: Installation): Promise<Diagnosis> {
 }
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
-  const { command, cwd, conversation, model, withoutLayer } = spec;
+  const { cwd, conversation, withoutLayer } = spec;
+  const [file, ...configured] = spec.command;
+  const model = spec.argumentsUsed && conversation !== null ? null : spec.model;
   const second = await isOpenCode2(spec);
-  const given = userArguments(spec, (args) => withoutFlags(args, CHOICE_OF_CONVERSATION));
+  const given = [...configured, ...argumentsToRepeat(spec)];
   const own = withoutFlags(given, spec.dangerous || spec.dangerousRevoked ? BYPASS : {});
   // OpenCode 2's shared server would run every pane's tools in the environment of the first, and end with that pane.
   const standalone = second && !withoutLayer && !hasFlag(own, CHOICE_OF_SERVER);
-  const args = [
-    ...own,
+  const args = withFlags(own, [
     ...(standalone ? ['--standalone'] : []),
     ...(spec.dangerous ? ['--auto'] : []),
     ...(model === null || second ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--session=${conversation}`]),
-  ];
+  ]);
   const env = {
     ...spec.env,
     ...(model !== null && second && modelVariables(spec.env, model)),
@@ -48,7 +42,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   };
   const bypassesPermissions = hasFlag(args, BYPASS);
   return {
-    program: { file: command[0], args, cwd, env },
+    program: { file, args, cwd, env },
     bypassesPermissions,
     drive: (port) => new OpenCodeDriver(port, spec, bypassesPermissions).diagnosedBy(diagnose(spec)),
   };
@@ -66,6 +60,10 @@ export const opencode: Adapter = {
       'XDG_STATE_HOME',
     ],
     markers: /^OPENCODE(?:_PID|_RUN_ID|_PROCESS_ROLE|_SESSION_ID|_TERMINAL)?$/,
+    accountVariables:
+      /^(?:\w+_API_KEY|(?:ANTHROPIC|OPENAI)_BASE_URL|AWS_(?:PROFILE|ACCESS_KEY_ID|BEARER_TOKEN_BEDROCK)|GOOGLE_APPLICATION_CREDENTIALS|GITHUB_TOKEN)$/,
+    appName: 'opencode',
+    opensConversation,
     liveDangerous: false,
     resumeCommand: (conversation) => ['opencode', '--session', conversation],
     async history(installation, conversation) {

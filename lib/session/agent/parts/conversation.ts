@@ -10,6 +10,8 @@ const schema = z.object({
   earlierConversations: savedList,
   /** Where the CLI keeps its record of the conversation. */
   transcript: savedText,
+  /** Where the CLI last said that it works. Null while that is the agent's own folder. */
+  folder: savedText,
   /** While a turn runs, the message of the last one stands. */
   lastMessage: savedText,
 });
@@ -33,7 +35,9 @@ export const conversation: Part<Conversation> = {
         return { ...current, conversation: event.conversation, transcript: event.transcript ?? current.transcript };
       }
       case 'conversation-lost':
-        return leave(slice);
+        return { ...leave(slice), folder: null };
+      case 'folder-reported':
+        return event.folder === slice.folder ? slice : { ...slice, folder: event.folder };
       case 'message-reported':
         return { ...slice, lastMessage: event.text };
       case 'turn-ended':

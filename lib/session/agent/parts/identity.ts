@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type Part, savedList, savedText, type SliceOf } from '../part';
+import { type Part, savedFlag, savedList, savedText, type SliceOf } from '../part';
 
 const schema = z.object({
   id: z.string(),
@@ -8,6 +8,9 @@ const schema = z.object({
   cwd: z.string(),
   /** A CLI's own arguments, or the whole of a plain command. */
   args: savedList,
+  /** No turn has begun since they were given, so a launch may still repeat all of them. */
+  argumentsUnused: savedFlag,
+  /** The one that it was started with, until the CLI says that the user has chosen another. */
   model: savedText,
   /** The `--env` values. */
   env: z._default(z.record(z.string(), z.string()), {}),
@@ -23,6 +26,8 @@ export const identity: Part<SliceOf<typeof schema>, IdentityEvent> = {
   on(slice, event) {
     if (event.type === 'renamed') return { ...slice, name: event.name };
     if (event.type === 'moved') return { ...slice, cwd: event.cwd };
+    if (event.type === 'model-reported') return { ...slice, model: event.model };
+    if (event.type === 'turn-began' && slice.argumentsUnused) return { ...slice, argumentsUnused: false };
     return slice;
   },
   describe: ({ id, name, kind, cwd }) => ({ id, name, kind, cwd }),

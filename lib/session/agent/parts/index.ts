@@ -1,7 +1,9 @@
 // The features of an agent. A new one is a file in this folder and a line here.
+export { account } from './account';
 export { attention } from './attention';
 export { checkout } from './checkout';
 export { conversation } from './conversation';
+export { failure } from './failure';
 export { identity } from './identity';
 export { lastTurn } from './last-turn';
 export { life } from './life';
