@@ -63,8 +63,12 @@ export interface DriverPort {
   write(data: string): void;
   /** A key by its `keyName`, encoded as the program asked. It does not come back through `Driver.input`. */
   press(key: string): void;
-  /** For the CLI's last words after it has exited. Never for a status. */
+  /** For words that the CLI gives in no other way, such as its last ones. They never decide a status. */
   screenText(): string;
+  /** What stands before the cursor in its row, trimmed. Null while the cursor is hidden. */
+  lineBeforeCursor(): string | null;
+  /** Whether the program leaves it to the kernel to gather its input into lines. */
+  isInLineMode(): Promise<boolean>;
   /** Whether nsq itself is to grant permissions now: live dangerous mode, or a deadline that has not passed. */
   grantsPermissions(): boolean;
   /** For `nsq log`. Once for each request, when it closes, those that were never shown included. */
@@ -110,8 +114,8 @@ export interface Driver {
   /** Called when the process ends by itself, after its last output. The session then emits `exited`. */
   exit?(code: number): Relaunch | null;
   /**
-   * Called only while the summary is `ready`, for one prompt at a time. A refusal means that nothing was typed, as when
-   * there is a draft and no `force` to clear it. There is no receipt from a program that cannot confirm a prompt.
+   * Called only while the summary is `ready`, for one prompt at a time. After a refusal the CLI does not have the prompt,
+   * as when there is a draft and no `force` to clear it. There is no receipt from a program that cannot confirm a prompt.
    */
   submit(prompt: string, force: boolean): Promise<Receipt | void> | void;
   /** Whether each is in the CLI's record of the conversation that it resumed. Null if there is none to read. */
@@ -120,7 +124,7 @@ export interface Driver {
   answer?(request: Request, answer: Answer, settlement?: Settlement): Promise<void> | void;
   /** `grantsPermissions` has become true: grant those that are open. */
   grantOpen?(): Promise<void> | void;
-  /** False if there was nothing to interrupt. */
+  /** False if there was nothing to interrupt. Refuses if the CLI shows that its turn goes on. */
   interrupt(): Promise<boolean> | boolean;
 }
 

@@ -10,9 +10,10 @@ import { Emulator } from './emulator/emulator';
 import { colourSchemeReport } from './emulator/queries';
 import { withEditsApplied } from './scrollback/screen-journal';
 import { safeSnapshot } from './scrollback/snapshot';
-import { rowsText, usedRows } from './scrollback/text';
+import { cellsText, rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
+import { isInLineMode } from './line-mode';
 import { Pty } from './pty';
 import { Throttle } from '../lifetime/throttle';
 
@@ -203,6 +204,17 @@ export class Pane {
     const rows = lines === undefined ? this.screen.freezeScreen() : this.screen.freeze();
     const end = usedRows(rows);
     return rowsText(rows, Math.max(0, end - (lines ?? end)), end);
+  }
+
+  /** What stands before the cursor in its row, trimmed. Null while the cursor is hidden. */
+  lineBeforeCursor(): string | null {
+    const { screen } = this;
+    if (!screen.modes.cursorVisible) return null;
+    return cellsText(screen.freezeScreen().cells(screen.cursorY), 0, screen.cursorX).trim();
+  }
+
+  async isInLineMode(): Promise<boolean> {
+    return this.pty !== null && (await isInLineMode(this.pty.terminal));
   }
 
   /** A line of nsq's own, under what the pane shows. It resets modes, so it is for a pane with no process. */

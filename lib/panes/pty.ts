@@ -40,6 +40,8 @@ interface PtyListener {
 /** One process on its own pseudo-terminal. */
 export class Pty {
   readonly pid: number;
+  /** The path of the program's side. */
+  readonly terminal: string;
   private readonly fd: number;
   private readonly scope = new Scope();
   private readonly retry = new Timer(this.scope);
@@ -73,6 +75,7 @@ export class Pty {
       onExit,
     );
     this.pid = child.pid;
+    this.terminal = child.pty;
     this.fd = child.fd;
     this.scope.defer(hideFromJobs(child.fd));
     this.holdOpen(child.pty);

@@ -2,6 +2,9 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import type { Kind } from '../../lib/protocol/agent-info';
 import { rig } from './support/rig';
 
+// A real file would be read in real time, which a fake clock does not wait for.
+vi.mock('../../lib/agents/files/settings-text', () => ({ settingsText: async () => '' }));
+
 // The races and accidents that a real CLI cannot be made to produce at will.
 afterEach(() => void vi.useRealTimers());
 
@@ -9,8 +12,8 @@ const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
 const bash = (command: string) => ({ tool_name: 'Bash', tool_input: { command } });
 
 async function started(kind: Kind, overrides = {}) {
-  const agent = await rig(kind, overrides);
   vi.useFakeTimers();
+  const agent = await rig(kind, overrides);
   const on = (event: string, fields = {}) => agent.hook({ hook_event_name: event, session_id: 'main', ...fields });
   const report = (text: string) => agent.driver.report(`state=${text}`);
   return { ...agent, on, report, status: () => agent.summary().status };
@@ -86,7 +89,8 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   it('gives up expecting a turn from a slash command that starts none', async () => {
     const agent = await started(kind);
     agent.report('idle');
-    await agent.driver.submit('/status', false);
+    void agent.driver.submit('!true', false);
+    await vi.waitFor(() => expect(agent.typed).toContain('Enter'));
     expect(agent.summary().turnExpected).toBe(true);
     await pass(2000);
     expect(agent.summary().turnExpected).toBe(false);
@@ -96,13 +100,67 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     const agent = await started(kind);
     agent.report('idle');
     expect(await agent.driver.interrupt()).toBe(false);
-    await agent.driver.submit('Go', false);
+    void agent.driver.submit('Go', false);
+    await pass(0);
     const interrupted = agent.driver.interrupt();
     await pass(500);
     expect(agent.typed).not.toContain('Escape');
     agent.report('working');
-    expect(await interrupted).toBe(true);
+    await pass(0);
     expect(agent.typed.at(-1)).toBe('Escape');
+    agent.report('idle');
+    await pass(100);
+    expect(await interrupted).toBe(true);
+  });
+
+  it('refuses to call a turn interrupted that goes on', async () => {
+    const agent = await started(kind);
+    agent.report('working');
+    const refused = expect(agent.driver.interrupt()).rejects.toThrow('its turn goes on');
+    await pass(10_000);
+    await refused;
+  });
+
+  it('doubts a prompt that brings no sign, and erases it', async () => {
+    const agent = await started(kind);
+    agent.report('idle');
+    const receipt = agent.driver.submit('Go', false);
+    await pass(10_000);
+    expect(await receipt).toMatchObject({ doubt: expect.stringContaining('no sign') });
+    expect(agent.typed.slice(1, 3)).toEqual(['Enter', 'C-u']);
+    expect(agent.summary().turnExpected).toBe(false);
+  });
+
+  it('works on through a report of the end that no hook bears out', async () => {
+    const agent = await started(kind);
+    agent.report('working');
+    agent.on('UserPromptSubmit');
+    agent.report('done');
+    for (let second = 0; second < 60; second++) {
+      agent.driver.output();
+      await pass(1000);
+    }
+    expect(agent.statuses).toEqual(['idle', 'working']);
+    agent.on('Stop');
+    expect(agent.status()).toBe('finished');
+  });
+
+  it('needs you when it shows a screen and says nothing, until it speaks', async () => {
+    const agent = await started(kind);
+    agent.world.screen = 'Sign in';
+    await pass(6000);
+    expect(agent.summary()).toMatchObject({ status: 'needs-you', ready: false, requests: [{ answerable: false }] });
+    agent.report('idle');
+    expect(agent.summary()).toMatchObject({ status: 'idle', ready: true });
+  });
+
+  it('refuses to call an answer given that the CLI does not act on', async () => {
+    const agent = await asking('make');
+    const refused = expect(agent.driver.answer(agent.summary().requests[0], { type: 'yes' })).rejects.toThrow(
+      'has not taken it',
+    );
+    await pass(12_000);
+    await refused;
   });
 
   it('does not press Escape at a trust dialog', async () => {

@@ -24,6 +24,9 @@ vi.mock('../../lib/agents/transcript/json-tail', () => ({
   },
 }));
 
+// A real file would be read in real time, which a fake clock does not wait for.
+vi.mock('../../lib/agents/files/settings-text', () => ({ settingsText: async () => '' }));
+
 afterEach(() => void vi.useRealTimers());
 
 async function replay(kind, events: Traced[]) {

@@ -200,7 +200,11 @@ describe('the queue', () => {
     const box = await queuedBehind('FAIL');
     box.write('go', '');
     expect(await box.try(['wait', 'api'])).toMatchObject({ code: 1, stdout: 'failed\n' });
-    expect(JSON.parse(await box.nsq('queue', 'api', '--json'))).toEqual({ prompts: ['SAY last'], held: true });
+    expect(JSON.parse(await box.nsq('queue', 'api', '--json'))).toEqual({
+      prompts: ['SAY last'],
+      held: true,
+      unconfirmed: 0,
+    });
     expect(await box.nsq('queue', 'api', '--clear')).toBe('The queue is empty.');
   });
 });

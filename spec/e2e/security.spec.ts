@@ -179,6 +179,8 @@ describe('text from an agent', () => {
       tool_name: 'Bash',
       tool_input: { command },
     });
+    // As Claude Code would, once it has the answer.
+    const ended = held.then(() => post(url, secret, { hook_event_name: 'Stop', last_assistant_message: command }));
     await box.nsq('wait', 'claude', '--for', 'needs-you');
     const terminal = box.open();
     await terminal.until('safe\\x1b');
@@ -188,7 +190,7 @@ describe('text from an agent', () => {
       expect(output, line).toContain('safe');
       expect(output, line).not.toMatch(/[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]/);
     }
-    await held;
+    await ended;
   });
 });
 

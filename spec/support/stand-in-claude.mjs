@@ -1,6 +1,7 @@
 // Speaks Claude Code's side of hooks and reports, for the specs of everything around the adapter. It starts in a tenth
 // of the time, and needs no install. The adapter itself is held to the real program in spec/agents/real.
 // Prompts: SAY text | RUN command (asks first) | SH command (does not) | WRITE file | ASK | HOLD file | FAIL
+// While there is a file named `deaf` in its home, it takes no keys.
 // STAND_IN_MEANINGS is JSON that maps the start of any other prompt to one of those.
 import { execSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -51,7 +52,8 @@ if (process.env.STUBBORN) {
 const { hooks } = JSON.parse(readFileSync(join(args[args.indexOf('--plugin-dir') + 1], 'hooks/hooks.json'), 'utf8'));
 const print = (text) => process.stdout.write(`${text.replaceAll('\n', '\r\n')}\r\n`);
 const report = (state) => process.stdout.write(`\x1b]7501;state=${state}:app=claude-code\x1b\\`);
-const record = (type, content) => appendFileSync(transcript, `${JSON.stringify({ type, message: { content } })}\n`);
+const append = (file, line) => appendFileSync(file, `${JSON.stringify({ ...line, timestamp: new Date() })}\n`);
+const record = (type, content, more) => append(transcript, { type, message: { content }, ...more });
 let turn = null;
 
 async function hook(event, fields, signal) {
@@ -71,6 +73,8 @@ async function useTool(tool_name, tool_input, signal, effect) {
   const permission_suggestions = [
     { type: 'addRules', behavior: 'allow', rules: [{ toolName: tool_name }], destination: 'session' },
   ];
+  const id = randomUUID();
+  record('assistant', [{ type: 'tool_use', id, name: tool_name, input: tool_input }]);
   let decision = { behavior: 'allow' };
   if (signal) {
     print(`May I? ${tool_name}`);
@@ -78,10 +82,12 @@ async function useTool(tool_name, tool_input, signal, effect) {
       .hookSpecificOutput?.decision;
     while (!decision) await delay(1000, undefined, { signal });
   }
+  if (decision.behavior === 'deny') record('user', [{ tool_use_id: id }], { toolDenialKind: 'user-rejected' });
+  else append(transcript, { type: 'call-started', toolUseId: id });
   if (decision.interrupt) throw new Error('interrupted');
   if (decision.behavior === 'deny') return `refused: ${decision.message}`;
   const output = effect(decision);
-  await hook('PostToolUse', { tool_name, tool_input, tool_use_id: randomUUID(), tool_response: output });
+  await hook('PostToolUse', { tool_name, tool_input, tool_use_id: id, tool_response: output });
   return output.slice(0, 2000);
 }
 
@@ -111,14 +117,16 @@ async function respond(prompt, signal) {
 async function takeTurn(prompt) {
   const { signal } = (turn = Object.assign(new AbortController(), { id: randomUUID() }));
   print(`> ${prompt.slice(0, 200)}`);
-  record('user', prompt);
   report('working');
   try {
     await hook('UserPromptSubmit', { prompt });
+    record('user', prompt);
     const answer = await respond(prompt, signal);
     if (answer !== null) record('assistant', answer);
     print(answer ?? 'API Error: 500');
     await hook(answer === null ? 'StopFailure' : 'Stop', { last_assistant_message: answer ?? 'API Error: 500' });
+    if (answer !== null)
+      for (const subtype of ['stop_hook_summary', 'turn_duration']) append(transcript, { type: 'system', subtype });
     report(answer === null ? 'error' : 'done');
   } catch {
     report('idle');
@@ -127,10 +135,18 @@ async function takeTurn(prompt) {
 }
 
 let turns = Promise.resolve();
-const submit = (prompt) => (turns = turns.then(() => takeTurn(prompt)));
+let unfinished = 0;
+
+function submit(prompt) {
+  append(join(folder, '../../history.jsonl'), { display: prompt, sessionId: session });
+  if (unfinished++ > 0) append(transcript, { type: 'queue-operation', operation: 'enqueue', content: prompt });
+  turns = turns.then(() => takeTurn(prompt)).then(() => unfinished--);
+}
+
 let box = '';
 process.stdin.setRawMode(true).setEncoding('utf8');
 process.stdin.on('data', (data) => {
+  if (existsSync(join(process.env.HOME, 'deaf'))) return;
   if (data === '\x1b') return turn?.abort();
   // Ctrl+U clears the box; the other keys that erase then have nothing to do.
   const typed = (box + data)

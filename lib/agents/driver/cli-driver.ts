@@ -2,18 +2,28 @@ import { Refusal } from '../../errors/refusal';
 import { Timer } from '../../lifetime/timer';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
-import type { Diagnosis, Driver, DriverPort, LaunchSpec, Relaunch, Settlement } from '../adapter';
-import { Draft } from './draft';
+import type { Diagnosis, Driver, DriverPort, LaunchSpec, Receipt, Relaunch, Settlement, Typing } from '../adapter';
+import type { Entry } from '../transcript/history';
 import { emit } from './emit';
+import { InputBox, pasted } from './input-box';
+import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil } from './interruption';
+import type { Chord, KeyBindings } from './key-bindings';
 import { Notices } from './notices';
+import { findInRecord, Receipts } from './receipts';
 import { parseReport, type Report, ReportBoard } from './reports';
 import { GRANTED_BY_NSQ, type Pending, Requests } from './requests';
+import { SilentStart } from './silent-start';
+import { carryOnAfterSuspend } from './suspension';
 import { TurnSignals } from './turn-signals';
 
 // The hook for the same dialog is on its way, or the dialog is about to be granted unseen.
 const REPORTED_DIALOG_HOLD_MS = 2000;
-// Back to the start of the line, the break before it, on to the end of the line, the break after it.
-const ERASE_LINE = ['C-u', 'BSpace', 'C-k', 'Delete'];
+// A CLI speaks within a second or two of its first frame.
+const SPEAKS_WITHIN_MS = 6000;
+// How long after a report of work a hook may still come, and say more about the prompt.
+const HOOK_FOLLOWS_WITHIN_MS = 3000;
+// An Escape that only leaves vim's insert mode has no effect to wait for.
+const LEAVES_INSERT_MODE_WITHIN_MS = 1000;
 
 /** What a CLI prints before it exits, when it would start if it were asked differently. */
 interface LastWords {
@@ -29,22 +39,18 @@ interface KeyDelays {
   afterOpeningMs: number;
 }
 
-function pasted(text: string): string {
-  return `\x1b[200~${text}\x1b[201~`;
-}
-
-/** What following any agent CLI takes: its reports, its input box and the keys that answer its dialogs. */
+/** Joins the parts that following any agent CLI takes: its reports, input box, prompts, turns and requests. */
 export abstract class CliDriver<Handle> implements Driver {
   protected readonly notices: Notices;
   protected readonly turns: TurnSignals;
   protected readonly requests: Requests<Handle>;
-  protected readonly draft = new Draft();
+  protected readonly box: InputBox;
+  protected readonly receipts: Receipts;
   protected readonly board = new ReportBoard();
   protected hasReports = false;
-  /** As `performance.now()` tells it, like every time here that a duration is taken from. */
-  protected lastTypingMs = -Infinity;
+  protected readonly speaksWithinMs: number = SPEAKS_WITHIN_MS;
   protected abstract readonly lastWords: LastWords;
-  private readonly inputPause: Timer;
+  private readonly silentStart: SilentStart;
   private readonly reportedDialog: Timer;
   /** The request in whose text field the user is typing, where a digit is only a digit. */
   private typingIn: string | null = null;
@@ -56,7 +62,10 @@ export abstract class CliDriver<Handle> implements Driver {
     this.turns = new TurnSignals(port);
     this.requests = new Requests(port);
     this.notices = new Notices(port);
-    this.inputPause = new Timer(port.scope);
+    this.box = new InputBox(port, () => this.board.blocked !== undefined);
+    this.receipts = new Receipts(port);
+    this.silentStart = new SilentStart(port, () => this.speaksWithinMs);
+    port.scope.defer(this.turns.changed.listen(() => this.receipts.turnChanged()));
     this.reportedDialog = new Timer(port.scope);
     if (spec.withoutLayer) this.notices.flagsRejected();
   }
@@ -67,10 +76,16 @@ export abstract class CliDriver<Handle> implements Driver {
     return turnRunning || turnExpected || this.requests.dialogOpen;
   }
 
+  /** There is nothing to interrupt. */
+  private get rests(): boolean {
+    return !this.port.summary().turnRunning && this.requests.all.length === 0;
+  }
+
   abstract answer(request: Request, answer: Answer, settlement?: Settlement): Promise<void>;
 
-  /** The launch does not wait for the diagnosis. */
+  /** The launch waits neither for the diagnosis nor for the user's keys to be read. */
   diagnosedBy(diagnosis: Promise<Diagnosis>): this {
+    void this.refreshKeys();
     void diagnosis.then(({ problems }) => this.notices.diagnosed(problems[0]));
     return this;
   }
@@ -81,8 +96,12 @@ export abstract class CliDriver<Handle> implements Driver {
     const wasBlocked = this.board.blocked !== undefined;
     this.board.apply(report);
     this.hasReports = true;
+    this.silentStart.end();
     if (!this.port.summary().heard) emit(this.port, { type: 'heard' });
-    if (report.id === '') this.ownReport(report);
+    if (report.id === '') {
+      this.noticeWork(report);
+      this.ownReport(report);
+    }
     if (this.board.blocked) {
       if (!wasBlocked) emit(this.port, { type: 'input-covered', covered: true });
       return this.blocked();
@@ -95,7 +114,9 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   input(input: UserInput): void {
-    if (!this.requests.dialogOpen && !this.board.blocked) return this.edit(input);
+    if (input.type === 'key' && input.key === 'C-z') return carryOnAfterSuspend(this.port, this.box);
+    if (this.silentStart.takes(input)) return;
+    if (!this.requests.dialogOpen && !this.board.blocked) return this.box.take(input);
     const [shown, ...others] = this.requests.all;
     // Of two requests, either may be the one on screen.
     if (!shown || others.length > 0 || input.type !== 'key') return;
@@ -105,13 +126,24 @@ export abstract class CliDriver<Handle> implements Driver {
     if (input.key === 'Tab' || (input.text !== null && request.kind !== 'permission')) this.typingIn = request.id;
   }
 
-  submit(prompt: string, force: boolean): Promise<void> | void {
-    if (this.draft.present) {
-      if (!force) throw new Refusal('draft-in-input', 'There is a draft in its input box.');
-      for (let line = this.draft.lines; line > 0; line--) for (const key of ERASE_LINE) this.port.press(key);
-      this.draft.clear();
-    }
-    this.type(prompt);
+  output(): void {
+    this.box.output();
+    this.turns.output();
+  }
+
+  async submit(prompt: string, force: boolean): Promise<Receipt | void> {
+    await this.refreshKeys();
+    this.box.makeRoom(force);
+    this.enter(prompt);
+    const receipt = await this.awaitReceipt(prompt);
+    if (receipt.doubt !== null) this.box.takeOut(prompt);
+    return receipt;
+  }
+
+  async findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {
+    const { conversation } = this.spec;
+    const entries = conversation === null ? null : await this.readRecord(conversation).catch(() => null);
+    return entries && findInRecord(entries, typings);
   }
 
   async grantOpen(): Promise<void> {
@@ -122,15 +154,20 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   async interrupt(): Promise<boolean> {
-    await this.turns.begun();
+    await Promise.all([this.turns.begun(), this.refreshKeys()]);
     // At a trust dialog, which no hook tells of, Escape would quit.
-    if (!this.port.summary().turnRunning && this.requests.all.length === 0) return false;
-    this.port.press('Escape');
-    this.input({ type: 'key', key: 'Escape', text: null });
+    if (this.rests) return false;
+    const before = this.turns.interruptions;
+    const hasStopped = (): boolean => this.rests || this.turns.interruptions > before || this.port.scope.closed;
+    const wasInserting = !this.box.draft.inNormalMode;
+    await interruptUntil(hasStopped, () => this.pressInterrupt());
+    if (wasInserting && !this.requests.dialogOpen) this.box.resumeInserting();
     return true;
   }
 
   exit(code: number): Relaunch | null {
+    // As after /exit.
+    if (code === 0 && this.receipts.awaitsCommand) this.receipts.accept();
     if (code === 0 || this.port.summary().conversation !== null) return null;
     const words = this.port.screenText().replace(/\s+/g, ' ');
     if (this.spec.conversation !== null && this.lastWords.lostConversation.test(words)) return 'lost-conversation';
@@ -140,38 +177,43 @@ export abstract class CliDriver<Handle> implements Driver {
   /** A report says that no dialog is open any more. */
   protected unblocked?(report: Report): void;
 
-  protected type(prompt: string): void {
-    this.turns.expect(prompt);
-    this.lastTypingMs = performance.now();
-    this.enter(prompt);
+  /** The user's own keys. They are read again before each use, since a CLI takes a change of them at once. */
+  protected readKeys?(): Promise<KeyBindings>;
+
+  /** The conversation, from the CLI's own record. */
+  protected abstract readRecord(conversation: string): Promise<Entry[]>;
+
+  /** The keys that turn down the dialog that is open. */
+  protected dismissal(): Chord {
+    return ['Escape'];
+  }
+
+  protected hookHeard(): void {
+    this.silentStart.end();
+    this.notices.hookHeard();
   }
 
   protected enter(prompt: string): void {
-    // After a last word such as @file, Enter would pick a completion. The space ends the word.
-    this.port.write(`${pasted(`${prompt} `)}\r`);
+    this.box.enter(prompt);
+  }
+
+  /** Follows a prompt that has just been typed. */
+  protected async awaitReceipt(prompt: string): Promise<Receipt> {
+    const wasExpecting = this.port.summary().turnExpected;
+    this.turns.expect(prompt);
+    let isTaken = false;
+    try {
+      const receipt = await this.receipts.follow(prompt);
+      isTaken = receipt.doubt === null;
+      return receipt;
+    } finally {
+      this.box.stopWatching();
+      if (!isTaken && !wasExpecting) this.turns.stopExpecting();
+    }
   }
 
   /** Takes a key that was typed in the only open dialog. False if it is not one that answers. */
   protected keyInDialog?(key: string, entry: Pending<Handle>): boolean;
-
-  /** Keeps the next prompt from being typed for that long. */
-  protected pauseInput(ms: number, then?: () => void): void {
-    emit(this.port, { type: 'input-covered', covered: true });
-    this.inputPause.set(ms, () => {
-      this.resumeInput();
-      then?.();
-    });
-  }
-
-  protected resumeInput(): void {
-    this.inputPause.cancel();
-    emit(this.port, { type: 'input-covered', covered: this.board.blocked !== undefined });
-  }
-
-  protected edit(input: UserInput): void {
-    this.draft.take(input);
-    if (input.type !== 'click') this.lastTypingMs = performance.now();
-  }
 
   /** Presses the keys once the dialog takes them, and only if it is certain to be the dialog of this request. */
   protected async answerByKeys(
@@ -182,7 +224,7 @@ export abstract class CliDriver<Handle> implements Driver {
   ): Promise<Pending<Handle>> {
     const openedMs = this.requests.all.find((entry) => entry.request.id === request.id)?.openedMs ?? -Infinity;
     const remainingMs = (): number =>
-      Math.max(this.lastTypingMs + delays.afterTypingMs, openedMs + delays.afterOpeningMs) - performance.now();
+      Math.max(this.box.lastTypingMs + delays.afterTypingMs, openedMs + delays.afterOpeningMs) - performance.now();
     while (remainingMs() > 0) await new Promise((resolve) => setTimeout(resolve, remainingMs()));
     if (this.requests.all.length > 1 || this.typingIn === request.id) {
       throw new Refusal(
@@ -222,5 +264,26 @@ export abstract class CliDriver<Handle> implements Driver {
     const known = this.port.summary();
     if (known.conversation === conversation && known.transcript === transcript) return;
     emit(this.port, { type: 'conversation-changed', conversation, transcript });
+  }
+
+  private async refreshKeys(): Promise<void> {
+    if (this.readKeys) this.box.keys = await this.readKeys();
+  }
+
+  /** A report of work is the first sign that a prompt was taken, and the only one where hooks are off. */
+  private noticeWork({ state }: Report): void {
+    if (state !== 'working' || this.port.summary().turnRunning) return;
+    this.receipts.notice(this.notices.silent || this.spec.withoutLayer ? 0 : HOOK_FOLLOWS_WITHIN_MS);
+  }
+
+  /** Returns how long its effect may take. */
+  private pressInterrupt(): number {
+    const { draft, keys } = this.box;
+    const chord = this.requests.dialogOpen ? this.dismissal() : keys.interrupt[0];
+    if (!chord) throw new Refusal('no-interrupt-key', 'Its settings leave no key that nsq can press to interrupt it.');
+    const wasInserting = !draft.inNormalMode;
+    this.box.press(chord);
+    for (const key of chord) this.input({ type: 'key', key, text: null });
+    return wasInserting && draft.inNormalMode ? LEAVES_INSERT_MODE_WITHIN_MS : INTERRUPT_WORKS_WITHIN_MS;
   }
 }

@@ -9,9 +9,10 @@ const LOST = 'no request texts, answers or resume';
 /** Tells the user why a launch is followed less closely than it could be. The deepest cause is the one shown. */
 export class Notices {
   hooksHeard = false;
+  /** Hooks were due, and none has come. */
+  silent = false;
   private problem: string | null = null;
   private rejected = false;
-  private silent = false;
   private readonly due: Timer;
 
   constructor(private readonly port: DriverPort) {

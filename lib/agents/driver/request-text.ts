@@ -40,6 +40,11 @@ export function planRequest(plan: string, yesEffect: string): RequestContent {
   return content('plan', title ? `Approve the plan: ${title}` : 'Approve the plan', plan, { yesEffect });
 }
 
+/** Something on screen that nsq knows nothing more of. */
+export function unexplainedRequest(text: string): RequestContent {
+  return { ...content('question', text, text, { answerable: false }), truncated: true };
+}
+
 /** What is known of a dialog that only a report has told of. */
 export function reportedRequest({ kind, text, id }: Report): RequestContent {
   const subject = kind === 'auth' ? 'a login' : kind === 'permission' ? 'a permission' : 'an answer';

@@ -26,7 +26,7 @@ function acceptedInPane({ kind }: Request): Settlement {
   return { outcome: kind === 'question' ? 'answered' : 'granted', by: 'pane' };
 }
 
-function identify(content: RequestContent): Request {
+export function identify(content: RequestContent): Request {
   const id = `r${process.getBuiltinModule('node:crypto').randomBytes(5).toString('hex')}`;
   return { id, ...content, since: new Date().toISOString() };
 }

@@ -4,6 +4,7 @@ import { until } from '../../lifetime/until';
 import type { Occurrence, Reported } from '../../status/facts';
 import type { DriverPort } from '../adapter';
 import { emit } from './emit';
+import { isCommand } from './receipts';
 
 // The first turn of a cold CLI on a loaded machine.
 const TURN_BEGINS_WITHIN_MS = 30_000;
@@ -13,13 +14,20 @@ const FOLLOW_UP_WITHIN_MS = 2000;
 const END_HOLD_MS = 250;
 // Longer than a command such as /clear takes, and shorter than its turn is expected for.
 const START_HOLD_MS = 1500;
+// A CLI at work keeps its screen moving. If it rests this long after a report of the end, the proof was lost.
+const STILL_SCREEN_MS = 3000;
 
 /** The turns of one launch, and the timers around them. */
 export class TurnSignals {
   private readonly lapse: Timer;
   private readonly starting: Timer;
   private readonly ending: Timer;
-  private readonly changed = new Signal();
+  private readonly stillness: Timer;
+  readonly changed = new Signal();
+  /** Grows when the CLI cuts a turn short. It may go straight on to a queued prompt. */
+  interruptions = 0;
+  /** A hook or the record told of this turn's start, so one of them has to bear out a report of its end. */
+  private endNeedsProof = false;
   private isReady = false;
   private patienceMs = TURN_BEGINS_WITHIN_MS;
 
@@ -27,6 +35,7 @@ export class TurnSignals {
     this.lapse = new Timer(port.scope);
     this.starting = new Timer(port.scope);
     this.ending = new Timer(port.scope);
+    this.stillness = new Timer(port.scope);
     port.scope.defer(() => this.changed.emit());
   }
 
@@ -40,12 +49,6 @@ export class TurnSignals {
     await until(this.changed, () => (this.lapse.pending && !this.port.scope.closed ? undefined : true));
   }
 
-  /** False if the turn still runs after that time. */
-  stopsWithin(ms: number): Promise<boolean> {
-    const stopped = (): true | undefined => (this.running && !this.port.scope.closed ? undefined : true);
-    return until(this.changed, stopped, AbortSignal.timeout(ms)).catch(() => false);
-  }
-
   ready(): void {
     if (this.isReady) return;
     this.isReady = true;
@@ -53,7 +56,7 @@ export class TurnSignals {
   }
 
   expect(prompt: string): void {
-    const mayStartNoTurn = /^\s*[/!]/.test(prompt) || this.running;
+    const mayStartNoTurn = isCommand(prompt) || this.running;
     this.patienceMs = mayStartNoTurn ? FOLLOW_UP_WITHIN_MS : TURN_BEGINS_WITHIN_MS;
     this.lapse.cancel();
     this.emit({ type: 'turn-expected', prompt });
@@ -74,6 +77,21 @@ export class TurnSignals {
     this.emit({ type: 'turn-started', prompt });
   }
 
+  /** Any program in the pane can print a report, so "done" alone does not end this turn. */
+  requireProofOfEnd(): void {
+    this.endNeedsProof = true;
+  }
+
+  /** A hook or the record says that the work is over. A report of that, if one has been kept back, now counts. */
+  endProved(): void {
+    this.endNeedsProof = false;
+    if (this.stillness.pending) this.reported('done', null);
+  }
+
+  output(): void {
+    if (this.stillness.pending) this.keepDoneBack();
+  }
+
   say(text: string | null | undefined): void {
     if (text) this.emit({ type: 'message', text });
   }
@@ -82,6 +100,7 @@ export class TurnSignals {
   endSoon(): void {
     this.confirmStart();
     this.ending.set(END_HOLD_MS, () => this.end());
+    this.endProved();
   }
 
   end(): void {
@@ -93,6 +112,7 @@ export class TurnSignals {
   }
 
   interrupt(): void {
+    this.interruptions++;
     this.conclude({ type: 'turn-interrupted' });
   }
 
@@ -107,10 +127,22 @@ export class TurnSignals {
   }
 
   reported(state: Reported, text: string | null): void {
+    if (state === 'done' && this.endNeedsProof && this.running) return this.keepDoneBack();
+    this.stillness.cancel();
+    if (state !== 'working') this.endNeedsProof = false;
     if (state === 'idle') this.starting.cancel();
     this.confirmStart();
     if (state !== 'working' && this.ending.pending) this.end();
     this.emit({ type: 'reported', state, text });
+  }
+
+  private keepDoneBack(): void {
+    this.stillness.set(STILL_SCREEN_MS, () => {
+      // A dialog stands still too.
+      if (this.port.summary().requests.length > 0) return;
+      this.endNeedsProof = false;
+      this.reported('done', null);
+    });
   }
 
   private confirmStart(): void {
@@ -122,6 +154,7 @@ export class TurnSignals {
   private conclude(occurrence: Occurrence): void {
     this.ending.cancel();
     this.emit(occurrence);
+    this.endProved();
   }
 
   private emit(occurrence: Occurrence): void {

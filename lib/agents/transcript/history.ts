@@ -14,6 +14,8 @@ const SEARCH_PATIENCE_MS = 30_000;
 export interface Entry {
   from: 'user' | 'agent' | 'tool';
   text: string;
+  /** In milliseconds since the epoch, where the record tells. */
+  atMs?: number;
 }
 
 export function formatHistory(entries: Entry[], agent: string): string {
@@ -56,12 +58,8 @@ async function findRecord({ folder, conversation, transcript }: RecordLocation):
   return join(folder, name);
 }
 
-export async function readHistory(
-  record: RecordLocation,
-  entriesOf: (line: unknown) => Entry[],
-  agent: string,
-): Promise<string> {
+export async function readEntries(record: RecordLocation, entriesOf: (line: unknown) => Entry[]): Promise<Entry[]> {
   const entries: Entry[] = [];
   for await (const line of readJsonLines(await findRecord(record))) entries.push(...entriesOf(line));
-  return formatHistory(entries, agent);
+  return entries;
 }

@@ -14,12 +14,16 @@ export const queue = defineCommand({
   },
   examples: [['nsq queue api --release', 'Send the next one']],
   async run({ paths, words: [agent = ''], flags }) {
-    const change = flags.clear ? 'clear' : flags.release ? 'release' : undefined;
-    const { prompts, held } = await call(paths, 'queue', { agent, change });
-    if (flags.json) return printJson({ prompts, held });
-    print(
-      prompts.map((prompt, index) => `${index + 1}. ${plainLine(prompt, 200)}`).join('\n') || 'The queue is empty.',
-    );
+    const release = flags.release ? 'release' : undefined;
+    const change = flags.clear ? 'clear' : release;
+    // A host of an earlier version does not count them.
+    const { prompts, held, unconfirmed = 0 } = await call(paths, 'queue', { agent, change });
+    if (flags.json) return printJson({ prompts, held, unconfirmed });
+    const lines = prompts.map((prompt, index) => {
+      const doubt = index < unconfirmed ? ' (it was typed, and may have arrived)' : '';
+      return `${index + 1}. ${plainLine(prompt, 200)}${doubt}`;
+    });
+    print(lines.join('\n') || 'The queue is empty.');
     if (held) print(`The queue is held. \`nsq queue ${agent} --release\` lets it go on.`);
   },
 });

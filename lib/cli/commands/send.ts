@@ -21,6 +21,13 @@ async function readInput(): Promise<string> {
     .replace(/^\ufeff/, '');
 }
 
+/** No host is left to say how far the prompt got. */
+function explainLostHost(error: unknown): never {
+  if (!(error instanceof Refusal) || error.code !== 'host-lost') throw error;
+  const doubt = 'If the prompt had been typed, it has arrived or is held in the queue: look before you send it again.';
+  throw new Refusal(error.code, `${error.message} ${doubt}`);
+}
+
 export const send = defineCommand({
   name: 'send',
   positionals: '<agents> <text>',
@@ -37,7 +44,8 @@ export const send = defineCommand({
   async run({ paths, words: [agents, given = ''], flags }) {
     const whenDone = flags['when-done'];
     const text = given === '-' ? await readInput() : given;
-    const { message } = await call(paths, 'send', { agents: agentList(agents), text, force: flags.force, whenDone });
+    const order = { agents: agentList(agents), text, force: flags.force, whenDone };
+    const { message } = await call(paths, 'send', order).catch(explainLostHost);
     // Silent otherwise, so that `nsq send ... && nsq wait ... && nsq last ...` prints little but the answer.
     if (whenDone) print(message);
   },

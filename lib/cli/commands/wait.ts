@@ -51,6 +51,7 @@ export const wait = defineCommand({
     const outcomes = flags.any ? all.slice(0, 1) : all;
     if (flags.json) printJson(outcomes);
     else print(outcomes.map(({ name, status }) => (agents.length > 1 ? `${name} ${status}` : status)).join('\n'));
+    for (const { name, reason } of outcomes) if (reason) warn(`${name}: ${plainLine(reason)}`);
     // "Needs you" beats "failed", which beats "done".
     return Math.max(EXIT.done, ...outcomes.map(({ exitCode }) => exitCode));
   },

@@ -49,7 +49,9 @@ export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delive
   try {
     receipt = await launch.driver.submit(prompt, force);
   } catch (error) {
-    agent.apply({ type: 'prompt-untyped', typing, reason: queued ? messageOf(error) : null });
+    const momentPassed = error instanceof Refusal && error.code === 'input-covered';
+    agent.apply({ type: 'prompt-untyped', typing, reason: queued && !momentPassed ? messageOf(error) : null });
+    if (momentPassed) return false;
     throw error;
   }
   const doubt = receipt ? receipt.doubt : null;

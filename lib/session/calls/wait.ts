@@ -5,7 +5,7 @@ import { Signal } from '../../lifetime/signal';
 import { until, within } from '../../lifetime/until';
 import type { Status } from '../../status/types';
 import type { Agent } from '../agent/agent';
-import { queueWillMove } from '../agent/parts/queue';
+import { hasUnansweredPrompt, queueWillMove } from '../agent/parts/queue';
 import { defineCall, findAll, nothingGuarded, optionalFlag, words } from './call';
 
 const waitArgs = z.strictObject({
@@ -19,6 +19,8 @@ interface Waited {
   name: string;
   status: Status;
   exitCode: number;
+  /** Why its turn has failed, or why a prompt has had none. */
+  reason?: string;
 }
 
 const hasEnded = (status: Status): boolean => status === 'exited' || status === 'stopped';
@@ -28,7 +30,9 @@ function endOfTurn(agent: Agent): number | undefined {
   if (hasEnded(status)) return agent.adapter.endsByExit && exitCode === 0 ? EXIT.done : EXIT.failed;
   if (agent.adapter.endsByExit) return undefined;
   if (status === 'needs-you') return EXIT.needsYou;
-  if (!agent.atRest || queueWillMove(agent.record.queue)) return undefined;
+  const { queue } = agent.record;
+  if (!agent.atRest || queueWillMove(queue) || queue.typedPrompts.length > 0) return undefined;
+  if (hasUnansweredPrompt(queue)) return EXIT.failed;
   // The last turn outlives a restart, after which the agent is idle and that turn is not the one waited for.
   return status !== 'idle' && agent.turn?.outcome === 'finished' ? EXIT.done : EXIT.failed;
 }
@@ -42,13 +46,20 @@ function arrivalAt(agent: Agent, statuses: string[]): number | undefined {
   return isLeftOver ? undefined : EXIT.done;
 }
 
+function reasonOf({ info, record }: Agent): string | null {
+  if (info.status === 'failed') return info.detail;
+  return hasUnansweredPrompt(record.queue) ? 'Its last prompt is held in its queue, and has had no turn.' : null;
+}
+
 function outcomeOf(agent: Agent, statuses: string[] | undefined): Waited | undefined {
   const { name, info } = agent;
   if (agent.scope.closed)
     return { name, status: hasEnded(info.status) ? info.status : 'stopped', exitCode: EXIT.failed };
   if (agent.inTransition) return undefined;
   const exitCode = statuses ? arrivalAt(agent, statuses) : endOfTurn(agent);
-  return exitCode === undefined ? undefined : { name, status: info.status, exitCode };
+  if (exitCode === undefined) return undefined;
+  const reason = exitCode === EXIT.failed ? reasonOf(agent) : null;
+  return { name, status: info.status, exitCode, ...(reason !== null && { reason }) };
 }
 
 /** The outcome of each agent or, with `any`, of the first. An outcome, once reached, stands. */

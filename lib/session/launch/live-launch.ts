@@ -77,6 +77,8 @@ export class LiveLaunch {
         pane.press(key);
       }),
       screenText: () => pane.text(),
+      lineBeforeCursor: () => pane.lineBeforeCursor(),
+      isInLineMode: () => pane.isInLineMode(),
       grantsPermissions: () => !scope.closed && owner.grantsPermissions(),
       settled: whileLive((request, settlement) => owner.settled(request, settlement)),
       wrote: whileLive((files) => owner.wrote(files)),

@@ -6,10 +6,10 @@ import { putFile } from '../../support/clis';
 // Longer strings are the CLIs' own prompts, which no driver reads.
 const MAX_STRING_LENGTH = 240;
 const TRANSCRIPT_LAG_MS = 1000;
-const TELLING_LINES = /^(user|assistant|call-started|queue-operation|turn_context|event_msg)$/;
+const TELLING_LINES = /^(user|assistant|system|call-started|queue-operation|turn_context|event_msg)$/;
 // Bulk that no driver reads either.
 const BULK =
-  /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|tool_response|summary|thread_settings|\w+_token_usage|\w+_at(_ms)?|agent_path|uuid|parentUuid|timestamp|time|model|version)$/;
+  /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|hookInfos|tool_response|summary|thread_settings|\w+_token_usage|\w+_at(_ms)?|agent_path|uuid|parentUuid|timestamp|time|model|version)$/;
 
 /** One line of an `NSQ_TRACE` file. */
 export interface Traced {

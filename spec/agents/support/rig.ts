@@ -39,7 +39,7 @@ export function launchSpec({
 export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}) {
   let state = initialState();
   const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [] };
-  const world = { grants: false, screen: '' };
+  const world = { grants: false, screen: '', line: '>' };
   const port: DriverPort = {
     scope: testScope(),
     emit(fact) {
@@ -54,6 +54,8 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     write: (data) => seen.typed.push(data),
     press: (key) => seen.typed.push(key),
     screenText: () => world.screen,
+    lineBeforeCursor: () => world.line,
+    isInLineMode: async () => false,
     grantsPermissions: () => world.grants,
     settled: ({ text }, settlement) => seen.settled.push({ text, ...settlement }),
     wrote: (files) => seen.wrote.push(files),

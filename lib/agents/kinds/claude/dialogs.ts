@@ -13,6 +13,8 @@ export interface Asking {
   key: string;
   /** Null where the hook could not be held. */
   reply: ((body: object) => void) | null;
+  /** By the answer that nsq has given. */
+  turnGoesOn?: boolean;
 }
 
 /** Claude Code's dialogs. The hook of each is held for as long as it is open, and its reply is the answer. */
@@ -46,12 +48,17 @@ export class Dialogs {
     });
   }
 
-  /** Answers through the held hook. */
+  /** Answers through the held hook. A report, a hook or the transcript then closes the request. */
   async reply(entry: Pending<Asking>, answer: Answer): Promise<void> {
+    entry.handle.turnGoesOn = answer.type !== 'no' || Boolean(answer.feedback);
     entry.handle.reply?.(replyFor(answer, entry.handle.hook, entry.request));
-    if (answer.type === 'no' && !answer.feedback) this.requests.refused(entry);
-    else this.requests.close(entry);
     await this.requests.confirmed(entry);
+  }
+
+  callRefused(id: string): void {
+    const entry = this.callDecided(id, undefined);
+    if (entry?.handle.turnGoesOn) this.requests.close(entry);
+    else if (entry) this.requests.refused(entry);
   }
 
   /** Closes those of the main agent, or of that subagent. */

@@ -1,18 +1,26 @@
+import { join } from 'node:path';
 import { Refusal } from '../../../errors/refusal';
 import { Timer } from '../../../lifetime/timer';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
+import { plainLine } from '../../../text/plain';
+import type { Receipt } from '../../adapter';
 import { CliDriver } from '../../driver/cli-driver';
 import { emit } from '../../driver/emit';
 import { ReportedFolder } from '../../driver/folder';
+import type { KeyBindings } from '../../driver/key-bindings';
+import { blockedByHook, isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
 import { FileLane } from '../../files/file-lane';
+import type { Entry } from '../../transcript/history';
 import { JsonTail } from '../../transcript/json-tail';
 import type { Report } from '../../driver/reports';
 import { CLOSED_BY_CLI, type Pending, REFUSED_IN_PANE, settlementOf } from '../../driver/requests';
 import { type Asking, Dialogs } from './dialogs';
 import { Hook } from './hooks';
+import { configFolderOf, readKeys } from './keys';
 import { callKey, filesWritten } from './permission';
-import { type TranscriptEvent, eventsOfLine } from './transcript';
+import { type TranscriptEvent, eventsOfLine, readTranscript, Submitted } from './transcript';
+import { TurnEnd } from './turn-end';
 
 // Its spinner moves many times a second for as long as a turn runs.
 const STILL_SCREEN_MS = 1000;
@@ -22,6 +30,8 @@ const SUBAGENT_RESULT_WITHIN_MS = 3000;
 const TRANSCRIPT_LAG_MS = 1000;
 // Its first hook comes before it has drawn its input box or a dialog. A report tells which, if it sends any.
 const FIRST_REPORT_WITHIN_MS = 1500;
+// Time for the transcript to say that a command does not exist.
+const COMMAND_VERDICT_MS = 400;
 const ONLY_SHELLS = /^\d+ shells? still running$/;
 const KEY_DELAYS = { afterTypingMs: 2500, afterOpeningMs: 1000 };
 
@@ -40,6 +50,16 @@ export class ClaudeDriver extends CliDriver<Asking> {
     },
   });
   private readonly folder = new ReportedFolder(this.port, this.spec.cwd);
+  private readonly settingsFiles = new FileLane();
+  // A command that opens a menu leaves no other trace.
+  private readonly submissions = new JsonTail({
+    scope: this.port.scope,
+    files: this.settingsFiles,
+    isBusy: () => false,
+    onLine: (line) => this.takeSubmission(line),
+  });
+  private readonly turnEnd = new TurnEnd(this.port, this.turns);
+  private readonly conversationsHeard = new Set<string | undefined>();
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
   private readonly firstReport = new Timer(this.port.scope);
@@ -54,7 +74,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return {};
-    this.notices.hookHeard();
+    this.hookHeard();
+    if (hook.agent_id === undefined) this.conversationsHeard.add(hook.session_id);
     this.stillness.cancel();
     this.transcript.expectLines();
     if (hook.hook_event_name === 'PostModelSwitch') return this.modelSwitched(hook);
@@ -74,10 +95,21 @@ export class ClaudeDriver extends CliDriver<Asking> {
     super.report(text);
   }
 
+  override async submit(prompt: string, force: boolean): Promise<Receipt | void> {
+    if (isCommand(prompt)) {
+      await this.submissions.follow(join(configFolderOf(this.spec.env), 'history.jsonl'));
+      await this.submissions.read();
+      this.submissions.expectLines();
+    }
+    this.transcript.expectLines();
+    return super.submit(prompt, force);
+  }
+
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
+    this.transcript.expectLines();
     const held = this.requests.all.some((entry) => entry.request.id === request.id && entry.handle.reply);
     if (held) return this.dialogs.reply(this.requests.claim(request, settlement), answer);
-    if (this.draft.present)
+    if (this.box.draft.present)
       throw new Refusal('draft-hides-dialog', 'A draft in its input box hides the dialog. Answer it in its pane.');
     const entry = await this.answerByKeys(request, [answer.type === 'no' ? 'Escape' : '1'], KEY_DELAYS, settlement);
     if (!this.hasReports) this.requests.close(entry);
@@ -86,15 +118,26 @@ export class ClaudeDriver extends CliDriver<Asking> {
 
   override input(input: UserInput): void {
     if (this.busy) this.transcript.expectLines();
-    const interrupts = input.type === 'key' && (input.key === 'Escape' || input.key === 'C-c');
+    const interrupts = input.type === 'key' && this.box.keys.interrupt.some((chord) => chord.at(-1) === input.key);
     if (interrupts && !this.hasReports && this.turns.running) this.awaitStillness();
     // A draft hides any dialog.
-    if (this.draft.present) this.edit(input);
+    const suspends = input.type === 'key' && input.key === 'C-z';
+    if (this.box.draft.present && !suspends) this.box.take(input);
     else super.input(input);
   }
 
-  output(): void {
+  override output(): void {
+    super.output();
+    this.turnEnd.output();
     if (this.stillness.pending) this.awaitStillness();
+  }
+
+  protected override readKeys(): Promise<KeyBindings> {
+    return readKeys(this.spec, this.settingsFiles);
+  }
+
+  protected readRecord(conversation: string): Promise<Entry[]> {
+    return readTranscript(this.spec, conversation, null);
   }
 
   protected override keyInDialog(key: string, entry: Pending<Asking>): boolean {
@@ -138,18 +181,18 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private awaitPutBack(): void {
     if (this.unanswered === null) return;
     this.putBack = { prompt: this.unanswered, id: this.promptId };
-    this.draft.restore(this.unanswered);
+    this.box.draft.restore(this.unanswered);
     this.unanswered = null;
-    this.pauseInput(TRANSCRIPT_LAG_MS);
+    this.box.pause(TRANSCRIPT_LAG_MS);
   }
 
   /** The model had begun on this prompt, so it is not put back. */
   private answerBegun(id: string | undefined): void {
     if (id === this.promptId) this.unanswered = null;
     if (!this.putBack || this.putBack.id !== id) return;
-    this.draft.withdraw(this.putBack.prompt);
+    this.box.draft.withdraw(this.putBack.prompt);
     this.putBack = null;
-    this.resumeInput();
+    this.box.resume();
   }
 
   /** Returns the path of its transcript, if the hook tells that. */
@@ -173,6 +216,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
 
   private replyTo(hook: Hook, gone: AbortSignal): Promise<object> | object {
     if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun(hook.prompt_id);
+    if (hook.hook_event_name === 'SessionStart' && this.receipts.awaitsCommand) this.receipts.accept();
     if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
     this.take(hook);
     return {};
@@ -199,6 +243,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   }
 
   private prompted({ prompt_id: id, prompt }: Hook): void {
+    this.box.draft.promptTaken();
     if (id !== undefined && id === this.promptId && this.turns.running) {
       this.queuedPrompts++;
       this.stopsSinceQueued = 0;
@@ -207,8 +252,30 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.promptId = id;
     this.unanswered = prompt === undefined || prompt.startsWith('<task-notification>') ? null : prompt;
     this.queuedPrompts = 0;
+    if (this.unanswered !== null) this.receipts.notice(this.receipts.awaitsCommand ? 0 : PROMPT_HOOKS_TAKE_MS, prompt);
+    this.turnEnd.turnBegan();
     this.turns.start(this.unanswered ?? undefined);
+    this.turns.requireProofOfEnd();
     this.turns.ready();
+  }
+
+  /** Claude Code puts such a prompt back in its input box. */
+  private promptBlocked(text: string, reason: string): void {
+    const refusal = blockedByHook(reason);
+    const prompt = text || (this.unanswered ?? '');
+    if (this.receipts.refuse(refusal, prompt)) this.box.takeOut(prompt);
+    else this.box.draft.restore(prompt);
+    // One that was typed during a turn leaves that turn running.
+    if (this.queuedPrompts > 0) return;
+    this.unanswered = null;
+    this.turns.fail(refusal.message);
+  }
+
+  private takeSubmission(line: unknown): void {
+    const { display = '', sessionId } = Submitted.safeParse(line).data ?? {};
+    const isOurs = this.conversationsHeard.size === 0 || this.conversationsHeard.has(sessionId);
+    if (isOurs && this.receipts.awaitsCommand && this.receipts.awaits(display))
+      this.receipts.notice(COMMAND_VERDICT_MS);
   }
 
   /** A queued prompt begins its turn with no hook. The transcript may tell of that when the turn is already over. */
@@ -216,8 +283,11 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (this.queuedPrompts === 0) return;
     this.queuedPrompts = 0;
     const over = this.hasReports ? !this.port.summary().turnRunning : this.stopsSinceQueued > 1;
-    if (over) this.turns.stopExpecting();
-    else this.turns.start();
+    if (over) return this.turns.stopExpecting();
+    this.turnEnd.workGoesOn();
+    // After an Escape before the first token, this is the only sign that the turn before it has ended.
+    if (this.stopsSinceQueued === 0) this.turns.interruptions++;
+    this.turns.start();
   }
 
   /** A switch with any other source is its own, such as a fallback from an overloaded model. */
@@ -242,7 +312,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     const running = tasks.filter(({ type, status }) => type === 'subagent' && status === 'running');
     this.subagents = new Set(running.map(({ id }) => id));
     this.countSubagents();
-    this.turns.endSoon();
+    this.turnEnd.stopHookRan({ awaitsSummary: !this.hasReports && this.transcript.following });
   }
 
   private subagentEnded(agent: string | undefined): void {
@@ -261,12 +331,27 @@ export class ClaudeDriver extends CliDriver<Asking> {
         return this.dialogs.callMade(event.id, event.key);
       case 'call-started':
         return this.requests.close(this.dialogs.callDecided(event.id, undefined));
-      case 'call-refused': {
-        const entry = this.dialogs.callDecided(event.id, undefined);
-        return entry && this.requests.refused(entry);
-      }
+      case 'call-refused':
+        return this.dialogs.callRefused(event.id);
+      case 'prompt-recorded':
+        if (this.turns.running) this.turns.requireProofOfEnd();
+        return this.receipts.record(event.text);
+      case 'prompt-queued':
+        return this.receipts.awaits(event.text) ? this.receipts.accept() : undefined;
+      case 'prompt-blocked':
+        return this.promptBlocked(event.text, event.reason);
+      case 'command-unknown':
+        if (this.receipts.awaitsCommand) this.receipts.refuse(new Refusal('unknown-command', plainLine(event.text)));
+        return;
+      case 'turn-sent-back':
+        return this.turnEnd.workGoesOn();
+      case 'stop-hooks-ran':
+        return this.turnEnd.summaryRead();
+      case 'turn-over':
+        return this.turns.endProved();
       case 'interrupted':
         this.answerBegun(event.promptId);
+        if (event.promptId === this.promptId) this.turns.interruptions++;
         // Reports are sooner, and know of the queued prompt that may follow.
         if (this.hasReports || event.promptId !== this.promptId) return;
         this.turns.interrupt();

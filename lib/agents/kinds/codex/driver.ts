@@ -1,10 +1,14 @@
 import { Refusal } from '../../../errors/refusal';
+import { Timer } from '../../../lifetime/timer';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import { CliDriver } from '../../driver/cli-driver';
 import { ReportedFolder } from '../../driver/folder';
+import type { Chord, KeyBindings } from '../../driver/key-bindings';
+import { blockedByHook, isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
 import { StepQueue } from '../../../lifetime/step-queue';
 import { FileLane } from '../../files/file-lane';
+import type { Entry } from '../../transcript/history';
 import { JsonTail } from '../../transcript/json-tail';
 import { parseReport, type Report } from '../../driver/reports';
 import { planRequest } from '../../driver/request-text';
@@ -17,8 +21,9 @@ import {
   settlementOf,
 } from '../../driver/requests';
 import { Hook, QUESTION_TOOL } from './hooks';
+import { readKeys, USUAL_APPROVAL_KEYS } from './keys';
 import { callKey, describe, filesWritten, GRANT, keysFor, meaningOf } from './permission';
-import { isSideChat, type RolloutEvent, rolloutEventOf } from './rollout';
+import { isSideChat, readRollout, type RolloutEvent, rolloutEventOf } from './rollout';
 import { Subagents } from './subagents';
 
 // Codex holds a dialog back until a second after the last typing, and a key before that lands in the input box.
@@ -26,6 +31,9 @@ const HELD_BACK_MS = 1000;
 const KEY_DELAYS = { afterTypingMs: HELD_BACK_MS + 500, afterOpeningMs: 500 };
 // A dialog follows its hook at once. A later one may be for something else, and must not be shown under that text.
 const DIALOG_FOLLOWS_WITHIN_MS = 3000;
+// Codex gives the reason nowhere but on its screen, a moment after it has written the rollout.
+const REASON_FOR_BLOCK = /^.*Blocked by hook\s+└ ([^\n]+)/s;
+const DRAWS_WITHIN_MS = 300;
 const PLAN = 'plan';
 
 const isNoPlan = ({ handle }: Pending<string>): boolean => handle !== PLAN;
@@ -53,17 +61,21 @@ export class CodexDriver extends CliDriver<string> {
   private readonly arrivals = new StepQueue();
   private readonly subagents = new Subagents(this.port, this.files);
   private readonly folder = new ReportedFolder(this.port, this.spec.cwd);
+  private readonly blockShown = new Timer(this.port.scope);
   private readonly sideConversations = new Set<string | undefined>();
   /** Hooks of dialogs that may never open: another hook may answer first, and a question needs plan mode. */
   private announced: { hook: Hook; atMs: number }[] = [];
   private turn: string | undefined;
   private plan: string | null = null;
   private reviewsItself = false;
+  private approvalKeys = USUAL_APPROVAL_KEYS;
+  /** The prompt that began this turn, until the rollout has it. */
+  private unrecorded: string | null = null;
 
   hook(payload: unknown): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return {};
-    this.notices.hookHeard();
+    this.hookHeard();
     this.expectLines();
     return this.arrivals.run(() => {
       const needsRollouts = hook.transcript_path !== undefined || this.rollout.following || isFork(hook);
@@ -80,30 +92,58 @@ export class CodexDriver extends CliDriver<string> {
   /** Tab sends or queues the draft, unless it completes a word of it. */
   override input(input: UserInput): void {
     const types = input.type === 'paste' || (input.type === 'key' && input.text !== null);
-    if (types && this.draft.present && performance.now() - this.lastTypingMs < HELD_BACK_MS) this.edit(input);
-    else if (input.type === 'key' && input.key === 'Tab' && !this.requests.dialogOpen && !this.draft.completes)
-      this.draft.clear();
+    if (types && this.box.draft.present && performance.now() - this.box.lastTypingMs < HELD_BACK_MS)
+      this.box.take(input);
+    else if (input.type === 'key' && input.key === 'Tab' && !this.requests.dialogOpen && !this.box.draft.completes)
+      this.box.draft.submitted();
     else super.input(input);
   }
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
     // Codex has no field for it: a refusal ends the turn, and the feedback is the next prompt.
     const feedback = answer.type === 'no' && answer.feedback;
-    if (feedback && this.draft.present)
+    if (feedback && this.box.draft.present)
       throw new Refusal(
         'draft-hides-dialog',
         'There is a draft in its input box, where the reason would go. Answer a plain no.',
       );
-    const entry = await this.answerByKeys(request, keysFor(request, answer), KEY_DELAYS, settlement);
+    const keys =
+      answer.type === 'no' && request.kind === 'question'
+        ? this.dismissal()
+        : keysFor(request, answer, this.approvalKeys);
+    const entry = await this.answerByKeys(request, keys, KEY_DELAYS, settlement);
     if (feedback) this.turns.queue();
     if (answer.type === 'no') this.refused(entry);
     else if (!this.hasReports && entry.handle !== PLAN) this.requests.close(entry);
     await this.requests.confirmed(entry);
-    if (feedback) await this.submit(feedback, false);
+    const receipt = feedback ? await this.submit(feedback, false) : undefined;
+    if (receipt?.doubt) throw new Refusal('reason-not-taken', `It took the no, but not the reason. ${receipt.doubt}`);
+  }
+
+  protected override async readKeys(): Promise<KeyBindings> {
+    const keys = await readKeys(this.spec, this.files);
+    this.approvalKeys = keys.approval;
+    return keys;
+  }
+
+  protected readRecord(conversation: string): Promise<Entry[]> {
+    return readRollout(this.spec, conversation, null);
+  }
+
+  protected override dismissal(): Chord {
+    const isQuestion = this.requests.all[0]?.request.kind === 'question';
+    return (isQuestion ? this.box.keys.interrupt[0] : undefined) ?? super.dismissal();
+  }
+
+  /** Codex tells nothing of a command, nor of a prompt during a turn until the model is free to take that. */
+  protected override enter(prompt: string): void {
+    const orMenu = isCommand(prompt);
+    if (orMenu || this.port.summary().turnRunning) this.box.whenEmptied({ orMenu }, () => this.receipts.accept());
+    super.enter(prompt);
   }
 
   protected override keyInDialog(key: string, entry: Pending<string>): boolean {
-    const meaning = meaningOf(key, entry.request);
+    const meaning = meaningOf(key, entry.request, this.approvalKeys);
     if (meaning === 'refuses') {
       entry.answered = REFUSED_IN_PANE;
       this.refused(entry);
@@ -194,6 +234,7 @@ export class CodexDriver extends CliDriver<string> {
       case 'Interrupt':
         if (hook.turn_id !== this.turn) return;
         this.announced = [];
+        this.unrecorded = null;
         this.turns.interrupt();
         if (!this.hasReports) this.requests.closeAll(isNoPlan, REFUSED_IN_PANE);
         return;
@@ -202,9 +243,17 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   private prompted(hook: Hook): void {
+    if (hook.turn_id !== this.turn) {
+      // The rollout of a side chat is not followed.
+      const isFollowed = this.conversationOf(hook) !== null && this.rollout.following;
+      this.unrecorded = isFollowed ? (hook.prompt ?? null) : null;
+      this.receipts.notice(isFollowed ? PROMPT_HOOKS_TAKE_MS : 0, hook.prompt);
+    }
     this.turn = hook.turn_id;
     this.plan = null;
+    this.box.draft.promptTaken();
     this.turns.start(hook.prompt);
+    this.turns.requireProofOfEnd();
     this.turns.ready();
     this.requests.close(this.requests.find((key) => key === PLAN));
   }
@@ -226,6 +275,7 @@ export class CodexDriver extends CliDriver<string> {
 
   private stopped({ last_assistant_message: message }: Hook): void {
     this.announced = this.announced.filter(({ hook }) => hook.agent_id !== undefined);
+    this.unrecorded = null;
     this.turns.say(message ?? this.plan);
     if (!this.subagents.atWork) this.requests.closeAll(isNoPlan, CLOSED_BY_CLI);
     if (this.plan !== null) this.requests.open(planRequest(this.plan, 'leave plan mode and implement it'), PLAN);
@@ -235,6 +285,26 @@ export class CodexDriver extends CliDriver<string> {
   private takeFromRollout(event: RolloutEvent | null): void {
     if (event?.type === 'reviewer') this.reviewsItself = event.automatic;
     else if (event?.type === 'plan') this.plan = event.text;
-    else if (event?.type === 'ended' && event.error !== null && event.turn === this.turn) this.turns.fail(event.error);
+    else if (event?.type === 'prompt') this.promptRecorded(event.text);
+    else if (event?.type === 'ended' && event.turn === this.turn) this.turnEnded(event.error);
+  }
+
+  private promptRecorded(text: string): void {
+    this.unrecorded = null;
+    this.receipts.record(text);
+  }
+
+  /** A turn that ends well with its prompt not recorded was blocked by a hook of the user's. */
+  private turnEnded(error: string | null): void {
+    if (error !== null) return this.turns.fail(error);
+    const blocked = this.unrecorded;
+    if (blocked === null) return this.turns.endProved();
+    this.blockShown.set(DRAWS_WITHIN_MS, () => {
+      // An interrupt ends it in the same way.
+      if (this.unrecorded !== blocked || !this.turns.running) return;
+      const refusal = blockedByHook(REASON_FOR_BLOCK.exec(this.port.screenText())?.[1]);
+      this.receipts.refuse(refusal, blocked);
+      this.turns.fail(refusal.message);
+    });
   }
 }

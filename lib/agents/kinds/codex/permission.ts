@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
 import type { Answer, Request } from '../../../status/types';
 import type { DialogKey } from '../../driver/cli-driver';
+import type { Chord } from '../../driver/key-bindings';
 import { permissionRequest, questionRequest, type RequestContent } from '../../driver/request-text';
 import { type Hook, QUESTION_TOOL } from './hooks';
+import type { ApprovalKeys } from './keys';
 
 const PATCH_TOOL = 'apply_patch';
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
@@ -48,14 +50,14 @@ export function callKey({ agent_id, tool_name, tool_input }: Hook): string {
 }
 
 /** What to press, or to paste, in the dialog of that request. */
-export function keysFor({ kind, format, questions }: Request, answer: Answer): DialogKey[] {
+export function keysFor({ kind, format, questions }: Request, answer: Answer, approval: ApprovalKeys): DialogKey[] {
   switch (answer.type) {
     case 'yes':
-      return [kind === 'plan' ? '1' : 'y'];
+      return kind === 'plan' ? ['1'] : (approval.approve[0] ?? ['1']);
     case 'always':
-      return [format === 'diff' ? 'a' : 'p'];
+      return approval[format === 'diff' ? 'approve_for_session' : 'approve_for_prefix'][0] ?? ['2'];
     case 'no':
-      return ['Escape'];
+      return kind === 'permission' ? (approval.decline[0] ?? ['C-c']) : ['Escape'];
     case 'replies':
       return answer.replies.flatMap((reply, index) => {
         if ('options' in reply) return [String(reply.options[0])];
@@ -66,12 +68,19 @@ export function keysFor({ kind, format, questions }: Request, answer: Answer): D
 }
 
 /** What a key does in the dialog of that request. Enter takes the row that is highlighted, which is mostly a yes. */
-export function meaningOf(key: string, { kind, questions }: Request): 'accepts' | 'refuses' | null {
+export function meaningOf(
+  key: string,
+  { kind, questions }: Request,
+  approval: ApprovalKeys,
+): 'accepts' | 'refuses' | null {
   if (key === 'Escape' || key === 'C-c') return 'refuses';
   if (kind === 'question') {
     const chooses = key === 'Enter' || (Number(key) >= 1 && Number(key) <= (questions[0]?.options.length ?? 0));
     return chooses && questions.length === 1 ? 'accepts' : null;
   }
-  if (key === '3' || (kind === 'permission' && key === 'n')) return 'refuses';
-  return ['1', '2', 'Enter', ...(kind === 'permission' ? ['y', 'p', 'a'] : [])].includes(key) ? 'accepts' : null;
+  const isBound = (...chords: Chord[]): boolean =>
+    kind === 'permission' && chords.some((chord) => chord.at(-1) === key);
+  if (key === '3' || isBound(...approval.decline)) return 'refuses';
+  const grants = isBound(...approval.approve, ...approval.approve_for_prefix, ...approval.approve_for_session);
+  return grants || ['1', '2', 'Enter'].includes(key) ? 'accepts' : null;
 }

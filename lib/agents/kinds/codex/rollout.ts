@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import type { Installation } from '../../adapter';
 import type { FileLane } from '../../files/file-lane';
 import { readPart } from '../../files/regular-files';
-import { type Entry, readHistory } from '../../transcript/history';
+import { type Entry, formatHistory, readEntries } from '../../transcript/history';
 import { anyText, lenient, listOf } from '../../transcript/lenient';
 import { homeOf } from './settings';
 
@@ -12,6 +12,7 @@ const HEAD_BYTES = 8192;
 
 const Line = z.object({
   type: z.string(),
+  timestamp: anyText,
   payload: z.object({
     type: anyText,
     turn_id: anyText,
@@ -32,7 +33,7 @@ const Line = z.object({
 /** What the rollout, which is Codex's record of a conversation, tells and hooks do not. */
 export type RolloutEvent =
   | { type: 'reviewer'; automatic: boolean }
-  | { type: 'plan'; text: string }
+  | { type: 'plan' | 'prompt'; text: string }
   | { type: 'started' }
   | { type: 'ended'; turn: string | undefined; error: string | null };
 
@@ -44,7 +45,9 @@ export function rolloutEventOf(json: unknown): RolloutEvent | null {
   if (type === 'task_started') return { type: 'started' };
   if (type === 'task_complete' || type === 'turn_aborted')
     return { type: 'ended', turn, error: error ? (error.message ?? 'It gave no reason.') : null };
-  return type === 'item_completed' && item?.type === 'Plan' ? { type: 'plan', text: item.text ?? '' } : null;
+  if (type !== 'item_completed') return null;
+  if (item?.type === 'UserMessage') return { type: 'prompt', text: item.content.map((part) => part.text).join('') };
+  return item?.type === 'Plan' ? { type: 'plan', text: item.text ?? '' } : null;
 }
 
 /** `/side` and `/fork` look alike in a hook. Only the head of the rollout tells which it was. */
@@ -56,15 +59,19 @@ export async function isSideChat(files: FileLane, path: string): Promise<boolean
 }
 
 function entriesOf(json: unknown): Entry[] {
-  const payload = Line.safeParse(json).data?.payload;
+  const { payload, timestamp = '' } = Line.safeParse(json).data ?? {};
   if (payload?.type !== 'item_completed' || !payload.item) return [];
   const { type, content, command, changes = {}, text = content.map((part) => part.text).join('') } = payload.item;
-  if (type === 'UserMessage') return [{ from: 'user', text }];
+  if (type === 'UserMessage') return [{ from: 'user', text, atMs: Date.parse(timestamp) }];
   if (type === 'AgentMessage' || type === 'Plan') return [{ from: 'agent', text }];
   if (type === 'CommandExecution') return [{ from: 'tool', text: `run ${command.at(-1)}` }];
   return type === 'FileChange' ? [{ from: 'tool', text: `edit ${Object.keys(changes).join(', ')}` }] : [];
 }
 
-export function history({ env }: Installation, conversation: string, transcript: string | null): Promise<string> {
-  return readHistory({ folder: join(homeOf(env), 'sessions'), conversation, transcript }, entriesOf, 'Codex');
+export function readRollout({ env }: Installation, conversation: string, transcript: string | null): Promise<Entry[]> {
+  return readEntries({ folder: join(homeOf(env), 'sessions'), conversation, transcript }, entriesOf);
+}
+
+export async function history(...where: Parameters<typeof readRollout>): Promise<string> {
+  return formatHistory(await readRollout(...where), 'Codex');
 }

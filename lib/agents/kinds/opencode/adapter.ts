@@ -1,20 +1,15 @@
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
 import { type Flags, hasFlag, withFlags, withoutFlags } from '../../launch/arguments';
-import { diagnoseVersion, isOlder, versionOf } from '../../launch/version';
+import { diagnoseVersion } from '../../launch/version';
 import { argumentsToRepeat, opensConversation } from './arguments';
 import { OpenCodeDriver } from './driver';
-import { exportHistory } from './export';
+import { history, isOpenCode2 } from './export';
 import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './settings';
 
 // The first whose terminal interface takes plugins.
 const OLDEST_VERSION = '1.3.4';
 const BYPASS: Flags = { '--auto': 'switch', '--yolo': 'switch', '--dangerously-skip-permissions': 'switch' };
 const CHOICE_OF_SERVER: Flags = { '--standalone': 'switch', '--server': 'value' };
-
-async function isOpenCode2(installation: Installation): Promise<boolean> {
-  const version = await versionOf(installation);
-  return version !== null && !isOlder(version, '2.0.0');
-}
 
 function diagnose(installation: Installation): Promise<Diagnosis> {
   return diagnoseVersion(installation, OLDEST_VERSION);
@@ -66,10 +61,7 @@ export const opencode: Adapter = {
     opensConversation,
     liveDangerous: false,
     resumeCommand: (conversation) => ['opencode', '--session', conversation],
-    async history(installation, conversation) {
-      const words = (await isOpenCode2(installation)) ? ['session', 'export', '--standalone'] : ['export'];
-      return exportHistory(installation, [...words, conversation]);
-    },
+    history,
     diagnose,
   },
   restartsOnUp: true,

@@ -2,7 +2,7 @@
 import type { LaunchSpec } from '../../adapter';
 import { type Flags, splitOperands, type Syntax, withoutFlags, wordsOf } from '../../launch/arguments';
 
-export const SYNTAX: Syntax = {
+const SYNTAX: Syntax = {
   switches: wordsOf(`
     -c -h -v --auto --continue --dangerously-skip-permissions --fork --help --mdns --mini --no-replay --print-logs --pure
     --standalone --version --wizard --yolo`),

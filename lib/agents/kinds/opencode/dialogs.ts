@@ -3,7 +3,7 @@ import type { Answer, Request } from '../../../status/types';
 import type { DriverPort, Settlement } from '../../adapter';
 import type { Requests } from '../../driver/requests';
 import { type Ask, commandFor } from './asks';
-import type { Command } from './plugin';
+import type { PluginLink } from './plugin-link';
 
 // A grant that nobody has to give arrives well within this. If it does not, the request is shown after all.
 const AUTOMATIC_GRANT_WITHIN_MS = 3000;
@@ -13,27 +13,14 @@ export class Dialogs {
   /** Those that are about to be granted with nobody asked, by OpenCode's id. */
   private readonly unshown = new Map<string, Ask>();
   private readonly automaticGrant: Timer;
-  private commands: Command[] = [];
-  private deliver: ((reply: object) => void) | null = null;
 
   constructor(
     private readonly port: DriverPort,
     private readonly requests: Requests<Ask>,
+    private readonly link: PluginLink,
     private readonly grantsItself: boolean,
   ) {
     this.automaticGrant = new Timer(port.scope);
-  }
-
-  /** Holds the plugin's post until there is something for it to do. */
-  nextCommands(gone: AbortSignal): Promise<object> {
-    return new Promise((deliver) => {
-      this.deliver?.({});
-      this.deliver = deliver;
-      gone.addEventListener('abort', () => {
-        if (this.deliver === deliver) this.deliver = null;
-      });
-      this.send();
-    });
   }
 
   asked(ask: Ask): void {
@@ -64,14 +51,6 @@ export class Dialogs {
   }
 
   private order(ask: Ask, answer: Answer): void {
-    this.commands.push(commandFor(ask, answer));
-    this.send();
-  }
-
-  private send(): void {
-    if (!this.deliver || this.commands.length === 0) return;
-    this.deliver({ commands: this.commands });
-    this.commands = [];
-    this.deliver = null;
+    this.link.send(commandFor(ask, answer));
   }
 }

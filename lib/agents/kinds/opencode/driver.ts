@@ -1,24 +1,31 @@
 import { resolve } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
+import { Refusal } from '../../../errors/refusal';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
-import type { DriverPort, LaunchSpec } from '../../adapter';
+import type { DriverPort, LaunchSpec, Receipt } from '../../adapter';
 import { CliDriver } from '../../driver/cli-driver';
+import { draftInTheWay } from '../../driver/input-box';
+import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil, pause } from '../../driver/interruption';
+import { isCommand } from '../../driver/receipts';
+import type { Entry } from '../../transcript/history';
 import { CLOSED_BY_CLI, isRefused, settlementOf } from '../../driver/requests';
 import { type Ask, formAsk, permissionAsk, questionAsk } from './asks';
 import { Dialogs } from './dialogs';
 import { type EventData, Post } from './events';
+import { exportEntries } from './export';
+import { PluginLink } from './plugin-link';
 import { Conversations } from './conversations';
 
 // Two Escapes that are read together count as none.
 const BETWEEN_ESCAPES_MS = 150;
-// A busy OpenCode may still read them together, and a list that is open takes the first.
-const INTERRUPT_ATTEMPTS = 4;
-const INTERRUPT_WORKS_WITHIN_MS = 2000;
+// It can show that it is loading for a long time.
+const SPEAKS_WITHIN_MS = 30_000;
 // Plugins load just after the title is set. This allows for a machine that is starting twenty agents.
 const PLUGIN_DUE_WITHIN_MS = 10_000;
 // For the list of commands to open, and again for the command to take effect.
 const COMMAND_STEP_MS = 300;
+const OWN_COMMAND = /^\/[\w:-]+$/;
+const MENU_OPEN = 'A menu is open in its pane, so nothing was sent. Close that first.';
 const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
 
@@ -27,6 +34,10 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     lostConversation: /Session not found|Invalid conversation ID/i,
     rejectedFlags: /Unrecognized flag: --standalone/i,
   };
+  protected override readonly speaksWithinMs = SPEAKS_WITHIN_MS;
+  private readonly link = new PluginLink();
+  /** To be typed once the plugin has found the input box free. */
+  private untypedCommand: string | null = null;
   private readonly conversations = new Conversations(this.port, this.turns);
   private readonly dialogs: Dialogs;
   /** The process of the pane. An OpenCode that it starts in turn inherits the plugin. */
@@ -38,7 +49,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   constructor(port: DriverPort, spec: LaunchSpec, grantsItself: boolean) {
     super(port, spec);
-    this.dialogs = new Dialogs(port, this.requests, grantsItself);
+    this.dialogs = new Dialogs(port, this.requests, this.link, grantsItself);
   }
 
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
@@ -47,8 +58,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     // Reports have stood in for a plugin that was only late.
     if (this.pid === undefined && this.hasReports) super.report('state=idle');
     if (post.pid !== (this.pid ??= post.pid)) return {};
-    this.notices.hookHeard();
-    if (post.awaitsCommands) return this.dialogs.nextCommands(gone);
+    this.hookHeard();
+    if (post.awaitsCommands) return this.link.nextCommands(gone);
     for (const event of post.events) if (event) this.take(event.type, event.data);
     return {};
   }
@@ -85,24 +96,70 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     const open = this.requests.all;
     // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
     await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
-    if (!this.turns.running && this.port.summary().heard) return open.length > 0;
-    for (let attempt = 0; attempt < INTERRUPT_ATTEMPTS; attempt++) {
-      this.port.press('Escape');
-      await delay(BETWEEN_ESCAPES_MS);
-      this.port.press('Escape');
-      if (await this.turns.stopsWithin(INTERRUPT_WORKS_WITHIN_MS)) break;
-    }
+    // With neither plugin nor reports, nothing tells whether a turn runs or has stopped.
+    if (this.pid === undefined && !this.hasReports) return this.port.summary().ready && this.pressEscapeTwice();
+    if (!this.turns.running) return open.length > 0;
+    const before = this.turns.interruptions;
+    const hasStopped = (): boolean =>
+      !this.turns.running || this.turns.interruptions > before || this.port.scope.closed;
+    await interruptUntil(hasStopped, async (attempt) => {
+      // Escape also closes a menu, under which the action does nothing.
+      if (this.pid === undefined || attempt === 1) await this.pressEscapeTwice();
+      else this.link.send({ type: 'interrupt' });
+      return INTERRUPT_WORKS_WITHIN_MS;
+    });
     return true;
   }
 
-  /** A command of OpenCode's own runs only from the list that opens while it is typed. */
+  override async submit(prompt: string, force: boolean): Promise<Receipt | void> {
+    if (this.pid !== undefined) return this.submitByPlugin(prompt, force);
+    if (this.hasReports && !this.turns.running && !isCommand(prompt)) return super.submit(prompt, force);
+    // No channel could confirm it.
+    this.box.makeRoom(force);
+    this.enter(prompt);
+    this.turns.expect(prompt);
+  }
+
+  protected readRecord(conversation: string): Promise<Entry[]> {
+    return exportEntries(this.spec, conversation);
+  }
+
   protected override enter(prompt: string): void {
-    if (!/^\/[\w:-]+$/.test(prompt)) return super.enter(prompt);
-    this.port.write(prompt);
-    this.pauseInput(COMMAND_STEP_MS, () => {
+    if (OWN_COMMAND.test(prompt)) this.typeCommand(prompt);
+    else super.enter(prompt);
+  }
+
+  /** A command of OpenCode's own runs only from the list that opens while it is typed. */
+  private typeCommand(command: string): void {
+    this.port.write(command);
+    this.box.pause(COMMAND_STEP_MS, () => {
       this.port.press('Enter');
-      this.pauseInput(COMMAND_STEP_MS);
+      this.box.pause(COMMAND_STEP_MS);
     });
+  }
+
+  private async submitByPlugin(prompt: string, force: boolean): Promise<Receipt> {
+    const isTyped = OWN_COMMAND.test(prompt);
+    this.untypedCommand = isTyped ? prompt : null;
+    this.link.send({ type: 'prompt', text: isTyped ? null : prompt, force });
+    const receipt = await this.awaitReceipt(prompt);
+    this.untypedCommand = null;
+    if (receipt.doubt !== null) this.link.send({ type: 'withdraw', text: prompt });
+    return receipt;
+  }
+
+  private boxFound(state: string | undefined): void {
+    if (state === 'free' && this.untypedCommand !== null) this.typeCommand(this.untypedCommand);
+    if (state === 'emptied' && this.receipts.awaitsCommand) this.receipts.accept();
+    if (state === 'draft') this.receipts.refuse(draftInTheWay());
+    if (state === 'covered') this.receipts.refuse(new Refusal('menu-open', MENU_OPEN));
+  }
+
+  private async pressEscapeTwice(): Promise<true> {
+    this.port.press('Escape');
+    await pause(BETWEEN_ESCAPES_MS);
+    this.port.press('Escape');
+    return true;
   }
 
   private take(type: string, data: EventData): void {
@@ -113,6 +170,13 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         if (this.spec.conversation !== null && this.port.summary().conversation === null)
           this.notices.conversationLost();
         return this.turns.ready();
+      case 'nsq.box':
+        return this.boxFound(data.text);
+      // Either is sent once the prompt is in OpenCode's database.
+      case 'nsq.prompt':
+      case 'session.inbox.enqueued':
+        if (this.conversations.isSubagent(conversation)) return;
+        return this.receipts.record(data.part?.text ?? data.item?.payload?.text ?? '');
       case 'nsq.shown':
         return this.follow(conversation, null);
       case 'session.created':

@@ -17,6 +17,7 @@ const Data = z.object({
   tool: anyText,
   input: anyFields,
   info: lenient(z.object({ id: anyText, parentID: anyText, role: anyText })),
+  item: lenient(z.object({ payload: lenient(z.object({ text: anyText })) })),
   part: lenient(z.object({ text: anyText })),
   status: lenient(z.object({ type: anyText })),
   error: lenient(z.object({ name: anyText, message: anyText, data: lenient(z.object({ message: anyText })) })),

@@ -8,6 +8,11 @@ const POST_TIMEOUT_MS = 3000;
 const STARTING_POLL_MS = 50;
 const SWITCH_POLL_MS = 500;
 const RETRY_MS = 1000;
+// For OpenCode's own state to follow a change to its input box.
+const SETTLE_MS = 20;
+const BOX_WATCHED_FOR_MS = 8000;
+// A conversation that has no messages to load is ready all the same.
+const MESSAGES_LOAD_WITHIN_MS = 10_000;
 
 const EVENTS_OF_BOTH = ['session.created', 'permission.asked', 'permission.replied'];
 const EVENTS_OF_1 = [
@@ -17,6 +22,7 @@ const EVENTS_OF_1 = [
 const EVENTS_OF_2 = [
   ...['started', 'succeeded', 'failed', 'interrupted'].map((outcome) => `session.execution.${outcome}`),
   ...[
+    'session.inbox.enqueued',
     'session.inbox.delivered',
     'session.step.started',
     'session.text.ended',
@@ -26,25 +32,46 @@ const EVENTS_OF_2 = [
   ...['form.created', 'form.replied', 'form.cancelled'],
 ];
 
-/** What nsq asks of the plugin. */
-export type Command = { sessionID: string; requestID: string } & (
+/** An answer to a request. */
+type Reply = { sessionID: string; requestID: string } & (
   | { type: 'permit'; decision: 'once' | 'always' | 'reject'; message?: string }
   /** In the order of the questions, by the key of each. */
   | { type: 'reply'; answers: Record<string, string | string[]> }
   | { type: 'dismiss' }
 );
 
+/** What nsq asks of the plugin. It works the input box from the inside, so the user's keys make no difference. */
+export type Command =
+  | Reply
+  /** Without a text, it only empties the box for one of OpenCode's own commands, which have to be typed. */
+  | { type: 'prompt'; text: string | null; force: boolean }
+  /** Takes a prompt out of the box again. */
+  | { type: 'withdraw'; text: string }
+  | { type: 'interrupt' };
+
 type Call = (parameters: object) => Promise<unknown>;
 
+interface Editor {
+  plainText: string;
+  traits?: { role?: string };
+  insertText(text: string): void;
+  clear(): void;
+  submit(): void;
+}
+
 interface Renderer {
-  currentFocusedEditor?: object | null;
+  currentFocusedEditor?: Editor | null;
 }
 
 interface Api1 {
   renderer: Renderer;
   event: { on(type: string, listener: (event: { properties: { part?: Part } }) => void): void };
   route: { current: { params?: { sessionID?: string } } };
-  state: { ready: boolean; session: { get(id: string): { parentID?: string } | undefined } };
+  state: {
+    ready: boolean;
+    session: { get(id: string): { parentID?: string } | undefined; messages(id: string): unknown[] };
+  };
+  keymap: { dispatchCommand(name: string): void };
   client: { permission: { reply: Call }; question: { reply: Call; reject: Call } };
   lifecycle: { onDispose(dispose: () => void): void };
 }
@@ -52,6 +79,7 @@ interface Api1 {
 interface Part {
   type: string;
   tool?: string;
+  synthetic?: boolean;
   time?: { end?: number };
   state?: { status: string };
 }
@@ -63,6 +91,7 @@ interface Api2 {
     session: { root(id: string): string };
     location?: { agent?: { list(): unknown[] | undefined } };
   };
+  keymap: { dispatch(name: string): void };
   ui: { router: { current(): { sessionID?: string } }; model?: { current(): object | undefined } };
   client: { permission: { reply: Call }; session: { form: { reply: Call; cancel: Call } } };
 }
@@ -78,7 +107,9 @@ interface Host {
   loaded(): boolean;
   /** The conversation on screen, or the one that it is a subagent of. */
   conversation(): string | undefined;
-  obey(command: Command): Promise<unknown>;
+  /** Runs one of OpenCode's actions, as its key would. */
+  dispatch(action: string): void;
+  reply(command: Reply): Promise<unknown>;
 }
 
 /** Resolves to the reply, or to null if the listener is gone. `node:http` heeds no proxy, and `fetch` does. */
@@ -98,6 +129,36 @@ function post({ url, secret }: HookAddress, body: object, timeout?: number): Pro
   });
 }
 
+const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms).unref());
+
+/** Whether it comes true while nsq still waits. */
+async function comesTrue(isTrue: () => boolean): Promise<boolean> {
+  for (let waitedMs = 0; waitedMs < BOX_WATCHED_FOR_MS && !isTrue(); waitedMs += SETTLE_MS) await pause(SETTLE_MS);
+  return isTrue();
+}
+
+/** Submits a prompt, and tells how the input box was found and whether it was emptied. */
+async function enter(
+  { text, force }: Extract<Command, { type: 'prompt' }>,
+  inputBox: () => Editor | null,
+  tell: (state: 'covered' | 'draft' | 'free' | 'emptied') => void,
+): Promise<void> {
+  const box = inputBox();
+  if (!box) return tell('covered');
+  if (box.plainText !== '' && !force) return tell('draft');
+  box.clear();
+  tell('free');
+  if (text !== null) {
+    // After a last word such as @file, it would offer completions. The space ends the word.
+    box.insertText(`${text} `);
+    await pause(SETTLE_MS);
+    box.submit();
+  } else if (!(await comesTrue(() => Boolean(inputBox()?.plainText)))) return;
+  // This is all that shows of a command.
+  const isCommand = text === null || /^\s*[/!]/.test(text);
+  if (isCommand && (await comesTrue(() => !inputBox()?.plainText))) tell('emptied');
+}
+
 /** Sends events in order, with nothing in OpenCode waiting for it, and carries out what comes back. */
 function connect(
   options: PluginOptions,
@@ -108,7 +169,8 @@ function connect(
   let closed = false;
   let ready = false;
   let shown: string | undefined;
-  const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms).unref());
+  /** What tells the input box from the text field of a menu. */
+  let roleOfBox: string | undefined;
 
   async function flush(): Promise<void> {
     sending = true;
@@ -133,9 +195,31 @@ function connect(
     while (!closed) {
       if (!ready && takesInput()) {
         ready = true;
+        roleOfBox = host.renderer.currentFocusedEditor?.traits?.role;
         send('nsq.ready', {});
       } else if (host.conversation() !== shown) send('nsq.switched', {});
       await pause(ready ? SWITCH_POLL_MS : STARTING_POLL_MS);
+    }
+  }
+
+  function inputBox(): Editor | null {
+    const editor = host.renderer.currentFocusedEditor;
+    return editor && editor.traits?.role === roleOfBox ? editor : null;
+  }
+
+  async function obey(command: Command): Promise<unknown> {
+    switch (command.type) {
+      case 'prompt':
+        return enter(command, inputBox, (state) => send('nsq.box', { text: state }));
+      case 'withdraw':
+        return inputBox()?.plainText.trim() === command.text.trim() && inputBox()?.clear();
+      case 'interrupt':
+        // The first only arms the second.
+        host.dispatch('session.interrupt');
+        await pause(SETTLE_MS);
+        return host.dispatch('session.interrupt');
+      default:
+        return host.reply(command);
     }
   }
 
@@ -143,7 +227,7 @@ function connect(
     while (!closed) {
       const commands = (await post(options, { awaitsCommands: true }))?.commands;
       // nsq learns the outcome from the events, so a request that has closed meanwhile is no error.
-      for (const command of commands ?? []) host.obey(command).catch(() => {});
+      for (const command of commands ?? []) obey(command).catch(() => {});
       if (!commands) await pause(RETRY_MS);
     }
   }
@@ -159,11 +243,20 @@ function attachTo1(api: Api1, options: PluginOptions): void {
     return parent ? rootOf(parent) : id;
   };
   const conversation = (): string | undefined => rootOf(api.route.current.params?.sessionID);
+  let shownAtMs: number | undefined;
+  // It takes the model and the agent from the last message. Until then a prompt would get the defaults.
+  const hasResumed = (): boolean => {
+    const id = conversation();
+    if (id === undefined) return false;
+    shownAtMs ??= performance.now();
+    return api.state.session.messages(id).length > 0 || performance.now() - shownAtMs > MESSAGES_LOAD_WITHIN_MS;
+  };
   const { send, close } = connect(options, {
     renderer: api.renderer,
-    loaded: () => api.state.ready && (!options.resuming || conversation() !== undefined),
+    loaded: () => api.state.ready && (!options.resuming || hasResumed()),
     conversation,
-    obey(command) {
+    dispatch: (action) => api.keymap.dispatchCommand(action),
+    reply(command) {
       const { requestID } = command;
       if (command.type === 'dismiss') return api.client.question.reject({ requestID });
       if (command.type === 'permit') return api.client.permission.reply({ ...command, reply: command.decision });
@@ -178,6 +271,8 @@ function attachTo1(api: Api1, options: PluginOptions): void {
       const { part } = properties;
       // A part is sent again, whole, each time that it grows.
       if (!part || (part.type === 'text' && part.time?.end)) send(type, properties);
+      // Only the parts of a prompt have no times.
+      else if (part.type === 'text' && !part.time && !part.synthetic) send('nsq.prompt', properties);
       else if (part.state?.status === 'completed') send('nsq.tool.ended', { tool: part.tool });
     });
   }
@@ -195,7 +290,8 @@ function attachTo2(api: Api2, options: PluginOptions): () => void {
       const { sessionID } = api.ui.router.current();
       return sessionID && api.data.session.root(sessionID);
     },
-    obey(command) {
+    dispatch: (action) => api.keymap.dispatch(action),
+    reply(command) {
       if (command.type === 'permit') return api.client.permission.reply(command);
       const form = { sessionID: command.sessionID, formID: command.requestID };
       if (command.type === 'dismiss') return api.client.session.form.cancel(form);

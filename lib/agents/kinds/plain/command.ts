@@ -1,6 +1,10 @@
+import { Refusal } from '../../../errors/refusal';
 import { Timer } from '../../../lifetime/timer';
 import type { Adapter, Driver, DriverPort, Launch, LaunchSpec } from '../../adapter';
 import { emit } from '../../driver/emit';
+
+// Without the line's end.
+const MAX_LINE_BYTES = process.platform === 'linux' ? 4095 : 1023;
 
 /** Runs the command as it was given. */
 export function plainLaunch({ command: [file, ...args], cwd, env }: LaunchSpec, drive: Launch['drive']): Launch {
@@ -10,7 +14,14 @@ export function plainLaunch({ command: [file, ...args], cwd, env }: LaunchSpec, 
 /** Types into a program that nsq knows nothing about. */
 export function plainKeys(port: DriverPort): Pick<Driver, 'submit' | 'interrupt'> {
   return {
-    submit: (text) => port.write(`${text}\r`),
+    async submit(text) {
+      const isLong = text.split('\n').some((line) => Buffer.byteLength(line) > MAX_LINE_BYTES);
+      if (isLong && (await port.isInLineMode())) {
+        const cause = `Its program reads whole lines, which the system cuts off at ${MAX_LINE_BYTES} bytes`;
+        throw new Refusal('line-too-long', `${cause}, so nothing was sent. Send shorter lines, or use a file.`);
+      }
+      port.write(`${text}\r`);
+    },
     interrupt() {
       port.press('C-c');
       return true;

@@ -129,6 +129,11 @@ export function queuedCount(slice: Queue): number {
   return waitingPrompts(slice).length - (slice.opening ? 1 : 0);
 }
 
+/** The latest prompt is held, so the last turn is the answer to an earlier one. */
+export function hasUnansweredPrompt({ heldSinceTurn, queueHeld }: Queue): boolean {
+  return heldSinceTurn && queueHeld;
+}
+
 /** A prompt is about to go, so the agent's work is not over. */
 export function queueWillMove(slice: Queue): boolean {
   return waitingPrompts(slice).length > 0 && !slice.queueHeld;

@@ -1,0 +1,143 @@
+import { Refusal } from '../../errors/refusal';
+import { Timer } from '../../lifetime/timer';
+import type { UserInput } from '../../protocol/keys';
+import type { DriverPort } from '../adapter';
+import { Draft } from './draft';
+import { emit } from './emit';
+import type { Chord, KeyBindings } from './key-bindings';
+
+// Back to the start of the line, the break before it, on to the end of the line, the break after it.
+const ERASE_LINE = ['C-u', 'BSpace', 'C-k', 'Delete'];
+// Some boxes erase a long line one row at a time. This is a narrow pane's row.
+const ROW_CHARS = 40;
+// A longer paste stands in the box as one short placeholder.
+const MAX_ERASED_ROWS = 200;
+// Time for a CLI to read a prompt and draw its box again.
+const LOOK_EVERY_MS = 300;
+
+export function pasted(text: string): string {
+  return `\x1b[200~${text}\x1b[201~`;
+}
+
+export function draftInTheWay(): Refusal {
+  return new Refusal('draft-in-input', 'There is a draft in its input box.');
+}
+
+function boxIsCovered(): Refusal {
+  return new Refusal('input-covered', 'A dialog is over its input box, so nothing was sent.');
+}
+
+/** A CLI's input box: what the user has left in it, the keys that work it, and whether it can be typed in. */
+export class InputBox {
+  readonly draft = new Draft();
+  /** As `performance.now()` tells it. */
+  lastTypingMs = -Infinity;
+  private readonly pauseEnds: Timer;
+  private readonly look: Timer;
+  private hasDrawn = false;
+
+  constructor(
+    private readonly port: DriverPort,
+    private readonly isBlocked: () => boolean,
+  ) {
+    this.pauseEnds = new Timer(port.scope);
+    this.look = new Timer(port.scope);
+  }
+
+  get keys(): KeyBindings {
+    return this.draft.bindings;
+  }
+
+  set keys(bindings: KeyBindings) {
+    this.draft.bindings = bindings;
+  }
+
+  /** What the user has typed into it. */
+  take(input: UserInput): void {
+    this.draft.take(input);
+    if (input.type !== 'click') this.lastTypingMs = performance.now();
+  }
+
+  output(): void {
+    this.hasDrawn = true;
+  }
+
+  press(chord: Chord): void {
+    for (const key of chord) this.port.press(key);
+  }
+
+  /** Refuses if a prompt could not go into it alone. `force` erases a draft. */
+  makeRoom(force: boolean): void {
+    if (!this.port.summary().ready) throw boxIsCovered();
+    if (this.keys.submit.length === 0) {
+      throw new Refusal('no-submit-key', 'Its settings leave no key that nsq can press to submit a prompt. Bind one.');
+    }
+    if (!this.draft.present) return;
+    if (!force) throw draftInTheWay();
+    this.erase(this.draft.lines);
+    this.draft.clear();
+  }
+
+  /** Pastes the prompt and submits it. */
+  enter(prompt: string): void {
+    this.lastTypingMs = performance.now();
+    // After a last word such as @file, Enter would pick a completion. The space ends the word.
+    this.port.write(pasted(`${prompt} `));
+    this.press(this.keys.submit[0] ?? []);
+    this.draft.submitted();
+  }
+
+  /** Takes a prompt of nsq's out again. Where the user has typed too, or a dialog is open, it becomes their draft. */
+  takeOut(prompt: string): void {
+    if (this.draft.present || !this.port.summary().ready) return this.draft.restore(prompt);
+    this.erase(Math.min(prompt.split('\n').length + Math.floor(prompt.length / ROW_CHARS), MAX_ERASED_ROWS));
+  }
+
+  /** In vim mode, leaves it in insert mode with the cursor at the end. */
+  resumeInserting(): void {
+    if (!this.keys.vim || !this.draft.inNormalMode) return;
+    this.port.press('A');
+    this.draft.inNormalMode = false;
+  }
+
+  /**
+   * For what a CLI takes with no word on any channel. Call it before typing: `then` runs once the CLI has drawn its box
+   * as empty as it is now or, with `orMenu`, has put something in its place.
+   */
+  whenEmptied({ orMenu }: { orMenu: boolean }, then: () => void): void {
+    const empty = this.port.lineBeforeCursor();
+    if (empty === null) return;
+    this.hasDrawn = false;
+    const check = (): void => {
+      const line = this.port.lineBeforeCursor();
+      if (this.hasDrawn && (line === empty || (orMenu && line === null))) then();
+      else this.look.set(LOOK_EVERY_MS, check);
+    };
+    this.look.set(LOOK_EVERY_MS, check);
+  }
+
+  stopWatching(): void {
+    this.look.cancel();
+  }
+
+  /** Keeps the next prompt from being typed for that long. */
+  pause(ms: number, then?: () => void): void {
+    emit(this.port, { type: 'input-covered', covered: true });
+    this.pauseEnds.set(ms, () => {
+      this.resume();
+      then?.();
+    });
+  }
+
+  resume(): void {
+    this.pauseEnds.cancel();
+    emit(this.port, { type: 'input-covered', covered: this.isBlocked() });
+  }
+
+  private erase(rows: number): void {
+    // In normal mode this begins to insert. In insert mode it is one more letter to erase.
+    if (this.keys.vim) this.port.press('A');
+    this.draft.inNormalMode = false;
+    for (let row = 0; row < rows; row++) this.press(ERASE_LINE);
+  }
+}
