@@ -38,6 +38,8 @@ export interface LaunchSpec {
   listen(): Promise<HookAddress>;
   /** The last launch ended with `rejected-flags`. */
   withoutLayer: boolean;
+  /** For a shell: an agent CLI ran in it when it was last ended, and is to be started again. */
+  resumesGuest: boolean;
   silenceMs: number;
 }
 

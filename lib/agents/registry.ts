@@ -3,7 +3,7 @@ import type { Adapter } from './adapter';
 import { claude } from './kinds/claude/adapter';
 import { codex } from './kinds/codex/adapter';
 import { command } from './kinds/plain/command';
-import { shell } from './kinds/plain/shell';
+import { shell } from './kinds/shell/adapter';
 import { opencode } from './kinds/opencode/adapter';
 import { traceable } from './driver/trace';
 

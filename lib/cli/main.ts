@@ -18,6 +18,7 @@ const COMMON: Record<string, [Command, Record<string, boolean>]> = {
 };
 
 async function run(args: string[]): Promise<number | void> {
+  if (args[0] === '--guest') return (await import('./guest')).startGuest(args.slice(1));
   const common = COMMON[JSON.stringify(args)];
   if (!common) return (await import('./parse')).runArguments(args);
   const [command, flags] = common;

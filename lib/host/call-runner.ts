@@ -5,7 +5,7 @@ import { Refusal } from '../errors/refusal';
 import type { Caller } from '../protocol/program';
 import * as calls from '../session/calls/all';
 import type { CallContext, CallDefinition, HostControls, Role } from '../session/calls/call';
-import { checkAllowed } from '../session/calls/guard';
+import { checkAllowed, isGuarded } from '../session/calls/guard';
 import type { Args, CallName, CallOptions, Result } from '../session/calls/types';
 import type { Work } from '../session/services';
 import type { Session } from '../session/session';
@@ -48,9 +48,9 @@ export class CallRunner {
     if (role === 'viewer' && call.effect !== 'reads') throw new Refusal('read-only', 'This terminal is read-only.');
     // Programs and the guard go by the config. The other calls do not wait for it, so keys in the workspace stay in order.
     const configRead = configFile.refresh();
-    if (call.runsProgram || role === 'agent') await configRead;
+    if (call.runsProgram || isGuarded(role, name)) await configRead;
     if (call.effect === 'launches' && configFile.mistake) throw configFile.mistake;
-    if (role === 'agent') checkAllowed(call.needs(args, context), session);
+    if (isGuarded(role, name)) checkAllowed(call.needs(args, context), session);
     const result = await (call.runsProgram ? this.runWithCaller(call, args, context, origin) : call.run(args, context));
     // What is reported as done survives a crash right after it.
     if (call.effect !== 'reads') await session.state.save();

@@ -78,8 +78,10 @@ export interface AgentInfo {
   heard: boolean;
   /** A standing limit, such as "hooks are off". */
   notice: string | null;
-  /** The program that sends reports from a shell pane. It cannot be resumed. */
+  /** What runs in a shell pane: an agent CLI that was typed there, or any program that sends reports. */
   guest: string | null;
+  /** The agent CLI that nsq follows here: the kind, or a shell's guest. */
+  cli: string | null;
   /** It finished, failed or was cut off, and nobody has looked since. */
   unread: boolean;
   /** The start of its final message. `nsq last` has all of it. */

@@ -125,6 +125,7 @@ export class Session {
   /** Ends every process and saves everything. `bySignal` says that the system, not the user, asked. */
   async shutDown(bySignal: boolean): Promise<void> {
     this.scope.close();
+    if (bySignal) for (const agent of this.agents) agent.apply({ type: 'system-shutting-down' });
     // First as it is, since the system may not wait for the agents to end.
     const saved = this.state.freeze(bySignal);
     // Screens too, before a program that is told to leave clears its own.

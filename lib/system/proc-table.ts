@@ -34,7 +34,8 @@ function parseStat(pid: number, stat: string | null): ProcessEntry[] {
   if (!fields[19] || fields[0] === 'Z' || fields[0] === 'X') return [];
   bootId ??= readNow('/proc/sys/kernel/random/boot_id')?.trim() ?? '';
   const name = stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')'));
-  return [{ pid, name, start: `${bootId}/${fields[19]}`, parent: Number(fields[1]), leader: Number(fields[3]) }];
+  const [parent = 0, group = 0, leader = 0] = fields.slice(1, 4).map(Number);
+  return [{ pid, name, start: `${bootId}/${fields[19]}`, parent, group, leader }];
 }
 
 const allPids = async (): Promise<number[]> => (await readdir('/proc')).map(Number).filter(Number.isInteger);

@@ -8,6 +8,7 @@ export interface ProcessEntry extends ProcessId {
   /** The start of its program's name, as the system keeps it. */
   name: string;
   parent: number;
+  group: number;
   /** Its session where the system tells that, else its process group. */
   leader: number;
 }

@@ -15,11 +15,12 @@ async function outputOf(file: string, args: string[]): Promise<string> {
 
 async function listProcesses(choice: string[]): Promise<ProcessEntry[]> {
   const output = await outputOf('ps', [...choice, ...COLUMNS]);
-  return [...output.matchAll(LIVING_PROCESS)].map(([, pid, parent, leader, start = '', name = '']) => ({
+  return [...output.matchAll(LIVING_PROCESS)].map(([, pid, parent, group, start = '', name = '']) => ({
     pid: Number(pid),
     name,
     parent: Number(parent),
-    leader: Number(leader),
+    group: Number(group),
+    leader: Number(group),
     start,
   }));
 }

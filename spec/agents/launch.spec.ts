@@ -8,12 +8,10 @@ import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { hookCommands } from '../../lib/agents/launch/layer';
 import { adapters } from '../../lib/agents/registry';
-import { putFile } from '../support/clis';
 import { scratchFolder } from '../support/scratch';
 import { launchSpec, rig } from './support/rig';
 
 const prepare = async (kind, overrides) => adapters[kind].prepare(launchSpec(overrides));
-const argsOf = async (kind, overrides) => (await prepare(kind, { withoutLayer: true, ...overrides })).program.args;
 
 describe.each([
   ['claude', '2.1.358', '--dangerously-skip-permissions'],

@@ -3,6 +3,7 @@ import ts from 'typescript';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { DEFAULTS } from '../../lib/config/defaults';
 import { CallRunner, CALLS } from '../../lib/host/call-runner';
+import { isGuarded } from '../../lib/session/calls/guard';
 import { TiledPanes } from '../../lib/panes/tiled-panes';
 import { readRecord } from '../../lib/session/agent/record';
 
@@ -58,6 +59,7 @@ const RULES: Record<string, Cases> = {
   newTab: always('command'),
   pager: free,
   peek: free,
+  guest: always('command'),
   pruneWorktrees: always('rm'),
   push: always('command'),
   queue: [
@@ -129,6 +131,13 @@ describe.each(Object.keys(CALLS))('the call %s', (name) => {
       expect.objectContaining({ code: 'unrecognized_keys' }),
     );
   });
+});
+
+it('guards a guest in the calls that the first release did not have, and in no others', () => {
+  const guarded = Object.keys(CALLS).filter((name) => isGuarded('guest', name));
+  expect(guarded).toEqual(expect.arrayContaining(['commit', 'guest', 'pruneWorktrees', 'push', 'update']));
+  // The first release had 38 calls.
+  expect(Object.keys(CALLS).length - guarded.length).toBe(38);
 });
 
 it('lets a read-only terminal make only the calls that read', async () => {

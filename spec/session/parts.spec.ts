@@ -244,3 +244,45 @@ describe('the life', () => {
     expect(agent.after({ type: 'starting', asked: true }).saved.stopped).toBe(false);
   });
 });
+
+describe('the account', () => {
+  const seen = (marks): AgentEvent => ({ type: 'account-seen', marks });
+
+  it('names what differs from the launch before, also after a new host has come up', () => {
+    const agent = new TestRecord().after(seen({ KEY: 'a', PROFILE: 'b', SAME: 'c' }));
+    expect(agent.record.account.change).toBeNull();
+    agent.restored().after(seen({ KEY: 'x', SAME: 'c', URL: 'd' }));
+    expect(agent.record.account.change).toBe('Its account may have changed: KEY differs, PROFILE is gone, URL is new.');
+  });
+});
+
+describe('a failure', () => {
+  const failed = () => new TestRecord().after({ type: 'failure-reported', reason: 'API Error' });
+
+  it('outlives the host and the launch that nsq then makes by itself', () => {
+    const agent = failed().restored().after({ type: 'starting', asked: false });
+    expect(agent.record.failure).toEqual({ failed: true, failureReason: 'API Error' });
+  });
+
+  it.each([began(), { type: 'starting', asked: true }] as AgentEvent[])('ends with $type', (event) => {
+    expect(failed().after(event).record.failure.failed).toBe(false);
+  });
+});
+
+describe('a guest', () => {
+  const guest = { kind: 'codex', program: 'codex', args: [], cwd: '/', homeEnv: {} };
+  const left: AgentEvent = { type: 'guest-left', problem: null };
+  const withGuest = () => new TestRecord({ kind: 'shell', conversation: 'old' }).after({ type: 'guest-typed', guest });
+
+  it('begins a conversation of its own, and is remembered until it leaves', () => {
+    expect(withGuest().restored().info).toMatchObject({ kind: 'shell', cli: 'codex', conversation: null });
+    expect(withGuest().after(left).restored().info.cli).toBeNull();
+  });
+
+  it.each([
+    [1000, 'codex'],
+    [60_000, null],
+  ])('that left %i ms before the system shut down comes back as %s', (ms, cli) => {
+    expect(withGuest().after(left).later(ms).after({ type: 'system-shutting-down' }).restored().info.cli).toBe(cli);
+  });
+});

@@ -105,6 +105,13 @@ export class Sandbox {
     return JSON.parse(await this.nsq('run', '--json', ...args));
   }
 
+  /** Opens the user's shell in a tab of its own, under this name. */
+  async shell(name: string): Promise<void> {
+    await this.nsq('up');
+    await this.nsq('layout', 'new-tab');
+    await this.nsq('set', (await this.agents()).at(-1).name, '--name', name);
+  }
+
   async agents(): Promise<AgentInfo[]> {
     return JSON.parse(await this.nsq('ls', '--json'));
   }

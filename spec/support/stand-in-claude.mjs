@@ -39,6 +39,7 @@ const transcript = join(folder, `${session}.jsonl`);
 mkdirSync(folder, { recursive: true });
 const launch = { pid: process.pid, args, cwd: process.cwd(), env: process.env };
 appendFileSync(join(process.env.HOME, 'launches.jsonl'), `${JSON.stringify(launch)}\n`);
+if (args.includes('-p') && !args.includes('--plugin-dir')) process.exit();
 if (resumed && !existsSync(transcript)) {
   console.log(`No conversation found with session ID: ${resumed}`);
   process.exit(1);

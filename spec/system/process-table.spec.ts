@@ -16,6 +16,7 @@ describe.each(Object.entries(tables))('the process table from %s', (_name, table
       pid: child.pid,
       name: 'sleep',
       parent: process.pid,
+      group: child.pid,
       leader: child.pid,
       start: expect.stringMatching(/\d/),
     });

@@ -11,10 +11,10 @@ export const HOOK_TIMEOUT_SECONDS = 3;
 const CURL_TIMEOUT_SECONDS = 2.5;
 
 /** Returns the file's path. */
-export function writeLayerFile(layer: string, name: string, text: string): string {
+export function writeLayerFile(layer: string, name: string, text: string, mode = 0o600): string {
   const path = join(layer, name);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(path, text, { mode: 0o600 });
+  writeFileSync(path, text, { mode });
   return path;
 }
 

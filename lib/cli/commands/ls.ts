@@ -26,7 +26,7 @@ function marksOf(agent: AgentInfo): string[] {
     agent.dangerous && `dangerous${timeLeft}`,
     agent.restartNeeded && 'restart needed',
     !agent.heard && 'not heard from yet',
-    agent.guest && `${agent.guest}, not resumable`,
+    agent.guest && (agent.cli ? agent.guest : `${agent.guest}, not resumable`),
     agent.notice,
     agent.exitCode !== null && `exit code ${agent.exitCode}`,
     queued > 0 && `${queued} queued${agent.queueHeld ? ', held' : ''}`,

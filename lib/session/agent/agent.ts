@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Adapter, Relaunch, Settlement } from '../../agents/adapter';
+import type { Adapter, CliTraits, Relaunch, Settlement } from '../../agents/adapter';
 import { adapterFor } from '../../agents/registry';
-import { Refusal } from '../../errors/refusal';
+import { messageOf, Refusal } from '../../errors/refusal';
 import { asRefusal } from '../../errors/system-errors';
 import { currentMoment, timestampOf } from '../../lifetime/clock';
 import { Scope } from '../../lifetime/scope';
@@ -9,17 +9,20 @@ import { Serial } from '../../lifetime/serial';
 import { Signal } from '../../lifetime/signal';
 import type { Pane } from '../../panes/pane';
 import type { AgentInfo } from '../../protocol/agent-info';
-import type { Caller, Environment } from '../../protocol/program';
+import type { Caller, Environment, Program } from '../../protocol/program';
 import type { Fact } from '../../status/facts';
 import type { Request, Turn } from '../../status/types';
 import type { ProcessEntry } from '../../system/process-entry';
 import { installationOf } from '../launch/command';
 import { accountMarks, keptEnvironment } from '../launch/environment';
+import type { GuestOwner } from '../launch/guest-runner';
 import type { LaunchOwner, LiveLaunch } from '../launch/live-launch';
 import { type LaunchOrder, ProcessRunner } from '../launch/process-runner';
 import type { SessionServices } from '../services';
 import { describeAgent, grantsPermissions, type Phase } from './describe';
-import type { LifeEvent } from './part';
+import { eventOf } from './fact-events';
+import type { Guest, LifeEvent } from './part';
+import { cliOf, guestProblem } from './guests';
 import { type AgentEvent, type AgentRecord, type FeatureEvent, recordAfter } from './record';
 import { cutOff, followTurns, openTurn, type Turns, turnsAfter } from './turns';
 
@@ -44,17 +47,6 @@ function restoredPhase({ life, problem }: AgentRecord, adapter: Adapter): Phase 
   // One that exited comes back too: at a shutdown the agents end before nsq does.
   if (adapter.restartsOnUp) return 'starting';
   return life.exitCode === null ? 'stopped' : 'exited';
-}
-
-/** What a fact means for the record, apart from its turns. */
-function eventOf(fact: Fact): LifeEvent | null {
-  if (fact.type === 'message') return { type: 'message-reported', text: fact.text };
-  if (fact.type === 'conversation-lost') return { type: 'conversation-lost' };
-  if (fact.type === 'model-changed') return { type: 'model-reported', model: fact.model };
-  if (fact.type === 'folder-changed') return { type: 'folder-reported', folder: fact.folder };
-  if (fact.type === 'bypass-changed' && fact.bypassing) return { type: 'bypass-reported' };
-  if (fact.type !== 'conversation-changed') return null;
-  return { type: 'conversation-reported', conversation: fact.conversation, transcript: fact.transcript };
 }
 
 /** What runs in one pane, through all its launches. It alone writes its record, and only by events. */
@@ -116,6 +108,11 @@ export class Agent {
     return this.record.identity.name;
   }
 
+  /** The agent CLI that it is, or that is the guest of its shell. */
+  get cli(): CliTraits | null {
+    return cliOf(this.record);
+  }
+
   get launch(): LiveLaunch | null {
     return this.runner.launch;
   }
@@ -173,6 +170,38 @@ export class Agent {
       await this.launchAnew({ caller, withoutLayer: false, signal });
       return true;
     });
+  }
+
+  /**
+   * Follows the CLI that this process of its shell is about to become: one that was typed, or with none the guest that
+   * is expected back. Resolves to the program to run, or to null if it is not followed.
+   */
+  admitGuest(typed: Guest | null, process: ProcessEntry, env: Environment): Promise<Program | null> {
+    return this.transitions.run(async () => {
+      await this.lookAtGuest();
+      const { guests } = this.runner;
+      if (!guests || guests.launch) return null;
+      if (typed && this.cli) this.onGuestLeft(null);
+      if (typed) this.take({ type: 'guest-typed', guest: typed });
+      const { cli, record } = this;
+      if (!cli || !record.guest.guest) return null;
+      this.cutTurnOff();
+      this.turns = turnsAfter(this.turn, 'cli');
+      try {
+        const { program, bypassesPermissions } = await guests.start(record, record.guest.guest, process, env);
+        this.take({ type: 'account-seen', marks: accountMarks(cli, program.env, this.id) });
+        this.enter(this.phase, { type: 'guest-launched', file: program.file, bypassesPermissions });
+        return program;
+      } catch (error) {
+        if (guests === this.runner.guests) this.onGuestLeft(messageOf(error));
+        throw error;
+      }
+    });
+  }
+
+  /** Notices at once if its guest has ended or been suspended. */
+  async lookAtGuest(): Promise<void> {
+    await this.runner.guests?.look();
   }
 
   /** The user's stop: `up` leaves it so. Resolves to the daemons that were spared, since others may use them. */
@@ -249,7 +278,7 @@ export class Agent {
     this.turns = turns;
     for (const event of [...facts.flatMap((fact) => eventOf(fact) ?? []), ...events]) this.take(event);
     const { status, detail } = this.launch.summary;
-    if (status === 'failed' && this.adapter.cli) this.take({ type: 'failure-reported', reason: detail });
+    if (status === 'failed' && this.cli) this.take({ type: 'failure-reported', reason: detail });
   }
 
   private cutTurnOff(): void {
@@ -280,6 +309,7 @@ export class Agent {
     try {
       await this.endLaunch('starting', { type: 'starting', asked: this.phase !== 'starting' });
       if (this.scope.closed) return;
+      this.turns = turnsAfter(this.turn, turnSourceOf(this.adapter));
       const { launch, env } = await this.runner.start(this.record, order, this.ownerOf(order));
       this.lastEnv = order.caller.env;
       if (this.adapter.cli) this.take({ type: 'account-seen', marks: accountMarks(this.adapter.cli, env, this.id) });
@@ -287,7 +317,7 @@ export class Agent {
       if (launch.carriesPrompt) this.take({ type: 'first-prompt-passed' });
       this.take({ type: 'launched', process: await launch.identity, bypassesPermissions });
       // Unless it has exited already.
-      this.enter(this.launch === launch ? 'running' : this.phase);
+      this.enter(this.launch ? 'running' : this.phase);
     } catch (error) {
       const refusal = asRefusal(error, (cause) => this.services.log(cause));
       this.pane.print(refusal.message);
@@ -296,15 +326,24 @@ export class Agent {
     }
   }
 
-  private ownerOf(order: LaunchOrder): LaunchOwner {
+  private ownerOf(order: LaunchOrder): LaunchOwner & GuestOwner {
     return {
       heard: (fact) => this.hear(fact),
+      standingChanged: () => queueMicrotask(() => this.publish()),
+      guestLeft: (cause) => this.onGuestLeft(guestProblem(cause, this.record)),
       exited: (code, relaunch) => this.onExit(code, relaunch, order),
       grantsPermissions: () => grantsPermissions(this, currentMoment()),
       settled: (request, settlement) => this.settled.emit({ request, settlement }),
       wrote: (files) => this.wrote.emit(files),
       log: (error) => this.services.log(error),
     };
+  }
+
+  private onGuestLeft(problem: string | null): void {
+    this.cutTurnOff();
+    this.runner.guests?.letGo();
+    this.turns = turnsAfter(this.turn, turnSourceOf(this.adapter));
+    this.enter(this.phase, { type: 'guest-left', problem });
   }
 
   private onExit(code: number, relaunch: Relaunch | null, order: LaunchOrder): void {

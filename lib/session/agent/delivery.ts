@@ -35,6 +35,7 @@ export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delive
   agent.apply({ type: 'prompt-typed', typing, queued });
   // Saved first, so that the host after a crash knows to look for it.
   await delivery.save();
+  await agent.lookAtGuest();
   if (!typedAs(agent.record.queue, typing)) {
     // The queue was cleared, or the launch has ended and put it there.
     agent.apply({ type: queued ? 'prompt-missing' : 'prompt-arrived', typing });

@@ -1,4 +1,4 @@
-import type { Adapter } from '../../agents/adapter';
+import type { CliTraits } from '../../agents/adapter';
 import { type Moment, timestampOf } from '../../lifetime/clock';
 import type { AgentInfo } from '../../protocol/agent-info';
 import type { Turn } from '../../status/types';
@@ -7,25 +7,27 @@ import { describeTurn } from './parts/last-turn';
 import { bypassIsRevoked, timeLeftMs } from './parts/permissions';
 import { type AgentRecord, describeRecord } from './record';
 
+const SUSPENDED = 'suspended: type fg in its pane';
+
 export type Phase = 'starting' | 'running' | 'stopping' | 'stopped' | 'exited';
 
 /** What is true of an agent at one moment. */
 interface AgentState {
   readonly record: AgentRecord;
-  readonly adapter: Adapter;
+  readonly cli: CliTraits | null;
   readonly launch: LiveLaunch | null;
   readonly phase: Phase;
   readonly turn: Turn | null;
 }
 
 /** Whether nsq itself grants this agent's permission requests now. */
-export function grantsPermissions({ record: { permissions }, adapter }: AgentState, now: Moment): boolean {
-  return (permissions.dangerous && adapter.cli?.liveDangerous === true) || timeLeftMs(permissions, now) > 0;
+export function grantsPermissions({ record: { permissions }, cli }: AgentState, now: Moment): boolean {
+  return (permissions.dangerous && cli?.liveDangerous === true) || timeLeftMs(permissions, now) > 0;
 }
 
-function restartNeeded({ record: { permissions }, adapter }: AgentState, launch: LiveLaunch): boolean {
+function restartNeeded({ record: { permissions }, cli }: AgentState, launch: LiveLaunch): boolean {
   if (launch.bypassesPermissions) return bypassIsRevoked(permissions);
-  return permissions.dangerous && !adapter.cli?.liveDangerous;
+  return permissions.dangerous && !cli?.liveDangerous;
 }
 
 /** A launch that has had no turn yet knows nothing of how the last one ended. */
@@ -38,14 +40,15 @@ function describeProcess(agent: AgentState, now: Moment): Partial<AgentInfo> {
   const { launch, phase, record } = agent;
   if (phase === 'exited') return { status: 'exited', exitCode: record.life.exitCode };
   if (phase === 'stopped') return { status: 'stopped' };
-  if (!launch) return { ...describeIdle(record), heard: agent.adapter.cli === null };
+  if (!launch) return { ...describeIdle(record), heard: agent.cli === null };
   const { status, detail, requests, heard, notice, guest } = launch.summary;
+  const followedGuest = record.guest.guestStays ? agent.cli?.appName : undefined;
   return {
     ...(status === 'idle' ? describeIdle(record) : { status, detail }),
     requests,
-    heard,
-    notice: notice ?? record.account.change,
-    guest,
+    heard: heard && launch.standing !== 'behind-guest',
+    notice: launch.standing === 'suspended' ? SUSPENDED : (notice ?? record.account.change),
+    guest: followedGuest ?? guest,
     pid: launch.pid,
     dangerous: launch.bypassesPermissions || grantsPermissions(agent, now),
     restartNeeded: restartNeeded(agent, launch),

@@ -4,6 +4,17 @@ import type { AgentInfo } from '../../protocol/agent-info';
 import type { Turn } from '../../status/types';
 import type { ProcessId } from '../../system/process-entry';
 
+/** An agent CLI as it was typed in a shell pane. */
+export interface Guest {
+  readonly kind: string;
+  /** A name to find on the shell's PATH, or a path. */
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  /** The variables that locate the CLI's home. Null is one that was not set. */
+  readonly homeEnv: Readonly<Record<string, string | null>>;
+}
+
 /** What happens in every agent's life. Only the agent itself raises these, and any part may follow them. */
 export type LifeEvent =
   /** A new host has read the record. `cutOff` says that the last host ended in the middle of a turn. */
@@ -16,6 +27,12 @@ export type LifeEvent =
   | { type: 'launch-failed'; reason: string }
   | { type: 'ended'; by: 'exit'; code: number }
   | { type: 'ended'; by: 'stop' | 'host' }
+  /** A new guest, which owes nothing to the one before. */
+  | { type: 'guest-typed'; guest: Guest }
+  /** The guest that was typed, or the last one again, is starting. */
+  | { type: 'guest-launched'; file: string; bypassesPermissions: boolean }
+  /** The shell has its terminal back for good. `problem` says why, if the user did not end the guest. */
+  | { type: 'guest-left'; problem: string | null }
   /** No process of the last launch is left. */
   | { type: 'processes-gone' }
   /** `turn-changed` brings a prompt or a message that came late. A turn ends again if its outcome is corrected. */

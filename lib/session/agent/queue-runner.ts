@@ -3,7 +3,8 @@ import type { Agent } from './agent';
 import { deliver, lookUpUnconfirmed } from './delivery';
 
 function takesQueuedPrompt({ record, atRest, launch, phase }: Agent): boolean {
-  return phase === 'running' && atRest && launch?.summary.ready === true && !record.queue.queueHeld;
+  const { queueHeld, queueAwaitsGuest } = record.queue;
+  return phase === 'running' && atRest && launch?.summary.ready === true && !queueHeld && !queueAwaitsGuest;
 }
 
 async function typeNextPrompt(agent: Agent, save: () => Promise<void>): Promise<void> {

@@ -40,6 +40,7 @@ const WITHOUT_PROCESS = {
   heard: true,
   notice: null,
   guest: null,
+  cli: null,
 } satisfies Partial<AgentInfo>;
 
 function problemOf(kind: string, unreadable: string[]): string | null {

@@ -5,6 +5,7 @@ import { plainLine } from '../../text/plain';
 import type { LiveLaunch } from '../launch/live-launch';
 import type { Agent } from './agent';
 import { deliver } from './delivery';
+import { checkCliInFront, checkNoUnknownCli, guestHasLeft } from './reader';
 
 // OpenCode can spend 75 s on a blank screen when npm is out of reach.
 const READY_PATIENCE_MS = 120_000;
@@ -46,7 +47,8 @@ export interface Sending {
 }
 
 /** The launch that takes a prompt now. Undefined if that is worth waiting for, and a refusal if it is not. */
-function readyLaunch(agent: Agent): LiveLaunch | undefined {
+function readyLaunch(agent: Agent, isForCli: boolean): LiveLaunch | undefined {
+  if (isForCli && !agent.cli) throw guestHasLeft(agent);
   if (agent.inTransition && !agent.scope.closed) return undefined;
   const launch = agent.running();
   refuseOpenRequest(agent);
@@ -54,19 +56,23 @@ function readyLaunch(agent: Agent): LiveLaunch | undefined {
 }
 
 /** Waits until the CLI can take a prompt, across a relaunch too, and resolves when it has accepted this one. */
-export function sendPrompt(agent: Agent, { cancel, ...sending }: Sending): Promise<void> {
+export async function sendPrompt(agent: Agent, { cancel, ...sending }: Sending): Promise<void> {
+  await checkCliInFront(agent);
+  await checkNoUnknownCli(agent);
+  const isForCli = agent.cli !== null;
   const late = (): Refusal =>
     new Refusal('not-ready', `${agent.name} did not get ready for a prompt, and nothing was sent.`, {
       agent: agent.name,
       exitCode: EXIT.timedOut,
     });
-  const afterFirstPrompt = (): true | undefined => (readyLaunch(agent) && !agent.record.queue.opening) || undefined;
+  const afterFirstPrompt = (): true | undefined =>
+    (readyLaunch(agent, isForCli) && !agent.record.queue.opening) || undefined;
   return within(READY_PATIENCE_MS, late, cancel, async (signal) => {
     await until(agent.updated, afterFirstPrompt, signal);
     await agent.typing.run(async () => {
       for (let sent = false; !sent;) {
         signal.throwIfAborted();
-        const launch = await until(agent.updated, () => readyLaunch(agent), signal);
+        const launch = await until(agent.updated, () => readyLaunch(agent, isForCli), signal);
         const mayType = (): boolean => launch.summary.ready && !signal.aborted;
         sent = await deliver(agent, launch, { ...sending, queued: false, mayType });
       }

@@ -5,6 +5,7 @@ import type { Answer, Question, Reply, Request } from '../../status/types';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
+import { checkCliInFront } from '../agent/reader';
 import { cleanPrompt } from '../agent/typing';
 import { count, defineCall, optionalText } from './call';
 
@@ -93,6 +94,7 @@ export const answer = defineCall({
   needs: () => ['answer'],
   async run(args, { session, frontEnd }) {
     const agent = session.find(args.agent);
+    await checkCliInFront(agent);
     const request = pick(agent, args.request);
     const given =
       request.kind === 'question' ? fitToQuestion(request, args.answer) : fitToDecision(request, args.answer);

@@ -18,8 +18,8 @@ export interface HostControls {
   detachAll(): Promise<number>;
 }
 
-/** A viewer is a read-only terminal. An agent is an agent CLI that runs nsq from its own pane. */
-export type Role = 'user' | 'agent' | 'viewer';
+/** A viewer is a read-only terminal. An agent is an agent CLI that runs nsq, and a guest is one in a shell pane. */
+export type Role = 'user' | 'agent' | 'guest' | 'viewer';
 
 export interface CallContext {
   readonly session: Session;

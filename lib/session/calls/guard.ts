@@ -9,9 +9,22 @@ import type { Session } from '../session';
 import type { Role } from './call';
 
 /** Who a command comes from, by the variables that every pane is given. */
-export function roleOf({ NSQ_KIND, NSQ_AGENT }: Environment, session: Session): Role {
+export function roleOf({ NSQ_KIND, NSQ_AGENT, NSQ_GUEST }: Environment, session: Session): Role {
   const isAgent = isCliKind(NSQ_KIND) || session.agents.some(({ id, adapter }) => id === NSQ_AGENT && adapter.cli);
-  return isAgent ? 'agent' : 'user';
+  if (isAgent) return 'agent';
+  return NSQ_GUEST ? 'guest' : 'user';
+}
+
+// The first release did not guard a CLI that was typed in a shell pane, so its calls stay open to one. This never grows.
+const OPEN_TO_GUESTS = new Set(
+  `answer detach diff down explain find focus history interrupt keys last layout list log merge moveToTab newTab pager
+  peek queue remove renameTab resize restart run seen selectTab send set show split start stop swap tile up wait zoom`.split(
+    /\s+/,
+  ),
+);
+
+export function isGuarded(role: Role, call: string): boolean {
+  return role === 'agent' || (role === 'guest' && !OPEN_TO_GUESTS.has(call));
 }
 
 /** Refuses an agent what the config does not allow it. */

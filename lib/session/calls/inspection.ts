@@ -1,10 +1,13 @@
 import * as z from 'zod/mini';
+import type { Installation } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
 import { Refusal } from '../../errors/refusal';
 import type { Caller } from '../../protocol/program';
 import type { Fact } from '../../status/facts';
 import { isFolder } from '../../system/stalling-paths';
 import type { Agent } from '../agent/agent';
 import { installationOf } from '../launch/command';
+import { launchEnvironment } from '../launch/environment';
 import type { SessionServices } from '../services';
 import { count, defineCall, noArgs, nothingGuarded, oneAgent } from './call';
 
@@ -38,10 +41,10 @@ export const last = defineCall({
   effect: 'reads',
   needs: nothingGuarded,
   run({ agent }, { session }) {
-    const { name, record, adapter } = session.find(agent);
+    const { name, record, cli } = session.find(agent);
     const { lastMessage } = record.conversation;
     if (lastMessage !== null) return lastMessage;
-    if (adapter.cli) throw new Refusal('no-message-yet', `${name} has reported no final message.`, { agent: name });
+    if (cli) throw new Refusal('no-message-yet', `${name} has reported no final message.`, { agent: name });
     throw new Refusal('reports-no-messages', `${name} is not an agent CLI, so it reports no messages.`, {
       agent: name,
     });
@@ -71,14 +74,12 @@ export const explain = defineCall({
 });
 
 /** The conversation as text, from the CLI's own record. */
-export async function historyOf(
-  { name, record, adapter }: Agent,
-  caller: Caller,
-  services: SessionServices,
-): Promise<string> {
-  const { identity } = record;
+export async function historyOf({ name, record }: Agent, caller: Caller, services: SessionServices): Promise<string> {
+  const { guest, guestFile } = record.guest;
+  const identity = guest ? { ...record.identity, kind: guest.kind, homeEnv: guest.homeEnv } : record.identity;
+  const { cli } = adapterFor(identity.kind);
   const { conversation, transcript } = record.conversation;
-  if (!adapter.cli) {
+  if (!cli) {
     throw new Refusal('has-no-conversation', `${name} is not an agent CLI, so it has no conversation.`, {
       agent: name,
     });
@@ -87,7 +88,10 @@ export async function historyOf(
     throw new Refusal('no-conversation-yet', `${name} has no conversation yet. Send it a prompt first.`);
   }
   const cwd = (await isFolder(identity.cwd).catch(() => false)) ? identity.cwd : caller.cwd;
-  return adapter.cli.history(await installationOf({ ...identity, cwd }, caller, services), conversation, transcript);
+  const installation: Installation = guestFile
+    ? { command: [guestFile], cwd, env: await launchEnvironment(identity, caller.env, services.paths) }
+    : await installationOf({ ...identity, cwd }, caller, services);
+  return cli.history(installation, conversation, transcript);
 }
 
 export const history = defineCall({

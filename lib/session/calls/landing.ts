@@ -16,7 +16,7 @@ import { send } from './prompts';
 import { accessFor, findWorktree } from './worktrees';
 
 function refuseInTurn(agent: Agent | null): void {
-  if (!agent?.adapter.cli || !agent.inTurn) return;
+  if (!agent?.cli || !agent.inTurn) return;
   const { name } = agent;
   throw new Refusal('merge-in-turn', `${name} is in the middle of a turn, so its work may be half done.`, {
     agent: name,
@@ -150,7 +150,7 @@ export const update = defineCall({
   async run({ agent, ask }, context) {
     const found = await findWorktree(agent, context);
     const { name, owner } = found;
-    const canAsk = Boolean(owner?.adapter.cli);
+    const canAsk = Boolean(owner?.cli);
     if (ask && !canAsk)
       throw new Refusal('cannot-ask', `${name} is not an agent CLI, so it cannot be asked to resolve conflicts.`);
     const updated = await accessFor(context).changing(found, (git, record) => {

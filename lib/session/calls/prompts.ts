@@ -9,6 +9,7 @@ import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { queuedCount, waitingPrompts } from '../agent/parts/queue';
+import { checkCliInFront, checkNoUnknownCli } from '../agent/reader';
 import { cleanPrompt, refuseOpenRequest, type Sending, sendPrompt } from '../agent/typing';
 import { defineCall, findAll, nothingGuarded, oneAgent, optionalFlag, words } from './call';
 import { needsOfPrompt, needsToReach } from './guard';
@@ -75,6 +76,7 @@ export const send = defineCall({
   async run({ agents, text, force = false, whenDone }, { session, signal }) {
     const targets = findAll(session, agents);
     const prompt = cleanPrompt(text);
+    if (whenDone) await Promise.all(targets.map(checkNoUnknownCli));
     if (whenDone) return { sent: [], queued: queueForAll(targets, prompt) };
     const save = (): Promise<void> => session.state.save();
     return { sent: await sendToAll(targets, { prompt, force, save, cancel: signal }), queued: [] };
@@ -91,6 +93,10 @@ export const queue = defineCall({
     if (change === 'clear') target.apply({ type: 'queue-cleared' });
     if (change === 'release') {
       target.running();
+      if (target.record.queue.queueAwaitsGuest) {
+        const cause = `These prompts were for the agent CLI that has ended in ${target.name}, and its shell would run them.`;
+        throw new Refusal('queue-awaits-guest', `${cause} Start a CLI there first, or clear the queue.`);
+      }
       target.apply({ type: 'queue-released' });
     }
     const { queue: slice } = target.record;
@@ -132,7 +138,10 @@ export const interrupt = defineCall({
   effect: 'changes',
   needs: nothingGuarded,
   async run({ agent }, { session }) {
-    const { name, launch } = session.find(agent);
+    const target = session.find(agent);
+    await target.lookAtGuest();
+    await checkCliInFront(target);
+    const { name, launch } = target;
     return { name, interrupted: (await launch?.driver.interrupt()) ?? false };
   },
   message: ({ name, interrupted }) =>

@@ -59,7 +59,7 @@ export const remove = defineCall({
     const agent = session.find(wanted);
     const { name } = agent;
     const { worktree } = agent.record.checkout;
-    if (!force && agent.adapter.cli && agent.launch && !agent.atRest) {
+    if (!force && agent.cli && agent.launch && !agent.atRest) {
       throw new Refusal('removal-in-turn', `${name} is in the middle of a turn.`, { agent: name });
     }
     const removed = withWorktree && (worktree !== null || !force);

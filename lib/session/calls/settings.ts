@@ -17,9 +17,9 @@ interface DangerousMode {
   restartNeeded: boolean;
 }
 
-function checkDangerous({ name, adapter }: Agent, forMs: number | undefined): void {
+function checkDangerous({ name, cli }: Agent, forMs: number | undefined): void {
   if (forMs !== undefined) checkDeadline(forMs);
-  if (!adapter.cli) {
+  if (!cli) {
     const cause = `${name} is not an agent CLI, so it asks for no permissions and has no dangerous mode.`;
     throw new Refusal('not-an-agent-cli', cause);
   }

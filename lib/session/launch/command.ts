@@ -39,7 +39,11 @@ async function checkInterpreter(file: string, shown: string): Promise<void> {
   );
 }
 
-async function locate(word: string, { kind, cwd }: Identity, env: Environment): Promise<string> {
+export async function locate(
+  word: string,
+  { kind, cwd }: Pick<Identity, 'kind' | 'cwd'>,
+  env: Environment,
+): Promise<string> {
   const file = await findExecutable(word, env.PATH, cwd);
   const shown = `"${plainLine(word, 200)}"`;
   if (file) {

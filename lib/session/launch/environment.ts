@@ -1,5 +1,6 @@
 import { rename, rm, stat, symlink } from 'node:fs/promises';
 import type { Adapter, CliTraits } from '../../agents/adapter';
+import { withoutStarters } from '../../agents/kinds/shell/starters';
 import { adapterFor, adapters } from '../../agents/registry';
 import { Serial } from '../../lifetime/serial';
 import type { SessionPaths } from '../../protocol/paths';
@@ -24,12 +25,18 @@ function isInherited(name: string): boolean {
 
 /** The caller's environment, less the marks of an agent or pane that it runs in. A pane drops those of terminals. */
 export function inheritedEnvironment(caller: Environment): Environment {
-  return Object.fromEntries(Object.entries(caller).filter(([name]) => isInherited(name)));
+  const env = Object.fromEntries(Object.entries(caller).filter(([name]) => isInherited(name)));
+  return env.PATH === undefined ? env : { ...env, PATH: withoutStarters(env.PATH) };
 }
 
 /** The only part of a caller's environment that is saved. */
 export function homeEnvironment(adapter: Adapter, caller: Environment): Record<string, string | null> {
   return Object.fromEntries((adapter.cli?.homeVariables ?? []).map((name) => [name, caller[name] ?? null]));
+}
+
+export function withHomeEnvironment(env: Environment, home: Readonly<Record<string, string | null>>): Environment {
+  const variables = Object.entries({ ...env, ...home });
+  return Object.fromEntries(variables.filter((variable): variable is [string, string] => variable[1] !== null));
 }
 
 /** The account variables among these, each with a mark that shows whether its value changes. */
@@ -72,11 +79,7 @@ export async function launchEnvironment(
   caller: Environment,
   paths: SessionPaths,
 ): Promise<Environment> {
-  const env = inheritedEnvironment(caller);
-  for (const [name, value] of Object.entries(identity.homeEnv)) {
-    if (value === null) delete env[name];
-    else env[name] = value;
-  }
+  const env = withHomeEnvironment(inheritedEnvironment(caller), identity.homeEnv);
   if (await refreshSshAgent(paths, caller)) env.SSH_AUTH_SOCK = paths.sshAgent;
   // What a user sends to the background from a shell, such as ssh-agent, is theirs to keep.
   if (!adapterFor(identity.kind).closesOnExit) env[TREE_VARIABLE] = treeMark(paths, identity.id);

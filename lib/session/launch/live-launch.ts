@@ -6,12 +6,17 @@ import { parseKey } from '../../protocol/keys';
 import type { Fact } from '../../status/facts';
 import { initialState, reduce, summarize } from '../../status/reducer';
 import type { Summary } from '../../status/types';
-import type { ProcessId } from '../../system/process-entry';
+import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { identify } from '../../system/process-table';
+import { hasEnded } from './guest-process';
+
+/** Whether a launch has its pane's terminal. A guest can be suspended, and its shell stands behind it. */
+type Standing = 'in-front' | 'suspended' | 'behind-guest';
 
 /** The agent's side of a launch. Nothing is called after the launch's scope has closed. */
 export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'settled' | 'wrote'> {
   heard(fact: Fact): void;
+  standingChanged(): void;
   exited(code: number, relaunch: Relaunch | null): void;
   log(error: unknown): void;
 }
@@ -19,40 +24,76 @@ export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'set
 /** One process of an agent: joins its pane to its driver, and reduces the driver's facts. */
 export class LiveLaunch {
   readonly driver: Driver;
+  /** The pane's own process, which for a guest is its shell. */
   readonly pid: number;
   /** A process that has ended already may have left children, which its mark still finds. */
   readonly identity: Promise<ProcessId>;
   readonly carriesPrompt: boolean;
   private readonly bypassesByFlag: boolean;
+  private currentStanding: Standing = 'in-front';
   private state = initialState();
   private currentSummary = summarize(this.state);
 
+  /** A `guest` is a process that a shell has started, and that is about to become the launch's program. */
   constructor(
     launch: Launch,
     private readonly pane: Pane,
     private readonly scope: Scope,
     private readonly owner: LaunchOwner,
+    private readonly guest: ProcessEntry | null = null,
   ) {
     this.bypassesByFlag = launch.bypassesPermissions;
     this.carriesPrompt = launch.carriesPrompt ?? false;
     const driver = launch.drive(this.port());
     this.driver = driver;
-    if (driver.output) scope.defer(pane.output.listen(() => driver.output?.()));
-    scope.defer(pane.reported.listen((text) => driver.report?.(text)));
-    scope.defer(pane.titled.listen((title) => driver.title?.(title)));
-    scope.defer(pane.typed.listen((input) => driver.input?.(input)));
-    scope.defer(pane.exited.listen((code) => this.exit(code)));
-    const pid = pane.spawn(launch.program);
+    if (driver.output) scope.defer(pane.output.listen(() => this.inFront && driver.output?.()));
+    scope.defer(pane.reported.listen((text) => this.standing !== 'behind-guest' && driver.report?.(text)));
+    scope.defer(pane.titled.listen((title) => this.inFront && driver.title?.(title)));
+    scope.defer(pane.typed.listen((input) => this.inFront && driver.input?.(input)));
+    if (!guest) scope.defer(pane.exited.listen((code) => this.exit(code)));
+    const pid = guest ? (pane.pid ?? guest.pid) : pane.spawn(launch.program);
     this.pid = pid;
     this.identity = identify(pid).then((found) => found ?? { pid, start: 'ended' });
   }
 
   get summary(): Summary {
-    return this.currentSummary;
+    return this.inFront ? this.currentSummary : { ...this.currentSummary, ready: false };
+  }
+
+  get standing(): Standing {
+    return this.currentStanding;
   }
 
   get bypassesPermissions(): boolean {
     return this.bypassesByFlag || this.summary.bypassing;
+  }
+
+  private get inFront(): boolean {
+    return this.standing === 'in-front';
+  }
+
+  /** Keys for a guest that has gone would reach its shell, which would run them. */
+  private get takesKeys(): boolean {
+    return this.inFront && !(this.guest && hasEnded(this.guest));
+  }
+
+  stand(standing: Standing): void {
+    if (standing === this.standing) return;
+    this.currentStanding = standing;
+    this.owner.standingChanged();
+  }
+
+  /** Its process has ended by itself. */
+  exit(code: number): void {
+    let relaunch: Relaunch | null = null;
+    try {
+      relaunch = this.driver.exit?.(code) ?? null;
+    } catch (error) {
+      this.owner.log(error);
+    }
+    for (const request of this.summary.requests) this.owner.settled(request, { outcome: 'closed', by: 'cli' });
+    this.take({ type: 'exited', code, at: Date.now() });
+    this.owner.exited(code, relaunch);
   }
 
   private port(): DriverPort {
@@ -65,16 +106,16 @@ export class LiveLaunch {
     return {
       scope,
       emit: whileLive((fact) => this.take(fact)),
-      summary: () => this.summary,
-      pid: () => pane.pid,
+      summary: () => this.currentSummary,
+      pid: () => this.guest?.group ?? pane.pid,
       write: whileLive((data) => {
-        if (!pane.write(data))
+        if (!this.takesKeys || !pane.write(data))
           throw new Refusal('input-not-read', 'Its program does not read its input, so nothing was sent.');
       }),
       press: whileLive((name) => {
         const key = parseKey(name);
         if (!key) throw new Error(`A driver pressed "${name}", which is no key.`);
-        pane.press(key);
+        if (this.takesKeys) pane.press(key);
       }),
       screenText: () => pane.text(),
       lineBeforeCursor: () => pane.lineBeforeCursor(),
@@ -89,17 +130,5 @@ export class LiveLaunch {
     this.state = reduce(this.state, fact);
     this.currentSummary = summarize(this.state);
     this.owner.heard(fact);
-  }
-
-  private exit(code: number): void {
-    let relaunch: Relaunch | null = null;
-    try {
-      relaunch = this.driver.exit?.(code) ?? null;
-    } catch (error) {
-      this.owner.log(error);
-    }
-    for (const request of this.summary.requests) this.owner.settled(request, { outcome: 'closed', by: 'cli' });
-    this.take({ type: 'exited', code, at: Date.now() });
-    this.owner.exited(code, relaunch);
   }
 }

@@ -10,12 +10,12 @@ import { checkSpareDescriptors } from '../../system/descriptors';
 import { makePrivateFolder } from '../../system/private-folder';
 import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { endTree } from '../../system/process-tree';
-import { bypassIsRevoked } from '../agent/parts/permissions';
-import { firstPromptOf } from '../agent/parts/queue';
 import type { AgentRecord } from '../agent/record';
 import type { SessionServices } from '../services';
 import { installationOf } from './command';
+import { type GuestOwner, GuestRunner } from './guest-runner';
 import { type LaunchOwner, LiveLaunch } from './live-launch';
+import { specFrom } from './spec';
 
 // The process is already gone; this is for the pane to read its last bytes.
 const PANE_EXIT_PATIENCE_MS = 2000;
@@ -35,6 +35,7 @@ interface Started {
 /** Starts and ends the processes of one agent, with their layers. One at a time. */
 export class ProcessRunner {
   private current: LiveLaunch | null = null;
+  private currentGuests: GuestRunner | null = null;
   private scope = new Scope();
   private readonly layer: string;
 
@@ -47,35 +48,46 @@ export class ProcessRunner {
     this.layer = join(services.paths.layers, agentId);
   }
 
+  /** That of a shell's guest, while there is one. */
   get launch(): LiveLaunch | null {
-    return this.current;
+    return this.currentGuests?.launch ?? this.current;
   }
 
-  async start(record: AgentRecord, order: LaunchOrder, owner: LaunchOwner): Promise<Started> {
+  /** Null unless a shell runs. */
+  get guests(): GuestRunner | null {
+    return this.currentGuests;
+  }
+
+  private get hasLayer(): boolean {
+    return !this.adapter.endsByExit;
+  }
+
+  async start(record: AgentRecord, order: LaunchOrder, owner: LaunchOwner & GuestOwner): Promise<Started> {
     const { services } = this;
     checkSpareDescriptors();
     const installation = await installationOf(record.identity, order.caller, services);
     const scope = new Scope();
     this.scope = scope;
     try {
-      if (this.adapter.cli) await this.makeLayer();
+      if (this.hasLayer) await this.makeLayer();
       const launch = await this.adapter.prepare({
         ...installation,
-        model: record.identity.model,
-        prompt: firstPromptOf(record.queue),
-        conversation: record.conversation.conversation,
-        transcript: record.conversation.transcript,
-        folder: record.conversation.folder,
-        argumentsUsed: !record.identity.argumentsUnused,
-        dangerous: record.permissions.dangerous,
-        dangerousRevoked: bypassIsRevoked(record.permissions),
+        ...specFrom(record, services),
         layer: this.layer,
         listen: () => services.openHooks((payload, gone) => this.current?.driver.hook?.(payload, gone) ?? {}, scope),
         withoutLayer: order.withoutLayer,
-        silenceMs: services.config.silence * 1000,
       });
       order.signal?.throwIfAborted();
       this.current = new LiveLaunch(launch, this.pane, scope, owner);
+      if (this.adapter.closesOnExit) {
+        this.currentGuests = new GuestRunner(
+          this.current,
+          { pane: this.pane, scope, layer: this.layer },
+          owner,
+          services,
+        );
+        if (record.guest.guestStays) this.currentGuests.expectGuest();
+      }
       return { launch: this.current, env: installation.env };
     } catch (error) {
       scope.close();
@@ -86,6 +98,7 @@ export class ProcessRunner {
   /** From here on nothing is heard from the launch, and its secret is void. */
   disconnect(): void {
     this.current = null;
+    this.currentGuests = null;
     try {
       this.scope.close();
     } catch (error) {
@@ -121,6 +134,6 @@ export class ProcessRunner {
   }
 
   private async removeLayer(): Promise<void> {
-    if (this.adapter.cli) await rm(this.layer, { recursive: true, force: true });
+    if (this.hasLayer) await rm(this.layer, { recursive: true, force: true });
   }
 }

@@ -29,7 +29,7 @@ async function launchSettles(agent: Agent): Promise<void> {
 
 /** Starts those that are due: shells at once, then the CLIs in turn, the visible ones first. */
 export async function resumeAgents(agents: readonly Agent[], visible: string[], caller: Caller): Promise<void> {
-  const rank = (agent: Agent): number => (agent.adapter.cli ? 2 : 0) + (visible.includes(agent.id) ? 0 : 1);
+  const rank = (agent: Agent): number => (agent.cli ? 2 : 0) + (visible.includes(agent.id) ? 0 : 1);
   const due = agents.filter(({ phase }) => phase === 'starting').sort((a, b) => rank(a) - rank(b));
   const launches: Promise<unknown>[] = [];
   for (const agent of due) {
@@ -37,7 +37,7 @@ export async function resumeAgents(agents: readonly Agent[], visible: string[], 
     if (agent.phase !== 'starting') continue;
     // One that fails says why in its pane, and one that is slow holds up nobody.
     launches.push(agent.start(caller).catch(() => false));
-    if (agent.adapter.cli && agent !== due.at(-1)) await launchSettles(agent);
+    if (agent.cli && agent !== due.at(-1)) await launchSettles(agent);
   }
   await Promise.all(launches);
 }

@@ -49,7 +49,7 @@ export function needsYou(agent: AgentInfo): boolean {
 
 /** Whether ending the agent would cut its work off. */
 export function isAtWork(agent: AgentInfo): boolean {
-  return agent.kind !== 'shell' && isInTurn(agent);
+  return (agent.kind !== 'shell' || Boolean(agent.cli)) && isInTurn(agent);
 }
 
 export function repositoryName(agent: AgentInfo): string {

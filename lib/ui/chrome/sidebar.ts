@@ -72,7 +72,7 @@ function notes(agent: AgentInfo, now: number): [text: string, role: Role][] {
     ],
     [agent.notice, 'attention'],
     [running && !agent.heard && 'not heard from yet', 'muted'],
-    [agent.guest !== null && `${agent.guest}: not resumable`, 'muted'],
+    [agent.guest !== null && !agent.cli && `${agent.guest}: not resumable`, 'muted'],
   ];
   return all.filter((note): note is [string, Role] => typeof note[0] === 'string');
 }
@@ -133,7 +133,7 @@ function agentRows(
     shows === 'one line'
       ? [row(spread(name, [[mark, 'danger'], ...lineEnd(agent, status, landing, room)], width))]
       : [
-          row(spread(name, [landing ?? [agent.kind, 'muted']], width)),
+          row(spread(name, [landing ?? [agent.cli ?? agent.kind, 'muted']], width)),
           row([indent, ...spread([status, [` ${mark}`.trimEnd(), 'danger']], [[time, 'muted']], inner)]),
         ];
 

@@ -198,14 +198,12 @@ describe('Claude Code', () => {
     expect(await agent.nsq('peek')).not.toMatch(/hook|error/i);
   });
 
-  it('typed by hand in a shell has its status shown until it is gone, even if it is killed', async () => {
+  it('typed by its path in a shell has its status shown until it is gone, even if it is killed', async () => {
     const agent = await Subject.forTest(claude);
     const { box } = agent;
-    await box.open().until('1 shell');
-    const [{ name }] = await box.agents();
-    await box.nsq('set', name, '--name', NAME);
+    await box.shell(NAME);
     await agent.follow();
-    await agent.nsq('send', `sh -c 'echo $$ > pid; exec claude "${agent.script({ run: 'job guest' })}"'`);
+    await agent.nsq('send', `sh -c 'echo $$ > pid; exec ~/bin/claude "${agent.script({ run: 'job guest' })}"'`);
     expect(await agent.reaches('needs-you')).toMatchObject({ guest: 'claude-code', conversation: null });
     process.kill(Number(box.read('pid')), 'SIGKILL');
     expect((await agent.reaches('idle')).guest).toBeNull();

@@ -6,8 +6,8 @@ import { OpenCodeDriver } from './driver';
 import { history, isOpenCode2 } from './export';
 import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './settings';
 
-// The first whose terminal interface takes plugins.
-const OLDEST_VERSION = '1.3.4';
+// The oldest that has been run with the plugin.
+const OLDEST_VERSION = '1.14.34';
 const BYPASS: Flags = { '--auto': 'switch', '--yolo': 'switch', '--dangerously-skip-permissions': 'switch' };
 const CHOICE_OF_SERVER: Flags = { '--standalone': 'switch', '--server': 'value' };
 

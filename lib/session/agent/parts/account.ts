@@ -26,7 +26,9 @@ export const account: Part<Account> = {
   schema,
   unsaved: { change: null },
   on(slice, event) {
-    if (event.type === 'ended' || event.type === 'starting') return { ...slice, change: null };
+    if (event.type === 'guest-typed') return { accountMarks: null, change: null };
+    if (event.type === 'ended' || event.type === 'guest-left' || event.type === 'starting')
+      return { ...slice, change: null };
     if (event.type !== 'account-seen') return slice;
     const changes = differences(slice.accountMarks ?? event.marks, event.marks);
     const change = changes.length > 0 ? `Its account may have changed: ${changes.join(', ')}.` : null;

@@ -36,6 +36,10 @@ export const attention: Part<Attention, { type: 'seen' } | QueueEvent> = {
         return { unread: slice.unread || event.by === 'exit', note: null };
       case 'launch-failed':
         return { ...slice, note: event.reason };
+      case 'guest-typed':
+        return { ...slice, note: null };
+      case 'guest-left':
+        return { unread: slice.unread || event.problem !== null, note: event.problem };
       case 'conversation-lost':
         return { ...slice, note: LOST };
       case 'prompt-untyped':

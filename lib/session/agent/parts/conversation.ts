@@ -36,6 +36,8 @@ export const conversation: Part<Conversation> = {
       }
       case 'conversation-lost':
         return { ...leave(slice), folder: null };
+      case 'guest-typed':
+        return { ...leave(slice), folder: null, lastMessage: null };
       case 'folder-reported':
         return event.folder === slice.folder ? slice : { ...slice, folder: event.folder };
       case 'message-reported':

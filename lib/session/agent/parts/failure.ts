@@ -13,6 +13,7 @@ export const failure: Part<SliceOf<typeof schema>> = {
       case 'failure-reported':
         return { failed: true, failureReason: event.reason };
       case 'turn-began':
+      case 'guest-left':
         return slice.failed ? NO_FAILURE : slice;
       case 'starting':
         return event.asked ? NO_FAILURE : slice;

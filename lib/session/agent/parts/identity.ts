@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { isCliKind } from '../../../protocol/agent-info';
 import { type Part, savedFlag, savedList, savedText, type SliceOf } from '../part';
 
 const schema = z.object({
@@ -26,9 +27,10 @@ export const identity: Part<SliceOf<typeof schema>, IdentityEvent> = {
   on(slice, event) {
     if (event.type === 'renamed') return { ...slice, name: event.name };
     if (event.type === 'moved') return { ...slice, cwd: event.cwd };
+    if (event.type === 'guest-typed') return { ...slice, model: null, argumentsUnused: true };
     if (event.type === 'model-reported') return { ...slice, model: event.model };
     if (event.type === 'turn-began' && slice.argumentsUnused) return { ...slice, argumentsUnused: false };
     return slice;
   },
-  describe: ({ id, name, kind, cwd }) => ({ id, name, kind, cwd }),
+  describe: ({ id, name, kind, cwd }) => ({ id, name, kind, cwd, ...(isCliKind(kind) && { cli: kind }) }),
 };

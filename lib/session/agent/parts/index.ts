@@ -4,6 +4,7 @@ export { attention } from './attention';
 export { checkout } from './checkout';
 export { conversation } from './conversation';
 export { failure } from './failure';
+export { guest } from './guest';
 export { identity } from './identity';
 export { lastTurn } from './last-turn';
 export { life } from './life';

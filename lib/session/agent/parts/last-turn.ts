@@ -44,6 +44,7 @@ export const lastTurn: Part<LastTurn> = {
         return withTurn(slice, event.turn);
       case 'restored':
       case 'starting':
+      case 'guest-left':
         return { ...slice, inTurn: false };
       case 'ended':
         return event.by === 'stop' ? { ...slice, inTurn: false } : slice;

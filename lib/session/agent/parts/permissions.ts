@@ -72,7 +72,10 @@ export const permissions: Part<Permissions, PermissionsEvent> = {
       case 'restored':
       case 'clock-checked':
         return checkDeadline(slice, now);
+      case 'guest-left':
+        return { ...NO_DEADLINE, dangerous: false, bypassed: false, dangerousRevoked: false };
       case 'launched':
+      case 'guest-launched':
         return { ...slice, bypassed: event.bypassesPermissions };
       case 'bypass-reported':
         return { ...slice, bypassed: true };

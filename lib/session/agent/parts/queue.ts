@@ -22,6 +22,8 @@ const schema = z.object({
   /** The first prompts of the queue may have arrived already. This has the time at which each was typed. */
   unconfirmedSince: savedList,
   typedPrompts: z._default(z.array(typedPrompt), []),
+  /** The guest that these prompts were for has left, and its shell would run them as commands. */
+  queueAwaitsGuest: savedFlag,
 });
 
 interface Unsaved {
@@ -75,7 +77,8 @@ function withoutQueued(slice: Queue, index: number): Queue {
   if (index < 0) return slice;
   const queue = slice.queue.toSpliced(index, 1);
   const unconfirmedSince = slice.unconfirmedSince.toSpliced(index, 1);
-  return { ...slice, queue, unconfirmedSince, queueHeld: slice.queueHeld && queue.length > 0 };
+  const left = { ...slice, queue, unconfirmedSince };
+  return queue.length > 0 ? left : { ...left, queueHeld: false, queueAwaitsGuest: false };
 }
 
 /** Puts it first among the prompts that are known not to have arrived. */
@@ -158,6 +161,7 @@ export const queue: Part<Queue, QueueEvent> = {
         return {
           queue: [],
           queueHeld: false,
+          queueAwaitsGuest: false,
           unconfirmedSince: [],
           typedPrompts,
           opening: false,
@@ -187,6 +191,12 @@ export const queue: Part<Queue, QueueEvent> = {
       case 'starting':
         // The first prompt waits through a launch that nsq repeats by itself.
         return event.asked || slice.typedPrompts.length > 0 ? takeBack(slice, slice.typedPrompts) : slice;
+      case 'guest-left': {
+        const held = takeBack(slice, slice.typedPrompts);
+        return { ...held, queueAwaitsGuest: held.queue.length > 0 };
+      }
+      case 'guest-launched':
+        return { ...slice, queueAwaitsGuest: false };
       case 'restored':
       case 'launch-failed':
       case 'ended':

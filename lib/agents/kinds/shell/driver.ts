@@ -1,15 +1,16 @@
 import { Timer } from '../../../lifetime/timer';
 import { processes } from '../../../system/process-table';
-import type { Adapter, Driver, DriverPort } from '../../adapter';
+import type { Driver, DriverPort } from '../../adapter';
 import { emit } from '../../driver/emit';
 import { parseReport, ReportBoard } from '../../driver/reports';
 import { Requests } from '../../driver/requests';
-import { plainKeys, plainLaunch } from './command';
+import { plainKeys } from '../plain/command';
 
 // The shell prints its prompt when a program has died, so output is the time to look.
 const LOOK_AFTER_OUTPUT_MS = 500;
 
-function drive(port: DriverPort): Driver {
+/** Idle, except while a program in it sends reports. */
+export function driveShell(port: DriverPort): Driver {
   const requests = new Requests<never>(port);
   const look = new Timer(port.scope);
   let board = new ReportBoard();
@@ -53,13 +54,3 @@ function drive(port: DriverPort): Driver {
     },
   };
 }
-
-/** Idle, except while a program in it sends reports. */
-export const shell: Adapter = {
-  title: 'Shell',
-  cli: null,
-  restartsOnUp: true,
-  closesOnExit: true,
-  endsByExit: false,
-  prepare: (spec) => plainLaunch(spec, drive),
-};

@@ -1,0 +1,19 @@
+import type { CliTraits } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
+import type { Departure } from '../launch/guest-runner';
+import type { AgentRecord } from './record';
+
+export function cliOf({ identity, guest: { guest, guestStays } }: AgentRecord): CliTraits | null {
+  return adapterFor(guestStays && guest ? guest.kind : identity.kind).cli;
+}
+
+/** What the user is told of a guest that has gone. */
+export function guestProblem(cause: Departure, { guest, conversation }: AgentRecord): string | null {
+  const { title, cli } = adapterFor(guest.guest?.kind ?? '');
+  if (cause === 'lost-conversation') return `${title} no longer has its conversation.`;
+  if (cause === 'rejected-flags')
+    return `${title} refused the hooks of nsq. Type it again, and it starts without them.`;
+  if (cause === null) return null;
+  const resume = conversation.conversation === null ? undefined : cli?.resumeCommand(conversation.conversation);
+  return `The shell did not start ${title} again.${resume ? ` Type: ${resume.join(' ')}` : ''}`;
+}

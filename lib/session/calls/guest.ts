@@ -1,0 +1,31 @@
+import * as z from 'zod/mini';
+import { adapterFor } from '../../agents/registry';
+import { CLI_KINDS } from '../../protocol/agent-info';
+import { homeEnvironment } from '../launch/environment';
+import { processInFront } from '../launch/guest-process';
+import { defineCall, words } from './call';
+
+/**
+ * A starter in a shell pane is about to become an agent CLI: the one that was typed, or with none the guest that the
+ * pane had before. The result is the program to run instead, or null to leave it alone.
+ */
+export const guest = defineCall({
+  args: z.strictObject({
+    agent: z.string(),
+    pid: z.int(),
+    typed: z.optional(z.strictObject({ kind: z.enum(CLI_KINDS), program: z.string(), args: words })),
+  }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  async run({ agent, pid, typed }, { session, caller: { env, cwd } }) {
+    const target = session.agents.find(({ id }) => id === agent);
+    // The variables of a pane reach further than its terminal, as into a tmux that was started there.
+    const process = target?.pane.pid ? await processInFront(target.pane.pid, pid) : null;
+    if (!target || !process) return null;
+    if (!typed) return target.admitGuest(null, process, env);
+    const adapter = adapterFor(typed.kind);
+    if (!adapter.cli?.opensConversation(typed.args)) return null;
+    return target.admitGuest({ ...typed, cwd, homeEnv: homeEnvironment(adapter, env) }, process, env);
+  },
+});

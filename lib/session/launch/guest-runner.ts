@@ -1,0 +1,133 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Launch, Relaunch } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
+import { Refusal } from '../../errors/refusal';
+import { Scope } from '../../lifetime/scope';
+import { Timer } from '../../lifetime/timer';
+import type { Pane } from '../../panes/pane';
+import type { Environment } from '../../protocol/program';
+import { makePrivateFolder } from '../../system/private-folder';
+import type { ProcessEntry } from '../../system/process-entry';
+import type { Guest } from '../agent/part';
+import type { AgentRecord } from '../agent/record';
+import type { SessionServices } from '../services';
+import { locate } from './command';
+import { withHomeEnvironment } from './environment';
+import { placeOf } from './guest-process';
+import { type LaunchOwner, LiveLaunch } from './live-launch';
+import { specFrom } from './spec';
+
+// The shell prints its prompt when a program has ended or been suspended, so output is the time to look.
+const LOOK_AFTER_OUTPUT_MS = 300;
+// Sooner than anyone types `fg`, which the guest's driver would take for a prompt.
+const LOOK_AFTER_SUSPENDING_MS = 100;
+// For the user's own start-up files, on a machine that is starting a whole session.
+const RESUME_PATIENCE_MS = 60_000;
+
+/** Why a guest has gone, where the user did not end it. */
+export type Departure = Relaunch | 'not-resumed' | null;
+
+/** The agent's side of its shell's guests. */
+export interface GuestOwner extends Omit<LaunchOwner, 'exited'> {
+  /** It has ended, or has not come back when it was expected. */
+  guestLeft(cause: Departure): void;
+}
+
+/** Follows the agent CLIs that are typed in one launch of a shell. One at a time. */
+export class GuestRunner {
+  private current: { launch: LiveLaunch; process: ProcessEntry; kind: string } | null = null;
+  private guestScope = new Scope();
+  private guestCount = 0;
+  /** The kinds that have refused to start with nsq's flags. */
+  private readonly withoutLayer = new Set<string>();
+  private readonly resumePatience: Timer;
+
+  constructor(
+    private readonly shell: LiveLaunch,
+    private readonly place: { pane: Pane; scope: Scope; layer: string },
+    private readonly owner: GuestOwner,
+    private readonly services: SessionServices,
+  ) {
+    this.resumePatience = new Timer(place.scope);
+    place.scope.defer(() => this.guestScope.close());
+  }
+
+  get launch(): LiveLaunch | null {
+    return this.current?.launch ?? null;
+  }
+
+  /** The shell is about to start its last guest again. Nothing is typed into it meanwhile. */
+  expectGuest(): void {
+    this.shell.stand('behind-guest');
+    this.resumePatience.set(RESUME_PATIENCE_MS, () => this.owner.guestLeft('not-resumed'));
+  }
+
+  /** Resolves to the launch whose program this process is to become. From then on the pane's events are the guest's. */
+  async start(record: AgentRecord, guest: Guest, process: ProcessEntry, shellEnv: Environment): Promise<Launch> {
+    const { kind, program, args, cwd } = guest;
+    const scope = new Scope();
+    this.guestScope = scope;
+    const env = { ...withHomeEnvironment(shellEnv, guest.homeEnv), NSQ_GUEST: kind };
+    const launch = await adapterFor(kind).prepare({
+      ...specFrom(record, this.services),
+      command: [await locate(program, guest, env)],
+      args: [...args],
+      cwd,
+      env,
+      layer: this.makeLayer(scope),
+      listen: () => this.services.openHooks((payload, gone) => this.launch?.driver.hook?.(payload, gone) ?? {}, scope),
+      withoutLayer: this.withoutLayer.has(kind),
+    });
+    if (scope.closed) throw new Refusal('not-running', 'The shell has ended.');
+    this.resumePatience.cancel();
+    this.shell.stand('behind-guest');
+    const owner = { ...this.owner, exited: (_code: number, relaunch: Relaunch | null) => this.left(relaunch) };
+    this.current = { launch: new LiveLaunch(launch, this.place.pane, scope, owner, process), process, kind };
+    this.watch(scope);
+    return launch;
+  }
+
+  /** Finds out whether the guest still has the terminal. */
+  async look(): Promise<void> {
+    const { current } = this;
+    if (!current) return;
+    const place = await placeOf(current.process);
+    if (current !== this.current) return;
+    // Only the shell learns the exit code. One that never got as far as its input box has failed.
+    if (place === 'gone') current.launch.exit(current.launch.summary.heard ? 0 : 1);
+    else current.launch.stand(place);
+  }
+
+  /** Gives the pane's events back to the shell. */
+  letGo(): void {
+    this.current = null;
+    this.resumePatience.cancel();
+    this.guestScope.close();
+    this.shell.stand('in-front');
+  }
+
+  private left(relaunch: Relaunch | null): void {
+    if (relaunch === 'rejected-flags' && this.current) this.withoutLayer.add(this.current.kind);
+    this.owner.guestLeft(relaunch);
+  }
+
+  private makeLayer(scope: Scope): string {
+    const layer = join(this.place.layer, `guest-${++this.guestCount}`);
+    makePrivateFolder(layer);
+    scope.defer(() => void rm(layer, { recursive: true, force: true }).catch((error) => this.services.log(error)));
+    return layer;
+  }
+
+  private watch(scope: Scope): void {
+    const { pane } = this.place;
+    const timer = new Timer(scope);
+    const look = (): void => void this.look().catch((error: unknown) => this.services.log(error));
+    scope.defer(pane.output.listen(() => timer.setIfIdle(LOOK_AFTER_OUTPUT_MS, look)));
+    scope.defer(
+      pane.typed.listen((input) => {
+        if (input.type === 'key' && input.key === 'C-z') timer.set(LOOK_AFTER_SUSPENDING_MS, look);
+      }),
+    );
+  }
+}

@@ -1,0 +1,24 @@
+import type { LaunchSpec } from '../../agents/adapter';
+import { bypassIsRevoked } from '../agent/parts/permissions';
+import { firstPromptOf } from '../agent/parts/queue';
+import type { AgentRecord } from '../agent/record';
+import type { SessionServices } from '../services';
+
+type FromRecord = Omit<LaunchSpec, 'command' | 'args' | 'cwd' | 'env' | 'layer' | 'listen' | 'withoutLayer'>;
+
+/** What a launch has to know of the agent's past, be it the pane's own process or a guest in its shell. */
+export function specFrom(record: AgentRecord, { config }: SessionServices): FromRecord {
+  const { conversation, transcript, folder } = record.conversation;
+  return {
+    model: record.identity.model,
+    prompt: firstPromptOf(record.queue),
+    conversation,
+    transcript,
+    folder,
+    argumentsUsed: !record.identity.argumentsUnused,
+    dangerous: record.permissions.dangerous,
+    dangerousRevoked: bypassIsRevoked(record.permissions),
+    resumesGuest: record.guest.guestStays,
+    silenceMs: config.silence * 1000,
+  };
+}
