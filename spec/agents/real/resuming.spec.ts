@@ -146,7 +146,7 @@ describe('Codex', () => {
     await agent.nsq('send', '/permissions');
     await agent.shows('Read Only');
     await pressUntil(agent, '4', /Permission.*Read Only/);
-    await agent.nsq('send', '/model');
+    await agent.nsq('send', '--force', '/model');
     await agent.shows('Select Model');
     await pressUntil(agent, '1', /Reasoning/);
     await pressUntil(agent, 'Enter', /Model changed to/);
