@@ -77,6 +77,10 @@ export interface DriverPort {
   settled(request: Request, outcome: Settlement): void;
   /** The agent's tools have written these files, given as absolute paths. Empty if a tool ran that may have. */
   wrote(files: string[]): void;
+  /** What the model is to be told with its next prompt, such as that a turn was undone. */
+  note(): string | null;
+  /** The CLI has been given that note. */
+  noteTold(note: string): void;
 }
 
 export interface Settlement {
@@ -126,6 +130,8 @@ export interface Driver {
   answer?(request: Request, answer: Answer, settlement?: Settlement): Promise<void> | void;
   /** `grantsPermissions` has become true: grant those that are open. */
   grantOpen?(): Promise<void> | void;
+  /** There is a new `note`. A driver that takes it in a hook needs no call. */
+  noteChanged?(): void;
   /** False if there was nothing to interrupt. Refuses if the CLI shows that its turn goes on. */
   interrupt(): Promise<boolean> | boolean;
 }

@@ -15,5 +15,6 @@ export const DEFAULTS: Readonly<Config> = {
   },
   notify: { bell: true, title: true, terminal: true, desktop: true, command: null },
   worktree: { copy: [], setup: null },
+  checkpoints: { enabled: true, max_mb: 2000, wait: 0.25 },
   security: { allow: [] },
 };

@@ -61,5 +61,11 @@ export const readSettings = table<Config>(DEFAULTS, {
     command: shellCommand,
   }),
   worktree: table(DEFAULTS.worktree, { copy: listOf(pathInRepository), setup: shellCommand }),
+  checkpoints: table(DEFAULTS.checkpoints, {
+    enabled: boolean,
+    max_mb: number(1, 1_000_000, 'whole number'),
+    // A hook is given up after 2.5 seconds.
+    wait: number(0, 2, 'number of seconds'),
+  }),
   security: table(DEFAULTS.security, { allow: listOf(oneOf(GUARDED)) }),
 });

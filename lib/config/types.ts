@@ -19,5 +19,7 @@ export interface Config {
   agents: Record<CliKind, { command: string[]; args: string[] }>;
   notify: { bell: boolean; title: boolean; terminal: boolean; desktop: boolean; command: string[] | null };
   worktree: { copy: string[]; setup: string[] | null };
+  /** `wait` is how many seconds a turn may be held up for its checkpoint. */
+  checkpoints: { enabled: boolean; max_mb: number; wait: number };
   security: { allow: Guarded[] };
 }

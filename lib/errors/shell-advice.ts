@@ -50,6 +50,9 @@ const ADVICE = {
   'target-not-checked-out': (_agent, branch) => `With --into ${branch}, it is merged with no checkout.`,
   'nothing-to-push': (agent) => `\`nsq commit ${agent}\` commits its work.`,
   'gh-needs-login': () => '`gh auth login` logs it in.',
+  'no-such-turn': (agent) => `\`nsq turns ${agent}\` lists them.`,
+  'undo-in-turn': (agent) => `\`nsq wait ${agent}\` or \`nsq interrupt ${agent}\` first.`,
+  'undo-needs-force': () => 'To go ahead all the same, use --force.',
   'saving-fails': () => 'Fix that, or use `nsq down --force`.',
   'cannot-detach': () => '`nsq down` saves and stops it.',
 } satisfies Record<string, Advice>;

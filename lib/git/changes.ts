@@ -1,6 +1,7 @@
 // An agent's work as numbers and as a patch: its commits, edits and new files. `git` is at the top of the checkout.
 import type { Git } from './git';
 import { inert, INERT_DIFF } from './inert';
+import type { TreePair } from './patch';
 import type { WorktreeRecord } from './records';
 import { baseOf, findTarget } from './target';
 import { setIndexEntries, treeOfFiles, untrackedIn, withScratchIndex, withScratchObjects } from './uncommitted';
@@ -53,14 +54,16 @@ export async function changesOf(anyGit: Git, record: WorktreeRecord | null): Pro
   return changesSince(git, await startOf(git, record), record?.copied ?? []);
 }
 
-/** Writes the patch to a file, with binary files in it, as `git apply` needs. */
-export function writePatch(git: Git, record: WorktreeRecord | null, file: string): Promise<void> {
+/** Gives `work` all that has changed as two trees, which last until it resolves. */
+export function withTreesOfWork<T>(
+  git: Git,
+  record: WorktreeRecord | null,
+  work: (trees: TreePair) => Promise<T>,
+): Promise<T> {
   return withScratchObjects(git, async (objects) => {
     // The objects are thrown away, so compressing them would be wasted.
     const scratch = git.with(objects).configured({ 'core.looseCompression': '0' });
-    const trees = [await startOf(git, record), await treeOfFiles(scratch, record?.copied ?? [])];
-    await git
-      .with(objects)
-      .text('diff-tree', '--patch', '--binary', '--find-renames', ...INERT_DIFF, `--output=${file}`, ...trees);
+    const from = await startOf(git, record);
+    return work({ git: git.with(objects), from, to: await treeOfFiles(scratch, record?.copied ?? []) });
   });
 }

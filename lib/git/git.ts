@@ -22,6 +22,8 @@ interface GitOptions {
   /** Where temporary indexes and objects go. It is made when needed. */
   scratch?: string;
   timeoutMs?: number;
+  /** A turn waits for it, so it keeps the usual priority. */
+  urgent?: boolean;
 }
 
 /** What holds for one folder only, so `at` drops it. */
@@ -100,7 +102,7 @@ export class Git {
       input: this.overrides.input,
       timeoutMs,
       signal,
-      lowPriority: true,
+      lowPriority: !this.options.urgent,
       // Such as gpg-agent, a credential cache or git's own clean-up.
       leavesDaemon: true,
     }).catch((error: unknown) => {

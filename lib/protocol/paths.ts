@@ -24,6 +24,8 @@ export interface SessionPaths {
   agents: string;
   /** Temporary files. Not TMPDIR, which can be gone by the time that a host needs it. */
   scratch: string;
+  /** The files of each turn, before and after. */
+  checkpoints: string;
   layers: string;
   worktrees: string;
 }
@@ -65,6 +67,7 @@ export function sessionPaths(home: string, name: string): SessionPaths {
     log: join(folder, 'host.log'),
     agents: join(folder, 'agents'),
     scratch: join(folder, 'scratch'),
+    checkpoints: join(folder, 'checkpoints'),
     layers: join(home, 'layers'),
     worktrees: join(home, 'worktrees'),
   };

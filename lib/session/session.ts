@@ -24,6 +24,7 @@ import { installationOf, missingFolder } from './launch/command';
 import { resumeAgents } from './launch/resume';
 import type { SessionServices, Work } from './services';
 import { StateSaver } from './state-saver';
+import { SessionTurns } from './turns/session-turns';
 
 // 128 plus SIGHUP, SIGKILL and SIGTERM: the system ended it, and the user did not close it.
 const ENDED_FROM_OUTSIDE = [129, 137, 143];
@@ -33,6 +34,7 @@ export class Session {
   readonly panes: TiledPanes;
   readonly state: StateSaver;
   readonly git: GitWatcher;
+  readonly turns: SessionTurns;
   readonly pullRequests = new PullRequestWatcher();
   readonly events = new Signal<SessionEvent>();
   /** The user has left the last shell. */
@@ -49,6 +51,7 @@ export class Session {
     this.panes = new TiledPanes({ scrollback: services.config.scrollback }, saved.layout);
     this.state = new StateSaver(saved, () => ({ agents: this.agents, layout: this.panes.save() }), services);
     this.git = new GitWatcher(() => this.agents, services.paths, this.scope);
+    this.turns = new SessionTurns(services, this.state);
     for (const agent of saved.agents) this.adopt(readRecord(agent), 'saved');
     this.panes.prune();
     for (const { screen } of this.files.values()) this.attempt(() => screen?.restore());
@@ -114,7 +117,10 @@ export class Session {
     const files = this.files.get(agent);
     if (!files || this.scope.closed) return;
     this.files.delete(agent);
-    const filesRemoved = files.remove().catch((error: unknown) => this.services.log(error));
+    const filesRemoved = this.turns
+      .forget(agent)
+      .then(() => files.remove())
+      .catch((error: unknown) => this.services.log(error));
     this.panes.close(agent.id);
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
@@ -131,6 +137,7 @@ export class Session {
     // Screens too, before a program that is told to leave clears its own.
     await Promise.all([saved, ...[...this.files.values()].map(async ({ screen }) => screen?.close('saved'))]);
     await Promise.all(this.agents.map((agent) => agent.close()));
+    await this.turns.close();
     await this.state.close();
   }
 
@@ -149,6 +156,7 @@ export class Session {
     watchDeadline(agent);
     runQueue(agent, () => this.state.save());
     this.git.watch(agent);
+    this.turns.watch(agent);
     this.pullRequests.watch(agent);
     followShell(agent, () => this.git.lookSoon(agent));
     return agent;

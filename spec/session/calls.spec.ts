@@ -35,6 +35,7 @@ const launching: Cases = [
 /** What an agent needs for each call, as docs/security.md has it. */
 const RULES: Record<string, Cases> = {
   answer: always('answer'),
+  changes: free,
   clis: free,
   commit: always('command'),
   detach: free,
@@ -50,6 +51,7 @@ const RULES: Record<string, Cases> = {
   layout: free,
   list: free,
   log: free,
+  markReviewed: always('keys'),
   merge: always('command'),
   mergePreview: free,
   moveToTab: [
@@ -68,6 +70,7 @@ const RULES: Record<string, Cases> = {
     [{ agent: 'cli', change: 'release' }, []],
     [{ agent: 'dangerous', change: 'release' }, ['dangerous']],
   ],
+  redo: [...always('rm'), [{ agent: 'cli', dryRun: true }, []]],
   removalPreview: free,
   remove: always('rm'),
   renameTab: free,
@@ -103,6 +106,8 @@ const RULES: Record<string, Cases> = {
     [{ agent: 'cli', other: 'shell' }, ['keys']],
   ],
   tile: free,
+  turns: free,
+  undo: [...always('rm'), [{ agent: 'cli', dryRun: true }, []]],
   up: free,
   update: [
     ...always('command'),

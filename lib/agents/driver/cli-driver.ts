@@ -9,7 +9,7 @@ import { InputBox, pasted } from './input-box';
 import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil } from './interruption';
 import type { Chord, KeyBindings } from './key-bindings';
 import { Notices } from './notices';
-import { findInRecord, Receipts } from './receipts';
+import { findInRecord, isCommand, Receipts } from './receipts';
 import { parseReport, type Report, ReportBoard } from './reports';
 import { GRANTED_BY_NSQ, type Pending, Requests } from './requests';
 import { SilentStart } from './silent-start';
@@ -134,9 +134,14 @@ export abstract class CliDriver<Handle> implements Driver {
   async submit(prompt: string, force: boolean): Promise<Receipt | void> {
     await this.refreshKeys();
     this.box.makeRoom(force);
-    this.enter(prompt);
-    const receipt = await this.awaitReceipt(prompt);
-    if (receipt.doubt !== null) this.box.takeOut(prompt);
+    // With no hook to carry it, the note is typed.
+    const hasNoHooks = this.notices.silent || this.spec.withoutLayer;
+    const note = hasNoHooks && !isCommand(prompt) ? this.port.note() : null;
+    const text = note === null ? prompt : `${prompt}\n\n${note}`;
+    this.enter(text);
+    const receipt = await this.awaitReceipt(text);
+    if (receipt.doubt !== null) this.box.takeOut(text);
+    else if (note !== null) this.port.noteTold(note);
     return receipt;
   }
 

@@ -29,6 +29,8 @@ import { set } from './set';
 import { start } from './start';
 import { status } from './status';
 import { stop } from './stop';
+import { turns } from './turns';
+import { redo, undo } from './undo';
 import { up } from './up';
 import { update } from './update';
 import { wait } from './wait';
@@ -53,7 +55,10 @@ export const commands: readonly Command[] = [
   keys,
   events,
   history,
+  turns,
   diff,
+  undo,
+  redo,
   commit,
   update,
   merge,

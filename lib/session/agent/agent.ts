@@ -3,6 +3,7 @@ import type { Adapter, CliTraits, Relaunch, Settlement } from '../../agents/adap
 import { adapterFor } from '../../agents/registry';
 import { messageOf, Refusal } from '../../errors/refusal';
 import { asRefusal } from '../../errors/system-errors';
+import { Barrier } from '../../lifetime/barrier';
 import { currentMoment, timestampOf } from '../../lifetime/clock';
 import { Scope } from '../../lifetime/scope';
 import { Serial } from '../../lifetime/serial';
@@ -23,6 +24,7 @@ import { describeAgent, grantsPermissions, type Phase } from './describe';
 import { eventOf } from './fact-events';
 import type { Guest, LifeEvent } from './part';
 import { cliOf, guestProblem } from './guests';
+import { noteOf } from './parts/undo-note';
 import { type AgentEvent, type AgentRecord, type FeatureEvent, recordAfter } from './record';
 import { cutOff, followTurns, openTurn, type Turns, turnsAfter } from './turns';
 
@@ -64,6 +66,8 @@ export class Agent {
   readonly wrote = new Signal<string[]>();
   /** One prompt is typed at a time. */
   readonly typing = new Serial();
+  /** What must be done before a turn does anything. Its prompt and the replies to its hooks wait for that. */
+  readonly preparation = new Barrier();
   private readonly runner: ProcessRunner;
   private readonly transitions = new Serial();
   private currentPhase: Phase = 'starting';
@@ -335,6 +339,9 @@ export class Agent {
       grantsPermissions: () => grantsPermissions(this, currentMoment()),
       settled: (request, settlement) => this.settled.emit({ request, settlement }),
       wrote: (files) => this.wrote.emit(files),
+      note: () => noteOf(this.record.undoNote),
+      noteTold: (note) => this.apply({ type: 'note-told', note }),
+      prepared: () => this.preparation.passed(),
       log: (error) => this.services.log(error),
     };
   }

@@ -34,7 +34,7 @@ export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delive
   const typing = { prompt, at: timestampOf(currentMoment()) };
   agent.apply({ type: 'prompt-typed', typing, queued });
   // Saved first, so that the host after a crash knows to look for it.
-  await delivery.save();
+  await Promise.all([delivery.save(), agent.preparation.passed()]);
   await agent.lookAtGuest();
   if (!typedAs(agent.record.queue, typing)) {
     // The queue was cleared, or the launch has ended and put it there.

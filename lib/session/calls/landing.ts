@@ -1,4 +1,4 @@
-// The way of an agent's work to the user's branch: diff, commit, update and merge.
+// The way of an agent's work to the user's branch: commit, update and merge.
 import * as z from 'zod/mini';
 import { Refusal, wrongUsage } from '../../errors/refusal';
 import { commitAll, subjectFor } from '../../git/commit';
@@ -9,8 +9,7 @@ import { type Updated, updateWorktree } from '../../git/update';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
-import { diffAsText, streamDiff } from '../checkout/diff';
-import { defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
+import { defineCall, nothingGuarded, optionalFlag, optionalText } from './call';
 import { needsToReach } from './guard';
 import { send } from './prompts';
 import { accessFor, findWorktree } from './worktrees';
@@ -27,22 +26,6 @@ function checkMessage(message: string | undefined): void {
   if (message?.trim() === '') throw wrongUsage('The message is empty. Write one, or leave it out.');
   if (message?.includes('\0')) throw wrongUsage('The message holds a NUL byte, which git does not take.');
 }
-
-/** A client that takes bytes gets the patch that way, and the result is empty. */
-export const diff = defineCall({
-  args: oneAgent,
-  effect: 'reads',
-  runsProgram: true,
-  needs: nothingGuarded,
-  async run({ agent }, context) {
-    const { session, output } = context;
-    const target = session.find(agent);
-    session.git.lookSoon(target);
-    if (!output) return diffAsText(target, accessFor(context));
-    await streamDiff(target, accessFor(context), output);
-    return '';
-  },
-});
 
 export const commit = defineCall({
   args: z.strictObject({ agent: z.string(), message: optionalText }),

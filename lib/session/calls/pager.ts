@@ -8,8 +8,8 @@ import { pagerCommand } from '../../system/pager';
 import { PRIVATE_FILE } from '../../system/private-folder';
 import { colourDiff } from '../../text/diff-colours';
 import { plainText } from '../../text/plain';
-import { diffAsText } from '../checkout/diff';
 import { inheritedEnvironment } from '../launch/environment';
+import { patchAsText, withComparison } from '../turns/comparison';
 import { defineCall, nothingGuarded } from './call';
 import { historyOf } from './inspection';
 import { accessFor } from './worktrees';
@@ -42,7 +42,9 @@ export const pager = defineCall({
     const target = session.find(agent);
     const text =
       subject === 'diff'
-        ? colourDiff(await diffAsText(target, accessFor(context)))
+        ? colourDiff(
+            await withComparison(target, {}, session.turns, accessFor(context), (found) => patchAsText(found, false)),
+          )
         : plainText(await historyOf(target, caller, session.services));
     if (text === '') {
       throw new Refusal(

@@ -99,7 +99,10 @@ export const wait = defineCall({
   effect: 'reads',
   needs: nothingGuarded,
   async run(args, { session, signal }) {
-    const outcomes = await outcomesOf(findAll(session, args.agents), args, signal);
+    const agents = findAll(session, args.agents);
+    const outcomes = await outcomesOf(agents, args, signal);
+    // What a script changes next is no part of the turn.
+    await session.turns.caughtUp(agents);
     // A turn that a script has been told is over, and its message, survive a crash right after.
     await session.state.save();
     return outcomes;

@@ -76,7 +76,7 @@ export class GuestRunner {
       cwd,
       env,
       layer: this.makeLayer(scope),
-      listen: () => this.services.openHooks((payload, gone) => this.launch?.driver.hook?.(payload, gone) ?? {}, scope),
+      listen: () => this.services.openHooks((payload, gone) => this.launch?.hook(payload, gone) ?? {}, scope),
       withoutLayer: this.withoutLayer.has(kind),
     });
     if (scope.closed) throw new Refusal('not-running', 'The shell has ended.');

@@ -14,10 +14,12 @@ import { hasEnded } from './guest-process';
 type Standing = 'in-front' | 'suspended' | 'behind-guest';
 
 /** The agent's side of a launch. Nothing is called after the launch's scope has closed. */
-export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'settled' | 'wrote'> {
+export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'settled' | 'wrote' | 'note' | 'noteTold'> {
   heard(fact: Fact): void;
   standingChanged(): void;
   exited(code: number, relaunch: Relaunch | null): void;
+  /** A CLI that waits for the reply to a hook does nothing until this has resolved. */
+  prepared(): Promise<void>;
   log(error: unknown): void;
 }
 
@@ -96,6 +98,12 @@ export class LiveLaunch {
     this.owner.exited(code, relaunch);
   }
 
+  async hook(payload: unknown, gone: AbortSignal): Promise<object> {
+    const reply = (await this.driver.hook?.(payload, gone)) ?? {};
+    await this.owner.prepared();
+    return reply;
+  }
+
   private port(): DriverPort {
     const { pane, scope, owner } = this;
     const whileLive =
@@ -123,6 +131,8 @@ export class LiveLaunch {
       grantsPermissions: () => !scope.closed && owner.grantsPermissions(),
       settled: whileLive((request, settlement) => owner.settled(request, settlement)),
       wrote: whileLive((files) => owner.wrote(files)),
+      note: () => (scope.closed ? null : owner.note()),
+      noteTold: whileLive((note) => owner.noteTold(note)),
     };
   }
 

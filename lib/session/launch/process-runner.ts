@@ -74,7 +74,7 @@ export class ProcessRunner {
         ...installation,
         ...specFrom(record, services),
         layer: this.layer,
-        listen: () => services.openHooks((payload, gone) => this.current?.driver.hook?.(payload, gone) ?? {}, scope),
+        listen: () => services.openHooks((payload, gone) => this.current?.hook(payload, gone) ?? {}, scope),
         withoutLayer: order.withoutLayer,
       });
       order.signal?.throwIfAborted();

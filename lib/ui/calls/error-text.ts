@@ -55,6 +55,9 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'target-not-checked-out': () => 'Or type its name under Into, to merge with no checkout.',
   'nothing-to-push': (key) => `${key('commit')} commits its work.`,
   'gh-needs-login': () => 'Log it in, then push again.',
+  'no-such-turn': null,
+  'undo-in-turn': (key) => `Wait for it, or interrupt it with ${key('interrupt')}.`,
+  'undo-needs-force': null,
   'saving-fails': () => 'Fix that, then try again.',
   'cannot-detach': (key) => `${key('shut-down')} saves and stops it.`,
 };

@@ -59,6 +59,8 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     grantsPermissions: () => world.grants,
     settled: ({ text }, settlement) => seen.settled.push({ text, ...settlement }),
     wrote: (files) => seen.wrote.push(files),
+    note: () => null,
+    noteTold() {},
     pid: () => null,
   };
   const driver = (await adapters[kind].prepare(launchSpec(overrides))).drive(port);

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { writePatch } from '../../../lib/git/changes';
+import { withTreesOfWork } from '../../../lib/git/changes';
+import { writePatch } from '../../../lib/git/patch';
 import { standingOf } from '../../../lib/git/landing';
 import { describeLosses, lossesOf } from '../../../lib/git/losses';
 import { mergeWorktree } from '../../../lib/git/merge';
@@ -57,7 +58,7 @@ export class Shop extends Project {
       trash: async () => trashWorktree(git, this.records, await current()),
       restore: async () => restoreWorktree(git, this.records, await current()),
       diff: async () => {
-        await writePatch(git, await current(), join(this.root, 'patch'));
+        await withTreesOfWork(git, await current(), (trees) => writePatch(trees, join(this.root, 'patch'), true));
         return readFileSync(join(this.root, 'patch'), 'latin1');
       },
     };

@@ -10,6 +10,7 @@ import { emit } from '../../driver/emit';
 import { ReportedFolder } from '../../driver/folder';
 import type { KeyBindings } from '../../driver/key-bindings';
 import { blockedByHook, isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
+import { replyWithNote } from '../../driver/note';
 import { FileLane } from '../../files/file-lane';
 import type { Entry } from '../../transcript/history';
 import { JsonTail } from '../../transcript/json-tail';
@@ -219,7 +220,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (hook.hook_event_name === 'SessionStart' && this.receipts.awaitsCommand) this.receipts.accept();
     if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
     this.take(hook);
-    return {};
+    return replyWithNote(this.port, hook);
   }
 
   private take(hook: Hook): void {

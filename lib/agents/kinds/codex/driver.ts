@@ -7,6 +7,7 @@ import { ReportedFolder } from '../../driver/folder';
 import type { Chord, KeyBindings } from '../../driver/key-bindings';
 import { blockedByHook, isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
 import { StepQueue } from '../../../lifetime/step-queue';
+import { replyWithNote } from '../../driver/note';
 import { FileLane } from '../../files/file-lane';
 import type { Entry } from '../../transcript/history';
 import { JsonTail } from '../../transcript/json-tail';
@@ -212,7 +213,7 @@ export class CodexDriver extends CliDriver<string> {
       return GRANT;
     }
     this.take(hook);
-    return {};
+    return conversation === null ? {} : replyWithNote(this.port, hook);
   }
 
   private take(hook: Hook): void {

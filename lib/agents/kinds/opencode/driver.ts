@@ -120,6 +120,15 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     this.turns.expect(prompt);
   }
 
+  /** No hook waits for a prompt here, so the note goes into the conversation ahead of it. */
+  noteChanged(): void {
+    const text = this.port.note();
+    const { conversation: sessionID } = this.port.summary();
+    if (text === null || sessionID === null || this.pid === undefined) return;
+    this.link.send({ type: 'note', sessionID, text });
+    this.port.noteTold(text);
+  }
+
   protected readRecord(conversation: string): Promise<Entry[]> {
     return exportEntries(this.spec, conversation);
   }
@@ -169,6 +178,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         // For a conversation that it does not have, OpenCode 2 shows its start page.
         if (this.spec.conversation !== null && this.port.summary().conversation === null)
           this.notices.conversationLost();
+        this.noteChanged();
         return this.turns.ready();
       case 'nsq.box':
         return this.boxFound(data.text);

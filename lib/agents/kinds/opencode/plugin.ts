@@ -47,7 +47,9 @@ export type Command =
   | { type: 'prompt'; text: string | null; force: boolean }
   /** Takes a prompt out of the box again. */
   | { type: 'withdraw'; text: string }
-  | { type: 'interrupt' };
+  | { type: 'interrupt' }
+  /** Adds a text to the conversation, which the model reads with the next prompt. It starts no turn. */
+  | { type: 'note'; sessionID: string; text: string };
 
 type Call = (parameters: object) => Promise<unknown>;
 
@@ -69,11 +71,17 @@ interface Api1 {
   route: { current: { params?: { sessionID?: string } } };
   state: {
     ready: boolean;
-    session: { get(id: string): { parentID?: string } | undefined; messages(id: string): unknown[] };
+    session: { get(id: string): { parentID?: string } | undefined; messages(id: string): Message[] };
   };
   keymap: { dispatchCommand(name: string): void };
-  client: { permission: { reply: Call }; question: { reply: Call; reject: Call } };
+  client: { permission: { reply: Call }; question: { reply: Call; reject: Call }; session: { promptAsync: Call } };
   lifecycle: { onDispose(dispose: () => void): void };
+}
+
+interface Message {
+  role: string;
+  agent?: string;
+  model?: { variant?: string };
 }
 
 interface Part {
@@ -93,7 +101,7 @@ interface Api2 {
   };
   keymap: { dispatch(name: string): void };
   ui: { router: { current(): { sessionID?: string } }; model?: { current(): object | undefined } };
-  client: { permission: { reply: Call }; session: { form: { reply: Call; cancel: Call } } };
+  client: { permission: { reply: Call }; session: { synthetic: Call; form: { reply: Call; cancel: Call } } };
 }
 
 export interface PluginOptions extends HookAddress {
@@ -110,6 +118,7 @@ interface Host {
   /** Runs one of OpenCode's actions, as its key would. */
   dispatch(action: string): void;
   reply(command: Reply): Promise<unknown>;
+  note(sessionID: string, text: string): Promise<unknown>;
 }
 
 /** Resolves to the reply, or to null if the listener is gone. `node:http` heeds no proxy, and `fetch` does. */
@@ -218,6 +227,8 @@ function connect(
         host.dispatch('session.interrupt');
         await pause(SETTLE_MS);
         return host.dispatch('session.interrupt');
+      case 'note':
+        return host.note(command.sessionID, command.text);
       default:
         return host.reply(command);
     }
@@ -256,6 +267,12 @@ function attachTo1(api: Api1, options: PluginOptions): void {
     loaded: () => api.state.ready && (!options.resuming || hasResumed()),
     conversation,
     dispatch: (action) => api.keymap.dispatchCommand(action),
+    note(sessionID, text) {
+      // A resume takes these from the last message, which this one would set back to the defaults.
+      const { agent, model } = api.state.session.messages(sessionID).findLast(({ role }) => role === 'user') ?? {};
+      const parts = [{ type: 'text', text, synthetic: true }];
+      return api.client.session.promptAsync({ sessionID, agent, model, variant: model?.variant, noReply: true, parts });
+    },
     reply(command) {
       const { requestID } = command;
       if (command.type === 'dismiss') return api.client.question.reject({ requestID });
@@ -291,6 +308,7 @@ function attachTo2(api: Api2, options: PluginOptions): () => void {
       return sessionID && api.data.session.root(sessionID);
     },
     dispatch: (action) => api.keymap.dispatch(action),
+    note: (sessionID, text) => api.client.session.synthetic({ sessionID, text, resume: false }),
     reply(command) {
       if (command.type === 'permit') return api.client.permission.reply(command);
       const form = { sessionID: command.sessionID, formID: command.requestID };

@@ -12,3 +12,4 @@ export { permissions } from './permissions';
 export { pullRequest } from './pull-request';
 export { queue } from './queue';
 export { task } from './task';
+export { undoNote } from './undo-note';

@@ -1,0 +1,54 @@
+import * as z from 'zod/mini';
+import { plainLine } from '../../../text/plain';
+import type { Part, SliceOf } from '../part';
+
+// Enough for the model to know which work is meant.
+const PROMPT_CHARS = 100;
+const PATHS_NAMED = 30;
+
+const schema = z.object({
+  untoldUndos: z._default(z.array(z.looseObject({ number: z.int(), undoes: z.boolean(), text: z.string() })), []),
+});
+type UndoNote = SliceOf<typeof schema>;
+
+interface Restored {
+  type: 'turn-restored';
+  number: number;
+  /** False for a redo. */
+  undoes: boolean;
+  prompt: string | null;
+  paths: string[];
+}
+
+function sentenceFor({ undoes, prompt, paths }: Restored): string {
+  const which = prompt ? `your turn for the prompt "${plainLine(prompt, PROMPT_CHARS)}"` : 'one of your earlier turns';
+  const names = paths.slice(0, PATHS_NAMED).map((path) => JSON.stringify(plainLine(path)));
+  if (paths.length > PATHS_NAMED) names.push(`and ${paths.length - PATHS_NAMED} more`);
+  const what = undoes
+    ? `undid the file changes of ${which}`
+    : `put back the file changes of ${which}, which they had undone`;
+  return `The user ${what}. Files: ${names.join(', ')}.`;
+}
+
+/** What the agent has yet to be told. */
+export function noteOf({ untoldUndos }: UndoNote): string | null {
+  if (untoldUndos.length === 0) return null;
+  const sentences = untoldUndos.map(({ text }) => text).join(' ');
+  return `Note from nsq: ${sentences} Commits were not changed. Read those files again before you rely on them.`;
+}
+
+/** The undos and redos that the agent does not know of. It would otherwise build on work that is gone. */
+export const undoNote: Part<UndoNote, Restored | { type: 'note-told'; note: string }> = {
+  schema,
+  on(slice, event) {
+    if (event.type === 'note-told') {
+      return { untoldUndos: slice.untoldUndos.filter(({ text }) => !event.note.includes(text)) };
+    }
+    if (event.type !== 'turn-restored' || event.paths.length === 0) return slice;
+    const others = slice.untoldUndos.filter(({ number }) => number !== event.number);
+    // An undo and its redo come to nothing.
+    if (others.length < slice.untoldUndos.length) return { untoldUndos: others };
+    return { untoldUndos: [...others, { number: event.number, undoes: event.undoes, text: sentenceFor(event) }] };
+  },
+  describe: () => ({}),
+};

@@ -1,0 +1,99 @@
+// Looking at an agent's turns, and at what it changed.
+import * as z from 'zod/mini';
+import { wrongUsage } from '../../errors/refusal';
+import { isCheckpoint } from '../../git/checkpoints/checkpoint';
+import { plainLine } from '../../text/plain';
+import { checkpointIsGone, describeEntry } from '../turns/choice';
+import { checkpointNow, patchAsText, streamPatch, withComparison } from '../turns/comparison';
+import { count, defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
+import { accessFor } from './worktrees';
+
+export const optionalTurn = z.optional(z.union([count, z.literal('last')]));
+
+const scopeArgs = { agent: z.string(), turn: optionalTurn, since: optionalText };
+
+function checkCheckpoint(text: string): void {
+  if (!isCheckpoint(text))
+    throw wrongUsage(`"${plainLine(text, 90)}" is not a checkpoint. An undo or a redo prints one.`);
+}
+
+function checkScope({ turn, since }: { turn?: unknown; since?: string }): void {
+  if (since === undefined) return;
+  if (turn !== undefined) throw wrongUsage('Ask for one turn or for what is new since a checkpoint, and not for both.');
+  if (since !== 'review') checkCheckpoint(since);
+}
+
+/** Oldest first. */
+export const turns = defineCall({
+  args: oneAgent,
+  effect: 'reads',
+  needs: nothingGuarded,
+  run: async ({ agent }, { session }) => (await session.turns.of(session.find(agent))).ledger.turns.map(describeEntry),
+});
+
+/** A patch that `git apply` takes. A client that takes bytes gets it that way, and the result is empty. */
+export const diff = defineCall({
+  args: z.strictObject(scopeArgs),
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  run(args, context) {
+    checkScope(args);
+    const { session, output } = context;
+    const target = session.find(args.agent);
+    session.git.lookSoon(target);
+    return withComparison(target, args, session.turns, accessFor(context), async (comparison) => {
+      if (!output) return patchAsText(comparison, true);
+      await streamPatch(comparison, true, output);
+      return '';
+    });
+  },
+});
+
+/**
+ * The same changes as data: each file with its size and, with `patch`, a patch for reading, in the same order.
+ * `checkpoint` is the newer side, which `markReviewed` and `since` take. For everything it is taken only with `patch`,
+ * and it is null where there are no checkpoints.
+ */
+export const changes = defineCall({
+  args: z.strictObject({ ...scopeArgs, patch: optionalFlag }),
+  effect: 'reads',
+  runsProgram: true,
+  needs: nothingGuarded,
+  async run(args, context) {
+    checkScope(args);
+    const { turns: all } = context.session;
+    const target = context.session.find(args.agent);
+    const recorder = await all.of(target);
+    const isEverything = args.turn === undefined && (args.since === 'review' ? !recorder.ledger.reviewed : !args.since);
+    const takeNow = async (): Promise<string> => checkpointNow(all, recorder, await all.folders.topOf(target));
+    // First, so that a change which this diff misses counts as new since the review.
+    const now = args.patch && isEverything ? await takeNow().catch(() => null) : null;
+    return withComparison(target, args, all, accessFor(context), async (comparison) => ({
+      scope: comparison.scope,
+      top: comparison.top,
+      turn: comparison.turn && describeEntry(comparison.turn),
+      checkpoint: comparison.checkpoint ?? now,
+      files: await comparison.files(),
+      patch: args.patch ? await patchAsText(comparison, false) : null,
+    }));
+  },
+});
+
+/** From now on `since: "review"` starts at that checkpoint. Like a key, it says what the user has seen. */
+export const markReviewed = defineCall({
+  args: z.strictObject({ agent: z.string(), checkpoint: z.string() }),
+  effect: 'changes',
+  needs: () => ['keys'],
+  async run({ agent, checkpoint }, { session }) {
+    checkCheckpoint(checkpoint);
+    const { store } = session.turns;
+    const { ledger } = await session.turns.of(session.find(agent));
+    await store.using(async () => {
+      if ((await store.present([checkpoint])).length === 0) throw checkpointIsGone();
+      ledger.markReviewed(checkpoint);
+    });
+    await ledger.saver.flush();
+    return null;
+  },
+});
