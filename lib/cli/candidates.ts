@@ -40,13 +40,17 @@ async function choicesFor(
 ): Promise<readonly string[]> {
   if (flag?.[0] === 'session') return sessionNames(paths.home);
   if (flag?.[0] === 'restore') return (await import('../session/checkout/main')).namesInTrash(paths);
+  if (flag?.[0] === 'turn') return ['last'];
+  if (flag?.[0] === 'since') return ['review'];
   if (flag) return command.name === 'wait' && flag[0] === 'for' ? STATUSES : (flag[1].choices ?? []).map(String);
   if (current.startsWith('-'))
     return [...flagsOf(command).flatMap(([name, { hidden }]) => (hidden ? [] : `--${name}`)), '--help'];
   if (command === open) return commands.map(({ name }) => name);
   const place = command.positionals?.split(' ')[positionals]?.replace(/\W/g, '') ?? '';
-  if (place !== 'agent' && place !== 'agents') return command.choices?.[place] ?? [];
-  const earlier = place === 'agents' ? current.slice(0, current.lastIndexOf(',') + 1) : '';
+  if (place === 'contest') return [...new Set((await listAgents(paths)).flatMap(({ contest }) => contest ?? []))];
+  const earlier = place === 'agents' || place === 'cli' ? current.slice(0, current.lastIndexOf(',') + 1) : '';
+  if (place !== 'agent' && place !== 'agents')
+    return (command.choices?.[place] ?? []).map((choice) => earlier + choice);
   return (await listAgents(paths)).map(({ name }) => earlier + name);
 }
 

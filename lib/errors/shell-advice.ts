@@ -51,6 +51,7 @@ const ADVICE = {
   'nothing-to-push': (agent) => `\`nsq commit ${agent}\` commits its work.`,
   'gh-needs-login': () => '`gh auth login` logs it in.',
   'no-such-turn': (agent) => `\`nsq turns ${agent}\` lists them.`,
+  'no-rivals': () => '`nsq run claude,codex PROMPT --name NAME` starts some.',
   'undo-in-turn': (agent) => `\`nsq wait ${agent}\` or \`nsq interrupt ${agent}\` first.`,
   'undo-needs-force': () => 'To go ahead all the same, use --force.',
   'saving-fails': () => 'Fix that, or use `nsq down --force`.',

@@ -96,6 +96,8 @@ export interface AgentInfo {
   branch: string | null;
   /** Its own worktree, if nsq made one. */
   worktree: string | null;
+  /** The name that it shares with its rivals, until one of them is kept. */
+  contest: string | null;
   /** The one that nsq opened or found for its branch. */
   pullRequest: PullRequest | null;
   changes: { files: number; added: number; removed: number } | null;

@@ -2,6 +2,7 @@ import type { Command } from '../command';
 import { answer } from './answer';
 import { attach } from './attach';
 import { commit } from './commit';
+import { compare } from './compare';
 import { completionFor } from './completion';
 import { detach } from './detach';
 import { diff } from './diff';
@@ -11,6 +12,7 @@ import { events } from './events';
 import { explain } from './explain';
 import { history } from './history';
 import { interrupt } from './interrupt';
+import { keep } from './keep';
 import { keys } from './keys';
 import { last } from './last';
 import { layout } from './layout';
@@ -63,6 +65,8 @@ export const commands: readonly Command[] = [
   update,
   merge,
   push,
+  compare,
+  keep,
   worktrees,
   log,
   stop,

@@ -1,9 +1,9 @@
 import { wrongUsage } from '../../errors/refusal';
-import { CLI_KINDS, isCliKind, type Kind } from '../../protocol/agent-info';
+import { type AgentInfo, CLI_KINDS, type CliKind, isCliKind, type Kind } from '../../protocol/agent-info';
 import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
 import { callStarting } from '../client';
-import { defineCommand, jsonFlag, textFlag } from '../command';
+import { agentList, defineCommand, jsonFlag, textFlag } from '../command';
 import { print, printJson, warn } from '../output';
 import { checkCanGoToAgent, goToAgent } from '../open-workspace';
 
@@ -17,6 +17,22 @@ function kindOf(cli: string | undefined, command: string[]): Kind {
   throw wrongUsage(
     `${cause} Use \`nsq run claude|codex|opencode [PROMPT]\`, or \`nsq run -- COMMAND\` for anything else.`,
   );
+}
+
+/** Null unless several agents are asked for. */
+function rivalsOf(cli: string | undefined, count: string | undefined): { kinds: CliKind[]; count?: number } | null {
+  if (count === undefined && !cli?.includes(',')) return null;
+  if (count !== undefined && !/^[1-9]\d{0,5}$/.test(count))
+    throw wrongUsage(`--count takes a number from 1, not "${plainLine(count, 40)}".`);
+  if (cli === undefined) throw wrongUsage('--count is for claude, codex and opencode. Name one of them.');
+  const kinds = agentList(cli)
+    .map((word) => kindOf(word, []))
+    .filter(isCliKind);
+  return { kinds, count: count === undefined ? undefined : Number(count) };
+}
+
+function startedText({ name, id, branch, worktree }: AgentInfo): string {
+  return `Started ${name} (${id})${worktree ? ` on the branch ${branch}, in ${worktree}` : ''}.`;
 }
 
 function variableOf(setting: string): [string, string] {
@@ -33,7 +49,8 @@ export const run = defineCommand({
   choices: { cli: CLI_KINDS },
   summary: 'Start an agent (claude, codex or opencode), or after -- a plain command',
   flags: {
-    name: textFlag('Its name'),
+    name: textFlag('Its name; rivals are NAME-1, NAME-2 and so on'),
+    count: textFlag('Start this many of each CLI as rivals, in worktrees of their own'),
     cwd: textFlag('Its folder; this one by default'),
     env: { ...textFlag('NAME=VALUE to set, and to save with it; may be repeated'), array: true },
     tab: textFlag('The tab to put it in, which is made if there is none'),
@@ -49,39 +66,36 @@ export const run = defineCommand({
   examples: [
     ['nsq run claude "fix the failing test"', 'An agent with a first prompt'],
     ['nsq run codex --name api --worktree', 'On a branch of its own'],
+    ['nsq run claude,codex "add a cart" --name cart', 'Rivals, to compare and keep one of'],
     ['nsq run claude -- --permission-mode plan', "With the CLI's own arguments"],
     ['nsq run --name dev -- npm run dev', 'A plain command'],
   ],
   async run({ paths, words: [cli, prompt], rest, flags }) {
     const { name, cwd, tab, model, dangerous, resume, base, branch } = flags;
+    const env = Object.fromEntries((flags.env ?? []).map(variableOf));
+    const shared = { args: rest, prompt, name, cwd, env, tab, model, dangerous };
+    if (flags.attach) checkCanGoToAgent(paths);
+    const rivals = rivalsOf(cli, flags.count);
+    if (rivals) {
+      if ((resume ?? branch) !== undefined)
+        throw wrongUsage('--resume and --branch are for one agent, not for rivals.');
+      const agents = await callStarting(paths, 'runRivals', { ...shared, ...rivals, base });
+      if (flags.json) printJson(agents);
+      else print(agents.map(startedText).join('\n'));
+      if (flags.attach && agents[0]) await goToAgent(paths, agents[0].id);
+      return;
+    }
+
     const kind = kindOf(cli, rest);
     const cliFlag = (['model', 'dangerous', 'resume'] as const).find((flag) => flags[flag] !== undefined);
     if (kind === 'command' && cliFlag)
       throw wrongUsage(`--${cliFlag} is for claude, codex and opencode, not for a plain command.`);
     if (!flags.worktree && (base ?? branch) !== undefined)
       throw wrongUsage('--base and --branch go with --worktree. Add that.');
-    const env = Object.fromEntries((flags.env ?? []).map(variableOf));
     const worktree = flags.worktree ? { base, branch } : undefined;
-    if (flags.attach) checkCanGoToAgent(paths);
-
-    const agent = await callStarting(paths, 'run', {
-      kind,
-      args: rest,
-      prompt,
-      name,
-      cwd,
-      env,
-      tab,
-      model,
-      dangerous,
-      resume,
-      worktree,
-    });
+    const agent = await callStarting(paths, 'run', { ...shared, kind, resume, worktree });
     if (flags.json) printJson(agent);
-    else
-      print(
-        `Started ${agent.name} (${agent.id})${agent.worktree ? ` on the branch ${agent.branch}, in ${agent.worktree}` : ''}.`,
-      );
+    else print(startedText(agent));
     if (resume !== undefined && agent.conversation !== resume)
       warn(`${kind} has no conversation ${resume}, so ${agent.name} has begun a new one.`);
     if (flags.attach) await goToAgent(paths, agent.id);

@@ -20,6 +20,8 @@ export interface AgentOrder {
   dangerous?: boolean;
   resume?: string;
   worktree?: { base?: string; branch?: string };
+  /** The name that it shares with its rivals. */
+  contest?: string;
 }
 
 const isTaken = (word: string, others: readonly AgentRecord[]): boolean =>
@@ -111,5 +113,6 @@ export function newRecord(order: AgentOrder, caller: Caller, others: readonly Ag
     homeEnv: homeEnvironment(adapterFor(order.kind), caller.env),
     conversation: order.resume,
     dangerous: order.dangerous,
+    contest: order.contest,
   });
 }

@@ -11,6 +11,7 @@ export { interrupt, keys, queue, send } from './prompts';
 export { push } from './push';
 export { removalPreview, remove } from './removal';
 export { changes, diff, markReviewed, turns } from './review';
+export { compare, keep, runRivals } from './rivals';
 export { seen, set } from './settings';
 export { redo, undo } from './undo';
 export { wait } from './wait';

@@ -12,6 +12,8 @@ export interface Author {
   place: string;
   /** From the top of the repository, or absolute outside one. */
   files: readonly string[];
+  /** Rivals are meant to change the same files, and only one of them lands. */
+  contest?: string | null;
 }
 
 /** For each author, the files that another has changed too. */
@@ -24,10 +26,11 @@ export function findCollisions(authors: readonly Author[]): { file: string; agen
       namesByFile.set(key, [...(namesByFile.get(key) ?? []), name]);
     }
   }
-  return authors.map(({ name, place, files }) =>
+  const contests = new Map(authors.map(({ name, contest }) => [name, contest]));
+  return authors.map(({ name, place, files, contest }) =>
     files
       .flatMap((file) => (namesByFile.get(`${place}\0${file}`) ?? []).map((agent) => ({ file, agent })))
-      .filter(({ agent }) => agent !== name)
+      .filter(({ agent }) => agent !== name && (!contest || contests.get(agent) !== contest))
       .slice(0, COLLISIONS_KEPT),
   );
 }

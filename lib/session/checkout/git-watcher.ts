@@ -104,7 +104,7 @@ export class GitWatcher {
   /** Works out the collisions again, from what is known. */
   compare(): void {
     const agents = this.agents();
-    const found = findCollisions(agents.map((agent) => this.authorOf(agent)));
+    const found = findCollisions(agents.map((agent) => ({ ...this.authorOf(agent), ...agent.record.rivalry })));
     agents.forEach((agent, index) => {
       const collisions = (found[index] ?? []).flatMap(({ file, agent: other }) => this.collisionOf(agent, other, file));
       if (isDeepStrictEqual(collisions, agent.record.checkout.collisions)) return;

@@ -56,6 +56,7 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'nothing-to-push': (key) => `${key('commit')} commits its work.`,
   'gh-needs-login': () => 'Log it in, then push again.',
   'no-such-turn': null,
+  'no-rivals': null,
   'undo-in-turn': (key) => `Wait for it, or interrupt it with ${key('interrupt')}.`,
   'undo-needs-force': null,
   'saving-fails': () => 'Fix that, then try again.',

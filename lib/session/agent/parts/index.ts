@@ -11,5 +11,6 @@ export { life } from './life';
 export { permissions } from './permissions';
 export { pullRequest } from './pull-request';
 export { queue } from './queue';
+export { rivalry } from './rivalry';
 export { task } from './task';
 export { undoNote } from './undo-note';
