@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { stateOf } from '../git/support/folder-state';
 import { call } from '../../lib/cli/client';
 import { git, makeRepository, REAL_GIT } from '../support/repository';
@@ -205,6 +205,8 @@ describe('turns', () => {
 
   it('give what is new since the last review', async () => {
     const box = await withAgent();
+    vi.stubEnv('HOME', box.home);
+    onTestFinished(() => void vi.unstubAllEnvs());
     const since = () => call(box.paths(), 'changes', { agent: 'api', since: 'review', patch: true });
     await turn(box, 'api', 'WRITE one.txt');
     const { scope, checkpoint, files } = await since();

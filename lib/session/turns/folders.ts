@@ -40,7 +40,7 @@ export class Folders {
   /** The top of the checkout that the agent works in, or a refusal that says why it gets no checkpoints. */
   async topOf(agent: Agent): Promise<string> {
     if (!this.services.config.checkpoints.enabled) throw noCheckpoints('Checkpoints are switched off in the config.');
-    const folder = await currentFolder(agent);
+    const folder = (agent.cli && agent.record.guest.guest?.cwd) ?? (await currentFolder(agent));
     const movedTo = agent.record.conversation.folder;
     const [own, other] = await Promise.all([
       findCheckout(this.userGit(folder)),

@@ -134,7 +134,7 @@ export class TurnRecorder {
 
   private follow(event: AgentEvent): void {
     // While the CLI starts, so that the first prompt seldom waits for every file to be read.
-    const cliStarts = event.type === 'guest-arrived' || (event.type === 'launched' && this.agent.cli);
+    const cliStarts = event.type === 'guest-launched' || (event.type === 'launched' && this.agent.cli);
     if (cliStarts) void this.warmUp().catch(() => undefined);
     if (event.type === 'prompt-typed') this.announce();
     if (!('turn' in event) || event.turn.source !== 'cli') return;

@@ -151,7 +151,7 @@ async function write(
   }
   ledger.amend(number, () => ({ undone: undoes, unfinished: null, restoredAt: new Date().toISOString() }));
   const paths = own.map(fromRawName);
-  if (turn.undone !== undoes) agent.apply({ type: 'turn-restored', number, undoes, prompt: turn.prompt, paths });
+  if (turn.undone !== undoes) agent.apply({ type: 'turn-restored', number, undoes, paths });
   agent.launch?.driver.noteChanged?.();
   await ledger.saver.flush();
 }

@@ -3,7 +3,6 @@ import { plainLine } from '../../../text/plain';
 import type { Part, SliceOf } from '../part';
 
 // Enough for the model to know which work is meant.
-const PROMPT_CHARS = 100;
 const PATHS_NAMED = 30;
 
 const schema = z.object({
@@ -16,18 +15,15 @@ interface Restored {
   number: number;
   /** False for a redo. */
   undoes: boolean;
-  prompt: string | null;
   paths: string[];
 }
 
-function sentenceFor({ undoes, prompt, paths }: Restored): string {
-  const which = prompt ? `your turn for the prompt "${plainLine(prompt, PROMPT_CHARS)}"` : 'one of your earlier turns';
+/** It does not quote the turn's prompt, which a model might take as an order to do that again. */
+function sentenceFor({ number, undoes, paths }: Restored): string {
   const names = paths.slice(0, PATHS_NAMED).map((path) => JSON.stringify(plainLine(path)));
   if (paths.length > PATHS_NAMED) names.push(`and ${paths.length - PATHS_NAMED} more`);
-  const what = undoes
-    ? `undid the file changes of ${which}`
-    : `put back the file changes of ${which}, which they had undone`;
-  return `The user ${what}. Files: ${names.join(', ')}.`;
+  const what = undoes ? 'undid' : 'reversed their undo of';
+  return `The user ${what} the changes that your turn ${number} made to these files: ${names.join(', ')}.`;
 }
 
 /** What the agent has yet to be told. */
