@@ -7,7 +7,7 @@ export const LIMITS = {
   // A tool's result can be a whole file or an image.
   hookBytes: 32 * MB,
   promptBytes: 2 * MB,
-  // Linux takes 128 kB in one argument, and a first prompt travels as one.
+  // Linux takes 128 kB in one argument, and a first prompt is given to `nsq run` as one.
   argumentBytes: 120_000,
   // Room for the largest prompt, with every character escaped, and an environment.
   messageBytes: 16 * MB,

@@ -19,6 +19,8 @@ export type Occurrence =
   | { type: 'turn-ended' }
   | { type: 'turn-failed'; error: string | null }
   | { type: 'turn-interrupted' }
+  /** nsq has interrupted it. It may have gone straight on to a prompt in its own queue, with no rest between. */
+  | { type: 'interrupt-confirmed' }
   /** The user has turned down the plan that the turn ended with. */
   | { type: 'turn-dismissed' }
   | { type: 'reported'; state: Reported; text: string | null }

@@ -115,6 +115,7 @@ export function reduce(state: State, fact: Fact): State {
       return { ...state, backgroundTasks: fact.tasks };
     case 'conversation-changed':
       return { ...state, conversation: fact.conversation, transcript: fact.transcript };
+    case 'interrupt-confirmed':
     case 'conversation-lost':
     case 'model-changed':
     case 'folder-changed':

@@ -106,7 +106,10 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     await pass(500);
     expect(agent.typed).not.toContain('Escape');
     agent.report('working');
-    await pass(0);
+    await pass(2000);
+    // A hook of the user's may still be at the prompt.
+    expect(agent.typed).not.toContain('Escape');
+    await pass(1000);
     expect(agent.typed.at(-1)).toBe('Escape');
     agent.report('idle');
     await pass(100);
@@ -129,6 +132,15 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(await receipt).toMatchObject({ doubt: expect.stringContaining('no sign') });
     expect(agent.typed.slice(1, 3)).toEqual(['Enter', 'C-u']);
     expect(agent.summary().turnExpected).toBe(false);
+  });
+
+  it('refuses a prompt, and does not hang, when the launch ends while the keys are being read', async () => {
+    const agent = await started(kind);
+    agent.report('idle');
+    const refused = expect(agent.driver.submit('Go', false)).rejects.toMatchObject({ code: 'input-covered' });
+    agent.scope.close();
+    await refused;
+    expect(agent.typed).toEqual([]);
   });
 
   it('works on through a report of the end that no hook bears out', async () => {

@@ -21,6 +21,7 @@ vi.mock('../../lib/agents/transcript/json-tail', () => ({
     async follow() {}
     async read() {}
     expectLines() {}
+    expectPrompt() {}
   },
 }));
 

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { launches, standInSandbox, turn } from '../support/stand-in';
 
@@ -52,6 +53,39 @@ describe('send and wait', () => {
     await box.nsq('send', 'api', 'SAY mine', '--force');
     await box.nsq('wait', 'api');
     expect(await box.nsq('last', 'api')).toBe('mine');
+  });
+
+  it('holds a prompt that the CLI gives no sign of, and does not take the turn before for its answer', async () => {
+    const box = standInSandbox();
+    await box.run('claude', 'SAY before', '--name', 'api');
+    await box.nsq('wait', 'api');
+    const deaf = box.write(`${box.home}/deaf`, '');
+    expect(await box.try(['send', 'api', 'SAY after'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/no sign.*held in the queue.*--release/),
+    });
+    expect(await box.try(['wait', 'api'])).toMatchObject({ code: 1, stderr: expect.stringContaining('held') });
+    expect(await box.nsq('queue', 'api')).toContain('1. SAY after (it was typed, and may have arrived)');
+    rmSync(deaf);
+    await box.nsq('queue', 'api', '--release');
+    await box.nsq('wait', 'api');
+    expect(await box.nsq('last', 'api')).toBe('after');
+  });
+
+  it('refuses a line that the system would cut short, and sends it whole to a program that reads keys', async () => {
+    const box = standInSandbox();
+    const line = 'x'.repeat(10_000);
+    await box.run('--name', 'lines', '--', 'sh', '-c', 'cat > lines');
+    expect(await box.try(['send', 'lines', line])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('reads whole lines'),
+    });
+    await box.nsq('send', 'lines', 'short');
+    await expect.poll(() => box.read('lines')).toBe('short\n');
+    await box.run('--name', 'raw', '--', 'sh', '-c', 'stty raw -echo; echo ready; cat > raw');
+    await box.untilPaneShows('raw', 'ready');
+    await box.nsq('send', 'raw', line);
+    await expect.poll(() => box.read('raw')).toBe(`${line}\r`);
   });
 
   it('sends to none of several while one of them has a request open', async () => {

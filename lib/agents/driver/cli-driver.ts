@@ -6,7 +6,7 @@ import type { Diagnosis, Driver, DriverPort, LaunchSpec, Receipt, Relaunch, Sett
 import type { Entry } from '../transcript/history';
 import { emit } from './emit';
 import { InputBox, pasted } from './input-box';
-import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil } from './interruption';
+import { comesTrue, INTERRUPT_WORKS_WITHIN_MS, interruptUntil } from './interruption';
 import type { Chord, KeyBindings } from './key-bindings';
 import { Notices } from './notices';
 import { findInRecord, isCommand, Receipts } from './receipts';
@@ -24,6 +24,8 @@ const SPEAKS_WITHIN_MS = 6000;
 const HOOK_FOLLOWS_WITHIN_MS = 3000;
 // An Escape that only leaves vim's insert mode has no effect to wait for.
 const LEAVES_INSERT_MODE_WITHIN_MS = 1000;
+// A hook tells of an interrupt before the CLI's screen has taken it in. With a prompt in its own queue, it never rests.
+const RESTS_WITHIN_MS = 1000;
 
 /** What a CLI prints before it exits, when it would start if it were asked differently. */
 interface LastWords {
@@ -103,14 +105,14 @@ export abstract class CliDriver<Handle> implements Driver {
       this.ownReport(report);
     }
     if (this.board.blocked) {
-      if (!wasBlocked) emit(this.port, { type: 'input-covered', covered: true });
+      if (!wasBlocked) this.box.showCover();
       return this.blocked();
     }
     this.reportedDialog.cancel();
     this.requests.showReported(undefined);
     if (!wasBlocked) return;
     this.unblocked?.(report);
-    emit(this.port, { type: 'input-covered', covered: false });
+    this.box.showCover();
   }
 
   input(input: UserInput): void {
@@ -158,16 +160,18 @@ export abstract class CliDriver<Handle> implements Driver {
     );
   }
 
-  async interrupt(): Promise<boolean> {
-    await Promise.all([this.turns.begun(), this.refreshKeys()]);
-    // At a trust dialog, which no hook tells of, Escape would quit.
-    if (this.rests) return false;
-    const before = this.turns.interruptions;
-    const hasStopped = (): boolean => this.rests || this.turns.interruptions > before || this.port.scope.closed;
-    const wasInserting = !this.box.draft.inNormalMode;
-    await interruptUntil(hasStopped, () => this.pressInterrupt());
-    if (wasInserting && !this.requests.dialogOpen) this.box.resumeInserting();
-    return true;
+  // An interrupt and a prompt must not cross:
+  //
+  //   prompt, interrupt    too soon, the interrupt misses the turn, or the CLI drops the prompt unrecorded
+  //   interrupt, prompt    too soon, the CLI runs the prompt and puts it back in its input box as well
+  interrupt(): Promise<boolean> {
+    return this.box.holdDuring(async () => {
+      await this.receipts.answered();
+      await this.turns.begun();
+      const isInterrupted = await this.stopTurn();
+      if (isInterrupted) emit(this.port, { type: 'interrupt-confirmed' });
+      return isInterrupted;
+    });
   }
 
   exit(code: number): Relaunch | null {
@@ -196,6 +200,23 @@ export abstract class CliDriver<Handle> implements Driver {
   protected hookHeard(): void {
     this.silentStart.end();
     this.notices.hookHeard();
+  }
+
+  /** False if there was nothing to interrupt. */
+  protected async stopTurn(): Promise<boolean> {
+    await this.refreshKeys();
+    // At a trust dialog, which no hook tells of, Escape would quit.
+    if (this.rests) return false;
+    const before = this.turns.interruptions;
+    const isOver = (): boolean => this.rests || this.port.scope.closed;
+    const wasInserting = !this.box.draft.inNormalMode;
+    await interruptUntil(
+      () => isOver() || this.turns.interruptions > before,
+      () => this.pressInterrupt(),
+    );
+    await comesTrue(isOver, RESTS_WITHIN_MS);
+    if (wasInserting && !this.requests.dialogOpen) this.box.resumeInserting();
+    return true;
   }
 
   protected enter(prompt: string): void {

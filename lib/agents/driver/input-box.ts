@@ -12,8 +12,15 @@ const ERASE_LINE = ['C-u', 'BSpace', 'C-k', 'Delete'];
 const ROW_CHARS = 40;
 // A longer paste stands in the box as one short placeholder.
 const MAX_ERASED_ROWS = 200;
+// More than a CLI keeps in a queue of its own, in practice.
+const REMEMBERED_PROMPTS = 20;
+const REMEMBERED_TAIL_CHARS = 1000;
 // Time for a CLI to read a prompt and draw its box again.
 const LOOK_EVERY_MS = 300;
+
+function rowsOf(prompt: string): number {
+  return prompt.split('\n').length + Math.floor(prompt.length / ROW_CHARS);
+}
 
 export function pasted(text: string): string {
   return `\x1b[200~${text}\x1b[201~`;
@@ -35,6 +42,9 @@ export class InputBox {
   private readonly pauseEnds: Timer;
   private readonly look: Timer;
   private hasDrawn = false;
+  private holds = 0;
+  /** The latest prompts of nsq's. */
+  private entered: { tail: string; rows: number }[] = [];
 
   constructor(
     private readonly port: DriverPort,
@@ -68,11 +78,11 @@ export class InputBox {
 
   /** Refuses if a prompt could not go into it alone. `force` erases a draft. */
   makeRoom(force: boolean): void {
-    if (!this.port.summary().ready) throw boxIsCovered();
+    if (this.port.scope.closed || !this.port.summary().ready) throw boxIsCovered();
     if (this.keys.submit.length === 0) {
       throw new Refusal('no-submit-key', 'Its settings leave no key that nsq can press to submit a prompt. Bind one.');
     }
-    if (!this.draft.present) return;
+    if (!this.draft.present) return this.eraseLeftover();
     if (!force) throw draftInTheWay();
     this.erase(this.draft.lines);
     this.draft.clear();
@@ -85,12 +95,14 @@ export class InputBox {
     this.port.write(pasted(`${prompt} `));
     this.press(this.keys.submit[0] ?? []);
     this.draft.submitted();
+    const tail = prompt.slice(-REMEMBERED_TAIL_CHARS).replace(/\s+/g, '');
+    this.entered = [...this.entered, { tail, rows: rowsOf(prompt) }].slice(-REMEMBERED_PROMPTS);
   }
 
   /** Takes a prompt of nsq's out again. Where the user has typed too, or a dialog is open, it becomes their draft. */
   takeOut(prompt: string): void {
     if (this.draft.present || !this.port.summary().ready) return this.draft.restore(prompt);
-    this.erase(Math.min(prompt.split('\n').length + Math.floor(prompt.length / ROW_CHARS), MAX_ERASED_ROWS));
+    this.erase(Math.min(rowsOf(prompt), MAX_ERASED_ROWS));
   }
 
   /** In vim mode, leaves it in insert mode with the cursor at the end. */
@@ -122,16 +134,43 @@ export class InputBox {
 
   /** Keeps the next prompt from being typed for that long. */
   pause(ms: number, then?: () => void): void {
-    emit(this.port, { type: 'input-covered', covered: true });
     this.pauseEnds.set(ms, () => {
       this.resume();
       then?.();
     });
+    this.showCover();
   }
 
   resume(): void {
     this.pauseEnds.cancel();
-    emit(this.port, { type: 'input-covered', covered: this.isBlocked() });
+    this.showCover();
+  }
+
+  /** Keeps the next prompt from being typed until the work is done. */
+  async holdDuring<T>(work: () => Promise<T>): Promise<T> {
+    this.holds++;
+    this.showCover();
+    try {
+      return await work();
+    } finally {
+      this.holds--;
+      this.showCover();
+    }
+  }
+
+  /** Tells whether anything keeps a prompt from being typed now. */
+  showCover(): void {
+    const covered = this.isBlocked() || this.pauseEnds.pending || this.holds > 0;
+    emit(this.port, { type: 'input-covered', covered });
+  }
+
+  /** A CLI can put prompts back with no word of it, as when a turn breaks off. They have arrived, or are held. */
+  private eraseLeftover(): void {
+    const line = this.port.lineBeforeCursor() ?? '';
+    const text = line.replace(/^[>❯›»]/, '').replace(/\s+/g, '');
+    if (text === '' || !this.entered.some(({ tail }) => tail.endsWith(text))) return;
+    const rows = this.entered.reduce((sum, each) => sum + each.rows, 0);
+    this.erase(Math.min(rows, MAX_ERASED_ROWS));
   }
 
   private erase(rows: number): void {

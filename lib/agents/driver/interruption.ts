@@ -10,15 +10,18 @@ export function pause(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
+export async function comesTrue(isTrue: () => boolean, withinMs: number): Promise<boolean> {
+  for (let waitedMs = 0; waitedMs < withinMs && !isTrue(); waitedMs += LOOK_EVERY_MS) await pause(LOOK_EVERY_MS);
+  return isTrue();
+}
+
 /** `attempt` tries once, and gives the time to wait for the effect. Refuses if the turn goes on after them all. */
 export async function interruptUntil(
   hasStopped: () => boolean,
   attempt: (number: number) => Promise<number> | number,
 ): Promise<void> {
   for (let number = 0; number < ATTEMPTS; number++) {
-    const waitMs = await attempt(number);
-    for (let waitedMs = 0; waitedMs < waitMs && !hasStopped(); waitedMs += LOOK_EVERY_MS) await pause(LOOK_EVERY_MS);
-    if (hasStopped()) return;
+    if (await comesTrue(hasStopped, await attempt(number))) return;
   }
   throw new Refusal('not-interrupted', 'It was asked to stop, and its turn goes on. Look at its pane.');
 }

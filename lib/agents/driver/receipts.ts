@@ -1,5 +1,7 @@
 import { Refusal } from '../../errors/refusal';
+import { Signal } from '../../lifetime/signal';
 import { Timer } from '../../lifetime/timer';
+import { until } from '../../lifetime/until';
 import { plainLine } from '../../text/plain';
 import type { DriverPort, Receipt, Typing } from '../adapter';
 import type { Entry } from '../transcript/history';
@@ -38,14 +40,23 @@ function pick<T>(candidates: T[], promptOf: (candidate: T) => string, text: stri
   );
 }
 
+/** As `pick`, and then again in what is left: after an interrupt, Codex makes one message of the prompts that waited. */
+function pickAll<T>(candidates: T[], promptOf: (candidate: T) => string, text: string): T[] {
+  const first = pick(candidates, promptOf, text);
+  if (first === undefined) return [];
+  const rest = compact(text).replace(compact(promptOf(first)), '');
+  if (rest === compact(text)) return [first];
+  const others = candidates.filter((each) => each !== first);
+  return [first, ...pickAll(others, promptOf, rest)];
+}
+
 /** Whether each prompt is in a conversation, at or after the time when it was typed. */
 export function findInRecord(entries: Entry[], typings: readonly Typing[]): boolean[] {
   const found = new Set<Typing>();
   for (const { from, text, atMs = -Infinity } of entries) {
     if (from !== 'user') continue;
     const earlier = typings.filter((typing) => !found.has(typing) && Date.parse(typing.at) <= atMs);
-    const match = pick(earlier, ({ prompt }) => prompt, text);
-    if (match) found.add(match);
+    for (const match of pickAll(earlier, ({ prompt }) => prompt, text)) found.add(match);
   }
   return typings.map((typing) => found.has(typing));
 }
@@ -77,6 +88,7 @@ interface Awaited {
 export class Receipts {
   private followed: Followed[] = [];
   private awaited: Awaited | null = null;
+  private readonly released = new Signal();
   private readonly deadline: Timer;
   private readonly verdict: Timer;
   private readonly lastCall: Timer;
@@ -134,13 +146,32 @@ export class Receipts {
     this.turnChanged();
   }
 
+  /** Gives up on the prompt that has just been typed, though it may still arrive. */
+  doubt(reason: string): void {
+    const awaited = this.release();
+    if (!awaited) return;
+    awaited.prompt.state = 'doubted';
+    awaited.resolve(reason);
+    this.turnChanged();
+  }
+
+  /** A line of the CLI's record has come. */
+  recordHeard(): void {
+    this.hearsRecord = true;
+  }
+
+  /** Resolves once the sender of the prompt that has just been typed has been answered. */
+  async answered(): Promise<void> {
+    await until(this.released, () => this.awaited === null || undefined);
+  }
+
   /** The CLI has this text in its conversation. */
   record(text: string): void {
-    this.hearsRecord = true;
-    const prompt = this.find(text);
-    if (!prompt) return;
-    if (prompt === this.awaited?.prompt) this.accept();
-    this.settle(prompt, null);
+    this.recordHeard();
+    for (const prompt of pickAll(this.candidates, (each) => each.text, text)) {
+      if (prompt === this.awaited?.prompt) this.accept();
+      this.settle(prompt, null);
+    }
   }
 
   /** The CLI has turned down this text, or else the prompt just typed. False if that is no prompt of nsq's. */
@@ -164,26 +195,16 @@ export class Receipts {
   }
 
   /** The newest attempt comes before one that was given up on, which may have had the same text. */
+  private get candidates(): Followed[] {
+    return this.followed.toSorted((a, b) => Number(a.state === 'doubted') - Number(b.state === 'doubted'));
+  }
+
   private find(text: string): Followed | undefined {
-    const among = (doubted: boolean): Followed | undefined =>
-      pick(
-        this.followed.filter(({ state }) => (state === 'doubted') === doubted),
-        (prompt) => prompt.text,
-        text,
-      );
-    return among(false) ?? among(true);
+    return pick(this.candidates, (prompt) => prompt.text, text);
   }
 
   private otherThanAwaited(text: string): boolean {
     return !this.awaits(text) && this.find(text) !== undefined;
-  }
-
-  private doubt(reason: string): void {
-    const awaited = this.release();
-    if (!awaited) return;
-    awaited.prompt.state = 'doubted';
-    awaited.resolve(reason);
-    this.turnChanged();
   }
 
   private release(): Awaited | null {
@@ -191,6 +212,7 @@ export class Receipts {
     this.awaited = null;
     this.deadline.cancel();
     this.verdict.cancel();
+    this.released.emit();
     return awaited;
   }
 

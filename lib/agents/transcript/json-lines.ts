@@ -21,7 +21,7 @@ export class JsonLines {
   private pieces: Buffer[] = [];
   private lineBytes = 0;
 
-  constructor(private readonly maxLineBytes: number) {}
+  constructor(public maxLineBytes: number) {}
 
   *take(bytes: Buffer): Generator<unknown> {
     let start = 0;

@@ -36,6 +36,7 @@ export class JsonTail {
   private readonly reads = new StepQueue();
   private readonly nextPoll: Timer;
   private expectedAtMs = 0;
+  private maxLineBytes = MAX_LINE_BYTES;
 
   constructor(private readonly options: TailOptions) {
     this.nextPoll = new Timer(options.scope);
@@ -48,7 +49,7 @@ export class JsonTail {
   /** Every line that is written after this resolves will be taken in. A file that stalls is not waited for long. */
   async follow(path: string): Promise<void> {
     if (path === this.file?.path) return;
-    this.file = { path, lines: new JsonLines(MAX_LINE_BYTES), offset: null };
+    this.file = { path, lines: new JsonLines(this.maxLineBytes), offset: null };
     this.expectLines();
     await this.read();
   }
@@ -73,6 +74,13 @@ export class JsonTail {
     if (this.nextPoll.pending && nowMs - this.expectedAtMs < POLL.minMs * 2) return;
     this.expectedAtMs = nowMs;
     this.nextPoll.set(POLL.minMs, () => void this.read());
+  }
+
+  /** The line that holds this prompt is not to be skipped, however long it is. */
+  expectPrompt(prompt: string): void {
+    this.maxLineBytes = Math.max(this.maxLineBytes, MAX_LINE_BYTES + Buffer.byteLength(JSON.stringify(prompt)));
+    if (this.file) this.file.lines.maxLineBytes = this.maxLineBytes;
+    this.expectLines();
   }
 
   private pollLater(): void {

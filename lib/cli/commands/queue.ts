@@ -6,7 +6,7 @@ import { print, printJson } from '../output';
 export const queue = defineCommand({
   name: 'queue',
   positionals: '<agent>',
-  summary: 'Show, clear or release the prompts that `send --when-done` has queued',
+  summary: 'Show, clear or release the prompts that wait for an agent',
   flags: {
     clear: { type: 'boolean', conflicts: 'release', describe: 'Drop them all' },
     release: { type: 'boolean', describe: 'Let a queue go on that an interrupt, a failure or a restart has held' },

@@ -24,6 +24,13 @@ async function followToRecord(agent: Agent, typing: Typing, receipt: Receipt | v
   else agent.apply({ type: 'prompt-held', typing, reason: loss });
 }
 
+/** Undoes the note that it was about to be typed. With a reason, a queue that it came from is held. */
+function putBack(agent: Agent, typing: Typing, queued: boolean, reason: string | null): void {
+  if (typedAs(agent.record.queue, typing)) return agent.apply({ type: 'prompt-untyped', typing, reason });
+  // The queue was cleared, or the launch has ended and put it there. A sender's prompt must not stay there as well.
+  agent.apply({ type: queued ? 'prompt-missing' : 'prompt-arrived', typing });
+}
+
 /**
  * The one way by which a prompt reaches an agent, be it the first, a sent or a queued one. Call it in `agent.typing`.
  * Resolves to true when the CLI has accepted the prompt, and to false if its moment passed and nothing was typed. After
@@ -36,13 +43,8 @@ export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delive
   // Saved first, so that the host after a crash knows to look for it.
   await Promise.all([delivery.save(), agent.preparation.passed()]);
   await agent.lookAtGuest();
-  if (!typedAs(agent.record.queue, typing)) {
-    // The queue was cleared, or the launch has ended and put it there.
-    agent.apply({ type: queued ? 'prompt-missing' : 'prompt-arrived', typing });
-    return false;
-  }
-  if (agent.launch !== launch || !delivery.mayType()) {
-    agent.apply({ type: 'prompt-untyped', typing, reason: null });
+  if (!typedAs(agent.record.queue, typing) || agent.launch !== launch || !delivery.mayType()) {
+    putBack(agent, typing, queued, null);
     return false;
   }
 
@@ -51,7 +53,7 @@ export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delive
     receipt = await launch.driver.submit(prompt, force);
   } catch (error) {
     const momentPassed = error instanceof Refusal && error.code === 'input-covered';
-    agent.apply({ type: 'prompt-untyped', typing, reason: queued && !momentPassed ? messageOf(error) : null });
+    putBack(agent, typing, queued, queued && !momentPassed ? messageOf(error) : null);
     if (momentPassed) return false;
     throw error;
   }

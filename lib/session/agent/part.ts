@@ -37,6 +37,8 @@ export type LifeEvent =
   | { type: 'processes-gone' }
   /** `turn-changed` brings a prompt or a message that came late. A turn ends again if its outcome is corrected. */
   | { type: 'turn-began' | 'turn-changed' | 'turn-ended'; turn: Turn }
+  /** nsq has interrupted it. It may have gone straight on to a prompt in its own queue, with no rest between. */
+  | { type: 'interrupt-confirmed' }
   | { type: 'message-reported'; text: string }
   | { type: 'failure-reported'; reason: string | null }
   | { type: 'model-reported'; model: string }

@@ -69,6 +69,7 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     world,
     driver,
     summary: port.summary,
+    scope: port.scope,
     hook: (payload: object, gone = new AbortController().signal) => driver.hook(payload, gone),
     key: (key: string) => driver.input({ type: 'key', key, text: key.length === 1 ? key : null }),
   };

@@ -47,6 +47,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     files: new FileLane(),
     isBusy: () => this.busy,
     onLine: (line) => {
+      this.receipts.recordHeard();
       for (const event of eventsOfLine(line)) this.takeFromTranscript(event);
     },
   });
@@ -71,6 +72,10 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private putBack: { prompt: string; id: string | undefined } | null = null;
   private queuedPrompts = 0;
   private stopsSinceQueued = 0;
+  /** This turn began from its own queue, so only the transcript tells its prompts and their id. */
+  private isDequeuedTurn = false;
+  /** It has taken a prompt without a report, so any report in its pane is from another program. */
+  private sendsNoReports = false;
 
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
@@ -92,6 +97,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   }
 
   override report(text: string): void {
+    if (this.sendsNoReports) return;
     this.transcript.expectLines();
     super.report(text);
   }
@@ -102,7 +108,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       await this.submissions.read();
       this.submissions.expectLines();
     }
-    this.transcript.expectLines();
+    this.transcript.expectPrompt(prompt);
     return super.submit(prompt, force);
   }
 
@@ -184,7 +190,14 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.putBack = { prompt: this.unanswered, id: this.promptId };
     this.box.draft.restore(this.unanswered);
     this.unanswered = null;
-    this.box.pause(TRANSCRIPT_LAG_MS);
+    this.box.pause(TRANSCRIPT_LAG_MS, () => this.takeBackUnrecorded());
+  }
+
+  /** A prompt of nsq's that was put back before the transcript had it is nowhere else, so it goes to the queue. */
+  private takeBackUnrecorded(): void {
+    if (!this.putBack || !this.receipts.awaits(this.putBack.prompt)) return;
+    this.box.draft.withdraw(this.putBack.prompt);
+    this.receipts.doubt('It was interrupted before it had taken the prompt.');
   }
 
   /** The model had begun on this prompt, so it is not put back. */
@@ -251,6 +264,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       return this.turns.queue(prompt);
     }
     this.promptId = id;
+    this.isDequeuedTurn = false;
     this.unanswered = prompt === undefined || prompt.startsWith('<task-notification>') ? null : prompt;
     this.queuedPrompts = 0;
     if (this.unanswered !== null) this.receipts.notice(this.receipts.awaitsCommand ? 0 : PROMPT_HOOKS_TAKE_MS, prompt);
@@ -258,6 +272,16 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.turns.start(this.unanswered ?? undefined);
     this.turns.requireProofOfEnd();
     this.turns.ready();
+  }
+
+  private promptRecorded(text: string, id: string | undefined): void {
+    this.sendsNoReports = !this.hasReports;
+    if (this.turns.running) this.turns.requireProofOfEnd();
+    if (this.turns.running && this.isDequeuedTurn && id !== undefined) {
+      this.promptId = id;
+      this.unanswered = this.unanswered === null ? text : `${this.unanswered}\n${text}`;
+    }
+    this.receipts.record(text);
   }
 
   /** Claude Code puts such a prompt back in its input box. */
@@ -285,6 +309,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.queuedPrompts = 0;
     const over = this.hasReports ? !this.port.summary().turnRunning : this.stopsSinceQueued > 1;
     if (over) return this.turns.stopExpecting();
+    this.isDequeuedTurn = true;
+    this.unanswered = null;
     this.turnEnd.workGoesOn();
     // After an Escape before the first token, this is the only sign that the turn before it has ended.
     if (this.stopsSinceQueued === 0) this.turns.interruptions++;
@@ -335,8 +361,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       case 'call-refused':
         return this.dialogs.callRefused(event.id);
       case 'prompt-recorded':
-        if (this.turns.running) this.turns.requireProofOfEnd();
-        return this.receipts.record(event.text);
+        return this.promptRecorded(event.text, event.promptId);
       case 'prompt-queued':
         return this.receipts.awaits(event.text) ? this.receipts.accept() : undefined;
       case 'prompt-blocked':

@@ -37,7 +37,8 @@ export type TranscriptEvent =
   | { type: 'call-started' | 'call-refused'; id: string }
   | { type: 'interrupted'; promptId: string | undefined }
   | { type: 'queued-prompt-started' | 'queued-prompt-left' | 'turn-sent-back' | 'stop-hooks-ran' | 'turn-over' }
-  | { type: 'prompt-recorded' | 'prompt-queued' | 'command-unknown'; text: string }
+  | { type: 'prompt-recorded'; text: string; promptId: string | undefined }
+  | { type: 'prompt-queued' | 'command-unknown'; text: string }
   | { type: 'prompt-blocked'; text: string; reason: string };
 
 const BLOCKED = /^UserPromptSubmit operation blocked by hook:\s*(?:\[.*?\]: )?(.*?)(?:Original prompt: (.*))?$/s;
@@ -57,7 +58,7 @@ function eventsOfBlock(line: Line, { type, id, name, input, text, tool_use_id }:
   if (text === undefined) return [];
   if (text.startsWith('[Request interrupted by user')) return [{ type: 'interrupted', promptId: line.promptId }];
   if (line.isMeta && text.startsWith('Stop hook feedback')) return [{ type: 'turn-sent-back' }];
-  return isFromUser(line) ? [{ type: 'prompt-recorded', text }] : [];
+  return isFromUser(line) ? [{ type: 'prompt-recorded', text, promptId: line.promptId }] : [];
 }
 
 function eventsOfSystem({ subtype, content = '' }: Line): TranscriptEvent[] {

@@ -138,6 +138,7 @@ export class CodexDriver extends CliDriver<string> {
 
   /** Codex tells nothing of a command, nor of a prompt during a turn until the model is free to take that. */
   protected override enter(prompt: string): void {
+    this.rollout.expectPrompt(prompt);
     const orMenu = isCommand(prompt);
     if (orMenu || this.port.summary().turnRunning) this.box.whenEmptied({ orMenu }, () => this.receipts.accept());
     super.enter(prompt);
@@ -284,6 +285,7 @@ export class CodexDriver extends CliDriver<string> {
   }
 
   private takeFromRollout(event: RolloutEvent | null): void {
+    this.receipts.recordHeard();
     if (event?.type === 'reviewer') this.reviewsItself = event.automatic;
     else if (event?.type === 'plan') this.plan = event.text;
     else if (event?.type === 'prompt') this.promptRecorded(event.text);

@@ -4,7 +4,7 @@ import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import type { DriverPort, LaunchSpec, Receipt } from '../../adapter';
 import { CliDriver } from '../../driver/cli-driver';
-import { draftInTheWay } from '../../driver/input-box';
+import { draftInTheWay, pasted } from '../../driver/input-box';
 import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil, pause } from '../../driver/interruption';
 import { isCommand } from '../../driver/receipts';
 import type { Entry } from '../../transcript/history';
@@ -25,6 +25,8 @@ const PLUGIN_DUE_WITHIN_MS = 10_000;
 // For the list of commands to open, and again for the command to take effect.
 const COMMAND_STEP_MS = 300;
 const OWN_COMMAND = /^\/[\w:-]+$/;
+// Its input box gives up only the first mebibyte of its text. It keeps a paste elsewhere.
+const MAX_INSERTED_BYTES = 1_000_000;
 const MENU_OPEN = 'A menu is open in its pane, so nothing was sent. Close that first.';
 const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
@@ -37,13 +39,15 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   protected override readonly speaksWithinMs = SPEAKS_WITHIN_MS;
   private readonly link = new PluginLink();
   /** To be typed once the plugin has found the input box free. */
-  private untypedCommand: string | null = null;
+  private untyped: string | null = null;
   private readonly conversations = new Conversations(this.port, this.turns);
   private readonly dialogs: Dialogs;
   /** The process of the pane. An OpenCode that it starts in turn inherits the plugin. */
   private pid: number | undefined;
   /** The input of each tool call under way, by its id. */
   private readonly calls = new Map<string, Record<string, unknown>>();
+  /** OpenCode 2 keeps a prompt there across launches, and exports it only once a turn has taken it. */
+  private inbox: Entry[] = [];
   private afterLeader = false;
   private heldReports: string[] | null = [];
 
@@ -91,13 +95,12 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     return this.dialogs.answer(request, answer, settlement);
   }
 
-  override async interrupt(): Promise<boolean> {
-    await this.turns.begun();
+  protected override async stopTurn(): Promise<boolean> {
     const open = this.requests.all;
     // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
     await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
     // With neither plugin nor reports, nothing tells whether a turn runs or has stopped.
-    if (this.pid === undefined && !this.hasReports) return this.port.summary().ready && this.pressEscapeTwice();
+    if (this.pid === undefined && !this.hasReports) return this.port.summary().heard && this.pressEscapeTwice();
     if (!this.turns.running) return open.length > 0;
     const before = this.turns.interruptions;
     const hasStopped = (): boolean =>
@@ -129,8 +132,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     this.port.noteTold(text);
   }
 
-  protected readRecord(conversation: string): Promise<Entry[]> {
-    return exportEntries(this.spec, conversation);
+  protected async readRecord(conversation: string): Promise<Entry[]> {
+    return [...(await exportEntries(this.spec, conversation)), ...this.inbox];
   }
 
   protected override enter(prompt: string): void {
@@ -148,17 +151,22 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   }
 
   private async submitByPlugin(prompt: string, force: boolean): Promise<Receipt> {
-    const isTyped = OWN_COMMAND.test(prompt);
-    this.untypedCommand = isTyped ? prompt : null;
-    this.link.send({ type: 'prompt', text: isTyped ? null : prompt, force });
+    const isOwn = OWN_COMMAND.test(prompt);
+    if (isOwn || Buffer.byteLength(prompt) > MAX_INSERTED_BYTES) {
+      this.untyped = prompt;
+      this.link.send({ type: 'make-room', for: isOwn ? 'command' : 'paste', force });
+    } else this.link.send({ type: 'prompt', text: prompt, force });
     const receipt = await this.awaitReceipt(prompt);
-    this.untypedCommand = null;
+    this.untyped = null;
     if (receipt.doubt !== null) this.link.send({ type: 'withdraw', text: prompt });
     return receipt;
   }
 
   private boxFound(state: string | undefined): void {
-    if (state === 'free' && this.untypedCommand !== null) this.typeCommand(this.untypedCommand);
+    if (state === 'free' && this.untyped !== null) {
+      if (OWN_COMMAND.test(this.untyped)) this.typeCommand(this.untyped);
+      else this.port.write(pasted(this.untyped));
+    }
     if (state === 'emptied' && this.receipts.awaitsCommand) this.receipts.accept();
     if (state === 'draft') this.receipts.refuse(draftInTheWay());
     if (state === 'covered') this.receipts.refuse(new Refusal('menu-open', MENU_OPEN));
@@ -175,6 +183,11 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     const { sessionID: conversation = '', id = '' } = data;
     switch (type) {
       case 'nsq.ready':
+        this.inbox = data.inbox.map(({ payload, time }) => ({
+          from: 'user',
+          text: payload?.text ?? '',
+          atMs: time?.created,
+        }));
         // For a conversation that it does not have, OpenCode 2 shows its start page.
         if (this.spec.conversation !== null && this.port.summary().conversation === null)
           this.notices.conversationLost();

@@ -4,6 +4,10 @@ import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 const flag = lenient(z.boolean());
 const texts = listOf(z.string());
 const options = listOf(z.object({ label: z.string(), value: anyText }));
+const inboxItem = z.object({
+  payload: lenient(z.object({ text: anyText })),
+  time: lenient(z.object({ created: z.number() })),
+});
 
 /** The fields that nsq reads from any event of OpenCode 1 or 2. */
 const Data = z.object({
@@ -17,7 +21,8 @@ const Data = z.object({
   tool: anyText,
   input: anyFields,
   info: lenient(z.object({ id: anyText, parentID: anyText, role: anyText })),
-  item: lenient(z.object({ payload: lenient(z.object({ text: anyText })) })),
+  item: lenient(inboxItem),
+  inbox: listOf(inboxItem),
   part: lenient(z.object({ text: anyText })),
   status: lenient(z.object({ type: anyText })),
   error: lenient(z.object({ name: anyText, message: anyText, data: lenient(z.object({ message: anyText })) })),

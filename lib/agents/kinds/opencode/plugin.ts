@@ -11,6 +11,8 @@ const RETRY_MS = 1000;
 // For OpenCode's own state to follow a change to its input box.
 const SETTLE_MS = 20;
 const BOX_WATCHED_FOR_MS = 8000;
+// A mebibyte, less room for the character at which it is cut.
+const BOX_HOLDS_BYTES = 2 ** 20 - 4;
 // A conversation that has no messages to load is ready all the same.
 const MESSAGES_LOAD_WITHIN_MS = 10_000;
 
@@ -43,8 +45,9 @@ type Reply = { sessionID: string; requestID: string } & (
 /** What nsq asks of the plugin. It works the input box from the inside, so the user's keys make no difference. */
 export type Command =
   | Reply
-  /** Without a text, it only empties the box for one of OpenCode's own commands, which have to be typed. */
-  | { type: 'prompt'; text: string | null; force: boolean }
+  | { type: 'prompt'; text: string; force: boolean }
+  /** Empties the box for what nsq then writes to the terminal. A paste is submitted; a command comes with its Enter. */
+  | { type: 'make-room'; for: 'paste' | 'command'; force: boolean }
   /** Takes a prompt out of the box again. */
   | { type: 'withdraw'; text: string }
   | { type: 'interrupt' }
@@ -101,7 +104,10 @@ interface Api2 {
   };
   keymap: { dispatch(name: string): void };
   ui: { router: { current(): { sessionID?: string } }; model?: { current(): object | undefined } };
-  client: { permission: { reply: Call }; session: { synthetic: Call; form: { reply: Call; cancel: Call } } };
+  client: {
+    permission: { reply: Call };
+    session: { synthetic: Call; form: { reply: Call; cancel: Call }; inbox: { list: Call } };
+  };
 }
 
 export interface PluginOptions extends HookAddress {
@@ -115,6 +121,8 @@ interface Host {
   loaded(): boolean;
   /** The conversation on screen, or the one that it is a subagent of. */
   conversation(): string | undefined;
+  /** The prompts that it has saved for that conversation, and has yet to put into it. */
+  inbox?(conversation: string): Promise<unknown>;
   /** Runs one of OpenCode's actions, as its key would. */
   dispatch(action: string): void;
   reply(command: Reply): Promise<unknown>;
@@ -148,23 +156,26 @@ async function comesTrue(isTrue: () => boolean): Promise<boolean> {
 
 /** Submits a prompt, and tells how the input box was found and whether it was emptied. */
 async function enter(
-  { text, force }: Extract<Command, { type: 'prompt' }>,
+  command: Extract<Command, { type: 'prompt' | 'make-room' }>,
   inputBox: () => Editor | null,
   tell: (state: 'covered' | 'draft' | 'free' | 'emptied') => void,
 ): Promise<void> {
   const box = inputBox();
   if (!box) return tell('covered');
-  if (box.plainText !== '' && !force) return tell('draft');
+  if (box.plainText !== '' && !command.force) return tell('draft');
   box.clear();
   tell('free');
-  if (text !== null) {
-    // After a last word such as @file, it would offer completions. The space ends the word.
-    box.insertText(`${text} `);
+  // After a last word such as @file, it would offer completions. The space ends the word.
+  if (command.type === 'prompt') box.insertText(`${command.text} `);
+  else if (!(await comesTrue(() => Boolean(inputBox()?.plainText)))) return;
+  if (command.type === 'prompt' || command.for === 'paste') {
     await pause(SETTLE_MS);
+    // As when the user has switched placeholders off. Better held than cut short.
+    if (Buffer.byteLength(box.plainText) > BOX_HOLDS_BYTES) return box.clear();
     box.submit();
-  } else if (!(await comesTrue(() => Boolean(inputBox()?.plainText)))) return;
+  }
   // This is all that shows of a command.
-  const isCommand = text === null || /^\s*[/!]/.test(text);
+  const isCommand = command.type === 'prompt' ? /^\s*[/!]/.test(command.text) : command.for === 'command';
   if (isCommand && (await comesTrue(() => !inputBox()?.plainText))) tell('emptied');
 }
 
@@ -200,12 +211,17 @@ function connect(
     return host.loaded() && host.renderer.currentFocusedEditor !== null;
   }
 
+  async function inbox(): Promise<unknown> {
+    const conversation = host.conversation();
+    return conversation && host.inbox?.(conversation);
+  }
+
   async function watch(): Promise<void> {
     while (!closed) {
       if (!ready && takesInput()) {
         ready = true;
         roleOfBox = host.renderer.currentFocusedEditor?.traits?.role;
-        send('nsq.ready', {});
+        send('nsq.ready', { inbox: await inbox().catch(() => null) });
       } else if (host.conversation() !== shown) send('nsq.switched', {});
       await pause(ready ? SWITCH_POLL_MS : STARTING_POLL_MS);
     }
@@ -219,6 +235,7 @@ function connect(
   async function obey(command: Command): Promise<unknown> {
     switch (command.type) {
       case 'prompt':
+      case 'make-room':
         return enter(command, inputBox, (state) => send('nsq.box', { text: state }));
       case 'withdraw':
         return inputBox()?.plainText.trim() === command.text.trim() && inputBox()?.clear();
@@ -307,6 +324,7 @@ function attachTo2(api: Api2, options: PluginOptions): () => void {
       const { sessionID } = api.ui.router.current();
       return sessionID && api.data.session.root(sessionID);
     },
+    inbox: (sessionID) => api.client.session.inbox.list({ sessionID }),
     dispatch: (action) => api.keymap.dispatch(action),
     note: (sessionID, text) => api.client.session.synthetic({ sessionID, text, resume: false }),
     reply(command) {

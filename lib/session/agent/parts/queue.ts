@@ -170,6 +170,8 @@ export const queue: Part<Queue, QueueEvent> = {
       }
       case 'queue-released':
         return { ...slice, queueHeld: false };
+      case 'interrupt-confirmed':
+        return hold(slice);
       case 'prompt-typed': {
         const rest = event.queued ? withoutQueued(slice, 0) : slice;
         return { ...rest, typedPrompts: [...slice.typedPrompts, { ...event.typing, queued: event.queued }] };
