@@ -83,7 +83,7 @@ function configureCodex({ home, projects, modelUrl, settings }: HomeOptions): En
 
 function configureOpenCode({ home, modelUrl, settings }: HomeOptions): Environment {
   const folder = join(home, '.config/opencode');
-  const model = { name: 'Scripted', tool_call: true, limit: { context: 200_000, output: 8000 } };
+  const model = { name: 'Scripted', tool_call: true, limit: { context: 1_000_000, output: 8000 } };
   const provider = {
     npm: '@ai-sdk/openai-compatible',
     name: 'Scripted',

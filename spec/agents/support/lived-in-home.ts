@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse, stringify } from 'smol-toml';
 import { putFile, type RealCli } from '../../support/clis';
 import type { Sandbox } from '../../support/sandbox';
 
@@ -20,6 +21,23 @@ const note = async () => (appendFileSync(process.env.HOME + '/own-hooks.log', 'p
 export default { id: 'own', server: async () => (await note(), {}), setup: note };
 `;
 
+/** Makes these commands the user's hooks. Codex would ask them to review one that it has not seen before. */
+export function trustCodexHooks(box: Sandbox, commands: Record<string, string[]>): void {
+  const [file, config] = ['hooks.json', 'config.toml'].map((name) => join(box.home, '.codex', name));
+  const hooks = {};
+  const state = {};
+  for (const [event, list] of Object.entries(commands)) {
+    const name = event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
+    hooks[event] = [{ hooks: list.map((command) => ({ type: 'command', command })) }];
+    for (const [index, command] of list.entries()) {
+      const identity = { event_name: name, hooks: [{ async: false, command, timeout: 600, type: 'command' }] };
+      state[`${file}:${name}:0:${index}`] = { trusted_hash: `sha256:${sha256(JSON.stringify(identity))}` };
+    }
+  }
+  putFile(file, { hooks });
+  putFile(config, stringify({ ...parse(readFileSync(config, 'utf8')), hooks: { state } }));
+}
+
 /** Adds the rest of them. Gives the arguments to launch with, what the hooks will note, and the files to watch. */
 export function moveIn({ kind }: RealCli, box: Sandbox): { args: string[]; notes: string[]; files: string[] } {
   box.script('forbidden', 'touch forbidden.ran');
@@ -30,14 +48,8 @@ export function moveIn({ kind }: RealCli, box: Sandbox): { args: string[]; notes
   }
   if (kind === 'codex') {
     const rule = put('.codex/rules/own.rules', 'prefix_rule(pattern=["forbidden"], decision="forbidden")\n');
-    const files = ['.codex/config.toml', rule, put('.codex/hooks.json', stopHook('hook'))];
-    // Codex would ask the user to review a hook that it has not seen before.
-    const identity = {
-      event_name: 'stop',
-      hooks: [{ async: false, command: noting('hook'), timeout: 600, type: 'command' }],
-    };
-    const trust = `[hooks.state."${box.home}/.codex/hooks.json:stop:0:0"]\ntrusted_hash = "sha256:${sha256(JSON.stringify(identity))}"\n`;
-    put(files[0], `${readFileSync(join(box.home, files[0]), 'utf8')}\n${trust}`);
+    trustCodexHooks(box, { Stop: [noting('hook')] });
+    const files = ['.codex/config.toml', '.codex/hooks.json', rule];
     return { args: [], notes: ['hook', 'notify'], files };
   }
   const files = ['.config/opencode/opencode.json', put('.config/opencode/plugins/own.js', OPENCODE_PLUGIN)];

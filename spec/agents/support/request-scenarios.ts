@@ -37,6 +37,7 @@ async function lastLogLine(agent: Subject): Promise<object> {
 export const permissionScenarios: Scenario[] = [
   {
     name: 'a permission granted from outside',
+    core: true,
     statuses: GOES_ON,
     async play(agent) {
       await askPermission(agent, 'job granted');
@@ -52,6 +53,7 @@ export const permissionScenarios: Scenario[] = [
   },
   {
     name: 'a permission refused from outside',
+    core: true,
     statuses: STOPS,
     async play(agent) {
       // The same command again, since a yes grants it only once.
@@ -103,6 +105,7 @@ export const permissionScenarios: Scenario[] = [
   },
   {
     name: 'an interrupt while a permission is open',
+    core: true,
     statuses: STOPS,
     async play(agent) {
       await askPermission(agent, 'job interrupted');

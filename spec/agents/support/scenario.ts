@@ -15,6 +15,8 @@ export interface Scenario {
   impossible?: Partial<Record<CliName, string>>;
   /** It cannot be replayed, as when it spans several launches. */
   unrecorded?: boolean;
+  /** `npm run test:agents` plays it in the customised home too. The soak plays them all there. */
+  core?: boolean;
   play(agent: Subject): Promise<void>;
 }
 

@@ -38,6 +38,7 @@ export class Subject {
     for (const name of ['job', 'chore']) {
       box.script(name, `touch "$1.began"; while [ -e "$1.hold" ]; do sleep 0.05; done; touch "$1.ended"`);
     }
+    box.env.EDITOR = box.script('editor', 'echo "From the editor" > "$1"');
     return new Subject(cli, box, model);
   }
 
@@ -131,6 +132,12 @@ export class Subject {
   /** The model's latest request: the conversation so far. */
   get heardByModel(): string {
     return this.model.exchanges.at(-1).body;
+  }
+
+  /** The conversation has this prompt once, as a text of its own. */
+  expectHeardAlone(prompt: string): void {
+    const texts = this.model.exchanges.at(-1).userTexts.filter((text) => text.includes(prompt));
+    expect(texts.map((text) => text.trim())).toEqual([prompt]);
   }
 
   made(file: string): boolean {

@@ -28,6 +28,7 @@ async function interrupt(agent: Subject): Promise<void> {
 export const turnScenarios: Scenario[] = [
   {
     name: 'a plain turn',
+    core: true,
     statuses: 'working finished',
     async play(agent) {
       const text = `-x "two" 'lines' $(here)\nand a last word @package`;
@@ -41,6 +42,7 @@ export const turnScenarios: Scenario[] = [
   },
   {
     name: 'an interrupt while the answer streams',
+    core: true,
     statuses: 'working idle',
     async play(agent) {
       await agent.send({ say: 'On and on it goes.\n\n', endless: true });
@@ -87,6 +89,7 @@ export const turnScenarios: Scenario[] = [
   },
   {
     name: 'a prompt sent during a turn',
+    core: true,
     statuses: 'working finished',
     async play(agent) {
       const { after, open } = gate();
@@ -111,6 +114,7 @@ export const turnScenarios: Scenario[] = [
   },
   {
     name: 'a draft in the input box',
+    core: true,
     statuses: 'working finished',
     async play(agent) {
       await agent.nsq('keys', 'half', 'S-Enter', 'typed', 'Left');

@@ -22,6 +22,8 @@ export interface Exchange {
   prompt: string | undefined;
   /** The whole request, with the conversation so far and the results of tools. */
   body: string;
+  /** The texts in it that came from the user, oldest first. */
+  userTexts: string[];
   at: number;
 }
 
@@ -90,9 +92,10 @@ export class ModelServer {
 
   private nextStep(dialect: Dialect<never>, body: never): Step {
     const longestFirst = [...this.scripts.keys()].sort((a, b) => b.length - a.length);
-    const scripted = dialect.prompts(body).map((text) => longestFirst.find((known) => text.includes(known)));
+    const userTexts = dialect.prompts(body);
+    const scripted = userTexts.map((text) => longestFirst.find((known) => text.includes(known)));
     const prompt = scripted.findLast(Boolean);
-    this.exchanges.push({ prompt, body: JSON.stringify(body), at: performance.now() });
+    this.exchanges.push({ prompt, body: JSON.stringify(body), userTexts, at: performance.now() });
     const steps = this.scripts.get(prompt ?? '') ?? [];
     return (steps[0] && 'fail' in steps[0] ? steps[0] : steps.shift()) ?? { say: this.offScript };
   }

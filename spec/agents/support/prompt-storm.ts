@@ -1,0 +1,191 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { seeded } from '../../support/crashes';
+import type { Exchange } from '../../support/model/server';
+import type { Step } from '../../support/model/steps';
+import { NAME, type Subject } from './subject';
+
+const PROMPT = /Errand \d+ is yours\./g;
+const LONGEST_TURN_MS = 1500;
+const MOST_AT_ONCE = 3;
+const RECORD_LAG_MS = 500;
+// A request that was sent before a kill may be read after it.
+const KILL_TAKES_MS = 100;
+
+/** What the command said: exit 0, that the prompt is held, that the host went away, or any other refusal. */
+type Verdict = 'acknowledged' | 'held' | 'unknown' | 'withdrawn';
+
+interface Given {
+  prompt: string;
+  verdict: Verdict;
+  /** The requests that its script takes. */
+  steps: number;
+}
+
+function verdictOf({ code, stderr }: { code: number; stderr: string }): Verdict {
+  if (code === 0) return 'acknowledged';
+  if (stderr.includes('look before you send it again')) return 'unknown';
+  return stderr.includes('is held in the queue') ? 'held' : 'withdrawn';
+}
+
+/** Gives one real CLI prompts while it is disturbed at random, and holds each against the model server's log. */
+export class PromptStorm {
+  /** Every move, for the one who has to explain a fault. */
+  readonly diary: string[] = [];
+  private readonly given: Given[] = [];
+  private readonly disturbances: Record<string, number> = {};
+  /** When the CLI was killed, as `performance.now()` tells it. */
+  private readonly kills: number[] = [];
+  private readonly random: () => number;
+  private serial = 0;
+
+  constructor(
+    private readonly agent: Subject,
+    seed: number,
+  ) {
+    this.random = seeded(seed);
+  }
+
+  async blow(acknowledged: number) {
+    const { NSQ_TRACE: trace } = process.env;
+    await this.agent.launch(...(trace ? ['--env', `NSQ_TRACE=${trace}`] : []));
+    await this.agent.converse();
+    while (this.count('acknowledged') < acknowledged) {
+      const atOnce = Math.min(1 + Math.floor(this.random() * MOST_AT_ONCE), acknowledged - this.count('acknowledged'));
+      await Promise.all([...Array.from({ length: atOnce }, () => this.give()), this.disturb()]);
+      await this.recover();
+    }
+    return this.judge(await this.settle());
+  }
+
+  private count(verdict: Verdict): number {
+    return this.given.filter((each) => each.verdict === verdict).length;
+  }
+
+  private pick<T>(...choices: T[]): T {
+    return choices[Math.floor(this.random() * choices.length)];
+  }
+
+  private note(text: string, atMs = Date.now()): void {
+    this.diary.push(`${new Date(atMs).toISOString().slice(11, 23)} ${text}`);
+  }
+
+  private async nsq(...args: string[]) {
+    this.note(`> ${args.join(' ')}`);
+    const ran = await this.agent.box.try(args);
+    this.note(`< ${args.join(' ')}: ${ran.code} ${ran.stderr.trim()} ${ran.stdout.replace(/\s+/g, ' ').trim()}`);
+    return ran;
+  }
+
+  private async give(): Promise<void> {
+    const { model, box } = this.agent;
+    const lastsMs = this.random() * LONGEST_TURN_MS;
+    const slowly: Step = { say: 'One word after another.', pauseMs: lastsMs / 4 };
+    const late: Step = { say: 'At last.', after: { then: (go) => setTimeout(go, lastsMs) } as Promise<unknown> };
+    const steps = this.pick<Step[]>(
+      [{ say: 'At once.' }],
+      [slowly],
+      [late],
+      [{ read: box.write('note', 'A') }, slowly],
+    );
+    const prompt = model.script(`Errand ${++this.serial} is yours.`, ...steps);
+    // Claude Code puts an interrupted prompt back in its input box, and only --force gets past that.
+    const flag = this.pick('--force', '--force', '--when-done');
+    const verdict = verdictOf(await this.nsq('send', NAME, flag, prompt));
+    this.given.push({ prompt, verdict, steps: steps.length });
+  }
+
+  private async disturb(): Promise<void> {
+    const { box } = this.agent;
+    const moves = {
+      interrupt: () => this.nsq('interrupt', NAME),
+      restart: () => this.nsq('restart', NAME),
+      down: () => this.nsq('down'),
+      'kill -9 host': () => box.crash(),
+      'kill -9 CLI': async () => {
+        const { pid } = await box.agent(NAME);
+        if (pid) process.kill(-pid, 'SIGKILL');
+        this.kills.push(performance.now());
+      },
+    };
+    const move = this.pick('interrupt', ...Object.keys(moves), ...Array(6).fill(null));
+    // The moment of the move, not a wait for anything. Most fall early, when a prompt is on its way.
+    await delay(this.random() ** 2 * LONGEST_TURN_MS);
+    if (move === null) return;
+    this.disturbances[move] = (this.disturbances[move] ?? 0) + 1;
+    this.note(move);
+    await moves[move]();
+  }
+
+  private async recover(): Promise<void> {
+    const { box } = this.agent;
+    if (!box.host()) await this.nsq('up');
+    await expect.poll(async () => (await this.nsq('start', NAME), await box.agent(NAME)).heard).toBe(true);
+    if (this.random() < 0.5) await this.nsq('queue', NAME, '--release');
+  }
+
+  /** One more turn shows the model the whole conversation. Resolves to what is left in the queue. */
+  private async settle(): Promise<string[]> {
+    const { model, box } = this.agent;
+    const patience = ['--timeout', '300'];
+    expect((await this.nsq('wait', NAME, ...patience)).code).toBeLessThan(2);
+    await box.nsq('send', NAME, '--force', model.script('That is all.', { say: 'Good night.' }));
+    expect((await this.nsq('wait', NAME, ...patience)).code).toBeLessThan(2);
+    await this.agent.modelHears('That is all.');
+    return JSON.parse((await this.nsq('queue', NAME, '--json')).stdout).prompts;
+  }
+
+  /**
+   * A CLI asks the model before it has written the prompt down. If it is killed in between, its conversation lacks the
+   * prompt, and so nsq has kept it. Such a request is counted apart.
+   */
+  private diedWithCli({ prompt }: Given): Exchange[] {
+    const { exchanges } = this.agent.model;
+    return exchanges.filter((exchange, index) => {
+      const killedAt = this.kills.find((at) => at > exchange.at - KILL_TAKES_MS);
+      if (!exchange.body.includes(prompt) || !(killedAt - exchange.at < RECORD_LAG_MS)) return false;
+      const next = exchanges.slice(index + 1).find(({ at }) => at > killedAt + KILL_TAKES_MS);
+      const earlier = exchanges.slice(0, index).some(({ body }) => body.includes(prompt));
+      // It is missing from the next request, or is new in it.
+      return !earlier && (!next.body.includes(prompt) || next.prompt === prompt);
+    });
+  }
+
+  /** A prompt has come twice if a conversation has it twice, or if the model was set to work on it twice. */
+  private arrivals(given: Given): number {
+    const { prompt, steps } = given;
+    const forgotten = this.diedWithCli(given);
+    const exchanges = this.agent.model.exchanges.filter((exchange) => !forgotten.includes(exchange));
+    const copies = Math.max(...exchanges.map(({ body }) => body.split(prompt).length - 1));
+    const requests = exchanges.filter((exchange) => exchange.prompt === prompt).length;
+    return requests > steps ? Math.max(2, copies) : copies;
+  }
+
+  private judge(queue: string[]) {
+    for (const { at, body } of this.agent.model.exchanges) {
+      this.note(`model: ${body.match(PROMPT)?.slice(-4).join(' ')}`, performance.timeOrigin + at);
+    }
+    this.diary.sort();
+    const faults: string[] = [];
+    const outcomes = { once: 0, queued: 0, lost: 0, twice: 0, 'of those, died with CLI first': 0 };
+    for (const given of this.given) {
+      const { prompt, verdict } = given;
+      const [arrived, queued] = [this.arrivals(given), queue.filter((each) => each === prompt).length];
+      const [least, most] = { acknowledged: [1, 1], held: [1, 1], unknown: [0, 1], withdrawn: [0, 0] }[verdict];
+      const copies = arrived + queued;
+      if (copies < least || copies > most) faults.push(`${prompt} ${verdict}: arrived ${arrived}, queued ${queued}`);
+      if (verdict !== 'acknowledged') continue;
+      if (this.diedWithCli(given).length > 0) outcomes['of those, died with CLI first']++;
+      if (copies === 1) outcomes[arrived === 1 ? 'once' : 'queued']++;
+      else outcomes[copies === 0 ? 'lost' : 'twice']++;
+    }
+    const texts = new Set(this.agent.model.exchanges.flatMap(({ userTexts }) => userTexts));
+    const joined = [...texts].filter((text) => text.match(PROMPT)?.length > 1);
+    // After an interrupt, Codex itself makes one message of the prompts that waited, with a line for each.
+    const isByCodex = (text: string) => this.agent.cli.kind === 'codex' && text === text.match(PROMPT).join('\n');
+    faults.push(...joined.filter((text) => !isByCodex(text)).map((text) => `joined: ${JSON.stringify(text)}`));
+    const refused = this.given.length - this.count('acknowledged');
+    const tally = { acknowledged: this.count('acknowledged'), ...outcomes, joined: joined.length, refused };
+    return { faults, tally: { ...tally, ...this.disturbances } };
+  }
+}
