@@ -84,7 +84,8 @@ export class InputBox {
     }
     if (!this.draft.present) return this.eraseLeftover();
     if (!force) throw draftInTheWay();
-    this.erase(this.draft.lines);
+    // A CLI may have put back more than nsq has heard of.
+    this.erase(this.draft.lines + this.enteredRows);
     this.draft.clear();
   }
 
@@ -168,9 +169,12 @@ export class InputBox {
   private eraseLeftover(): void {
     const line = this.port.lineBeforeCursor() ?? '';
     const text = line.replace(/^[>❯›»]/, '').replace(/\s+/g, '');
-    if (text === '' || !this.entered.some(({ tail }) => tail.endsWith(text))) return;
+    if (text !== '' && this.entered.some(({ tail }) => tail.endsWith(text))) this.erase(this.enteredRows);
+  }
+
+  private get enteredRows(): number {
     const rows = this.entered.reduce((sum, each) => sum + each.rows, 0);
-    this.erase(Math.min(rows, MAX_ERASED_ROWS));
+    return Math.min(rows, MAX_ERASED_ROWS);
   }
 
   private erase(rows: number): void {

@@ -23,15 +23,14 @@ export const promptScenarios: Scenario[] = [
     },
   },
   {
-    name: 'an interrupt before the first token of a prompt that was sent during a turn',
+    name: 'an interrupt before the first token of prompts that were sent during a turn',
     statuses: 'working idle working finished',
     unrecorded: true,
     async play(agent) {
       const { after, open } = gate();
       await agent.modelHears(await agent.send({ say: 'The first is done.', after }));
-      const second = await agent.send({ say: 'Too late.', after: gate().after });
-      open();
-      await agent.modelHears(second);
+      await agent.send({ say: 'Too late.', after: gate().after });
+      await agent.modelHears(await agent.send({ say: 'Too late.', after: gate().after }).finally(open));
       await agent.nsq('send', '--when-done', 'This stays.');
       await agent.nsq('interrupt');
       await agent.has({ status: 'idle', queued: 1, queueHeld: true });

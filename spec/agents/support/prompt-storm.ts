@@ -8,6 +8,7 @@ import { NAME, type Subject } from './subject';
 const PROMPT = /Errand \d+ is yours\./g;
 const LONGEST_TURN_MS = 1500;
 const MOST_AT_ONCE = 3;
+const START_PATIENCE_MS = 180_000;
 const RECORD_LAG_MS = 500;
 // A request that was sent before a kill may be read after it.
 const KILL_TAKES_MS = 100;
@@ -120,7 +121,9 @@ export class PromptStorm {
   private async recover(): Promise<void> {
     const { box } = this.agent;
     if (!box.host()) await this.nsq('up');
-    await expect.poll(async () => (await this.nsq('start', NAME), await box.agent(NAME)).heard).toBe(true);
+    // The host may not have seen yet that the CLI is dead.
+    const isBack = async () => (await this.nsq('start', NAME)).code === 0 && (await box.agent(NAME)).heard;
+    await expect.poll(isBack, { interval: 500, timeout: START_PATIENCE_MS }).toBe(true);
     if (this.random() < 0.5) await this.nsq('queue', NAME, '--release');
   }
 

@@ -310,6 +310,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
     const over = this.hasReports ? !this.port.summary().turnRunning : this.stopsSinceQueued > 1;
     if (over) return this.turns.stopExpecting();
     this.isDequeuedTurn = true;
+    // The line that tells of an interrupt of the turn before may still follow.
+    this.promptId = undefined;
     this.unanswered = null;
     this.turnEnd.workGoesOn();
     // After an Escape before the first token, this is the only sign that the turn before it has ended.

@@ -111,7 +111,7 @@ export class CodexDriver extends CliDriver<string> {
     const keys =
       answer.type === 'no' && request.kind === 'question'
         ? this.dismissal()
-        : keysFor(request, answer, this.approvalKeys);
+        : keysFor(request, answer, this.approvalKeys, this.box.keys.submit[0]);
     const entry = await this.answerByKeys(request, keys, KEY_DELAYS, settlement);
     if (feedback) this.turns.queue();
     if (answer.type === 'no') this.refused(entry);

@@ -50,7 +50,12 @@ export function callKey({ agent_id, tool_name, tool_input }: Hook): string {
 }
 
 /** What to press, or to paste, in the dialog of that request. */
-export function keysFor({ kind, format, questions }: Request, answer: Answer, approval: ApprovalKeys): DialogKey[] {
+export function keysFor(
+  { kind, format, questions }: Request,
+  answer: Answer,
+  approval: ApprovalKeys,
+  submit: Chord = ['Enter'],
+): DialogKey[] {
   switch (answer.type) {
     case 'yes':
       return kind === 'plan' ? ['1'] : (approval.approve[0] ?? ['1']);
@@ -62,7 +67,7 @@ export function keysFor({ kind, format, questions }: Request, answer: Answer, ap
       return answer.replies.flatMap((reply, index) => {
         if ('options' in reply) return [String(reply.options[0])];
         // The row after the options is "None of the above", and Tab opens its notes.
-        return [...(questions[index]?.options ?? []).map(() => 'Down'), 'Tab', { paste: reply.text }, 'Enter'];
+        return [...(questions[index]?.options ?? []).map(() => 'Down'), 'Tab', { paste: reply.text }, ...submit];
       });
   }
 }
