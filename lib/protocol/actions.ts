@@ -51,7 +51,7 @@ export const actions = {
   search: { keys: ['/'], help: 'Search the scrollback', group: 'Review', looks: true },
   paste: { keys: [']'], help: 'Paste what was last copied', group: 'Review' },
   history: { keys: ['v'], help: 'Read the conversation', group: 'Review' },
-  diff: { keys: ['g'], help: 'Read all that it changed', group: 'Review' },
+  diff: { keys: ['g'], help: 'Review its changes', group: 'Review', looks: true },
 
   commit: { keys: ['C'], help: 'Commit its work', group: 'Git' },
   merge: { keys: ['G'], help: 'Merge its worktree', group: 'Git' },

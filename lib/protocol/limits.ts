@@ -14,6 +14,7 @@ export const LIMITS = {
   // macOS has 511 PTYs for the whole machine.
   panes: 256,
   nameLength: 64,
+  comments: 200,
   queuedPrompts: 100,
   // Of dangerous mode with a deadline.
   deadlineMs: 30 * 86_400_000,

@@ -186,15 +186,16 @@ export class Workspace {
     return this.state.dialogs.includes(dialog);
   }
 
-  openPopup(program: Program, title: string): void {
+  openPopup(program: Program, title: string, kind: Popup['kind'], onExit?: () => void): void {
     if (this.terminal.scope.closed) return;
     this.closePopup();
     const pane = this.session.newPopupPane(popupRect(this.terminal.size));
     this.popupPane = pane;
-    this.apply({ type: 'popup-opened', pane, title });
+    this.apply({ type: 'popup-opened', pane, title, kind });
     pane.exited.listen((code) => {
-      if (code !== 0) this.say(`The pager failed: ${pane.text(1) || `exit code ${code}`}`, true);
+      if (code !== 0) this.say(`The ${kind} failed: ${pane.text(1) || `exit code ${code}`}`, true);
       this.closePopup();
+      onExit?.();
     });
     pane.spawn(program);
   }

@@ -65,7 +65,16 @@ export async function setStage(box: Sandbox): Promise<string> {
       ],
     },
     { all: [{ say: 'Now the tests.' }, { run: 'node --test' }] },
-    spoken('The total is right now, and the test passes.'),
+    spoken('The total is right now, and the test passes. To review it: Ctrl+] then g. There, c comments and s sends.'),
+  );
+  // Whatever the comment says, the answer to it goes too far, so that there is something to undo.
+  model.script(
+    'I reviewed your changes.',
+    {
+      write: join(shop, 'cart.js'),
+      content: FIXED_CART.replace('(net - discount) * TAX', 'Math.max(0, net - discount)'),
+    },
+    spoken('The total cannot go below zero now, but I dropped the tax. To undo that: Ctrl+] then g, then u.'),
   );
   const document = model.script(
     'Document how totals work',

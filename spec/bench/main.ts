@@ -10,10 +10,11 @@ import { ALONE } from './alone';
 import { hooks } from './hooks';
 import { type Multiplexer, nsq, tmux, zellij } from './multiplexers';
 import { HEADING, rowsOf } from './report';
+import { review } from './review';
 import { Run } from './run';
 import type { Samples, Work } from './work';
 
-const WORK = [...AGAINST_PEERS, ...ALONE, hooks];
+const WORK = [...AGAINST_PEERS, ...ALONE, review, hooks];
 const text = { type: 'string' } as const;
 const { values: flags } = parseArgs({
   options: { only: text, runs: text, tmux: text, zellij: text, alone: { type: 'boolean' } },

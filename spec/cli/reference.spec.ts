@@ -6,6 +6,8 @@ import { parseConfig } from '../../lib/config/parse';
 import { LIMITS } from '../../lib/protocol/limits';
 import { currentMoment } from '../../lib/lifetime/clock';
 import { describeRecord, readRecord } from '../../lib/session/agent/record';
+import { keyLabel } from '../../lib/ui/input/keymap';
+import { REVIEW_KEYS } from '../../lib/ui/review/keys';
 import { sandbox } from '../support/sandbox';
 
 const page = (name: string) => readFileSync(`docs/${name}.md`, 'utf8');
@@ -24,6 +26,11 @@ describe('the manual', () => {
         .sort(),
     ]);
     expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(real));
+  });
+
+  it('has a row for each key of a review', () => {
+    const rowOf = ({ keys, help }) => `| \`${keys.slice(0, 2).map(keyLabel).join('` `')}\` | ${help} |`;
+    expect(REVIEW_KEYS.map(rowOf).filter((row) => !page('keys').includes(row))).toEqual([]);
   });
 
   it('names every field of an agent', () => {
@@ -50,6 +57,7 @@ describe('the manual', () => {
       messageBytes: 'A message on the socket',
       panes: 'Panes in a session',
       nameLength: 'A name',
+      comments: 'Comments that wait for one agent',
       queuedPrompts: 'Prompts in one queue',
       deadlineMs: 'A deadline',
     };

@@ -5,8 +5,8 @@ import { describe, expect, it } from 'vitest';
 import { escapeStreams } from '../support/escape-streams';
 import { needs } from '../support/needs';
 import { recording, RECORDINGS } from '../support/recordings';
-import { makeRepository } from '../support/repository';
 import { NSQ, type Sandbox, sandbox } from '../support/sandbox';
+import { standInSandbox } from '../support/stand-in';
 import { bareTerminal, expectSameLooks, looks, writeNow } from '../support/screens';
 import { LEADER } from '../support/user-terminal';
 
@@ -161,14 +161,14 @@ describe('in a real terminal', () => {
   });
 
   it('the pager opens over the panes, and closes when it exits', async () => {
-    const box = sandbox({ PAGER: 'paged' });
+    const box = standInSandbox({ PAGER: 'paged' });
     box.script('paged', 'cat; echo "size $(stty size </dev/tty)"; read line </dev/tty');
-    makeRepository(box, { 'old.txt': 'old' });
-    await box.run('--worktree', '--name', 'api', '--', 'sh', '-c', 'echo fresh > new.txt; echo written; exec cat');
+    await box.run('claude', '--name', 'api', 'SAY written');
+    await box.nsq('wait', 'api');
     const terminal = box.open();
     await terminal.until('written');
-    terminal.command('g');
-    await terminal.until(/^\+fresh[^]*size 35 120[^]*PAGER {2}api: diff/m);
+    terminal.command('v');
+    await terminal.until(/SAY written[^]*size 35 120[^]*PAGER {2}api: history/);
     terminal.type('\r');
     await terminal.until(/written[^]*PANE/);
   });

@@ -1,5 +1,8 @@
 // All that the host can be asked, by a key, a click or a shell command. A new file of calls needs one line here.
 export { answer } from './answer';
+export { comment, markSeen, reviewNotes, sendComments } from './comments';
+export { editor } from './editor';
+export { putHunkBack, revertHunk } from './hunks';
 export { guest } from './guest';
 export { detach, down, focus, up } from './host';
 export { explain, find, history, last, list, log, peek } from './inspection';

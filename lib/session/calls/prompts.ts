@@ -22,7 +22,7 @@ interface Queued {
 }
 
 /** Queues for none if one has no room. */
-function queueForAll(agents: Agent[], prompt: string): Queued[] {
+export function queueForAll(agents: Agent[], prompt: string): Queued[] {
   const full = agents.find(({ info }) => info.queued >= LIMITS.queuedPrompts);
   if (full) {
     const cause = `${full.name} has ${LIMITS.queuedPrompts} prompts queued, which is the limit.`;

@@ -10,14 +10,14 @@ import { accessFor } from './worktrees';
 
 export const optionalTurn = z.optional(z.union([count, z.literal('last')]));
 
-const scopeArgs = { agent: z.string(), turn: optionalTurn, since: optionalText };
+export const scopeArgs = { agent: z.string(), turn: optionalTurn, since: optionalText };
 
 function checkCheckpoint(text: string): void {
   if (!isCheckpoint(text))
     throw wrongUsage(`"${plainLine(text, 90)}" is not a checkpoint. An undo or a redo prints one.`);
 }
 
-function checkScope({ turn, since }: { turn?: unknown; since?: string }): void {
+export function checkScope({ turn, since }: { turn?: unknown; since?: string }): void {
   if (since === undefined) return;
   if (turn !== undefined) throw wrongUsage('Ask for one turn or for what is new since a checkpoint, and not for both.');
   if (since !== 'review') checkCheckpoint(since);

@@ -106,7 +106,7 @@ export function streamPatch(
   });
 }
 
-export async function patchAsText(comparison: Comparison, binary: boolean): Promise<string> {
+export async function patchAsBytes(comparison: Comparison, binary: boolean): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   await streamPatch(comparison, binary, (bytes) => {
@@ -115,5 +115,9 @@ export async function patchAsText(comparison: Comparison, binary: boolean): Prom
     if (size <= TEXT_LIMIT_BYTES) return;
     throw new Refusal('too-large', 'The diff is too large to show. Send it to a file from a shell.');
   });
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(chunks);
+}
+
+export async function patchAsText(comparison: Comparison, binary: boolean): Promise<string> {
+  return (await patchAsBytes(comparison, binary)).toString();
 }

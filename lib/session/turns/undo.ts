@@ -55,7 +55,7 @@ const shown = (names: Iterable<RawName>): string => listed([...names].map(fromRa
 const isBusy = ({ inTurn, launch, turn }: Agent): boolean =>
   (inTurn && turn?.source === 'cli') || launch?.summary.turnExpected === true;
 
-function refuseInTurn(agent: Agent): void {
+export function refuseInTurn(agent: Agent): void {
   const { name } = agent;
   if (isBusy(agent)) throw new Refusal('undo-in-turn', `${name} is in the middle of a turn.`, { agent: name });
 }

@@ -12,6 +12,7 @@ import { Confirm } from '../dialogs/confirm';
 import { Prompt } from '../dialogs/prompt';
 import { Inbox } from '../dialogs/inbox';
 import { askToRemove } from '../dialogs/remove';
+import { openReview } from '../review/keys';
 import type { Workspace } from '../workspace';
 
 /** The request of the last frame, which may be older than the agent's. */
@@ -91,9 +92,9 @@ const changeQueue =
     );
   };
 
-async function openPager(workspace: Workspace, agent: AgentInfo, subject: 'history' | 'diff'): Promise<void> {
-  const program = await workspace.calls.make('pager', { agent: agent.id, subject });
-  workspace.openPopup(program, `${agent.name}: ${subject}`);
+async function openHistory(workspace: Workspace, agent: AgentInfo): Promise<void> {
+  const program = await workspace.calls.make('pager', { agent: agent.id, subject: 'history' });
+  workspace.openPopup(program, `${agent.name}: history`, 'pager');
 }
 
 export const agentActions = {
@@ -132,6 +133,6 @@ export const agentActions = {
       workspace.calls.makeAndShow('set', { agent: agent.id, name: name.trim() }, options);
     workspace.open(new Prompt(workspace, { title: `Rename ${agent.name}`, initial: agent.name }, rename));
   },
-  history: ({ workspace, agent }) => workspace.holdInputFor(openPager(workspace, agent, 'history')),
-  diff: ({ workspace, agent }) => workspace.holdInputFor(openPager(workspace, agent, 'diff')),
+  history: ({ workspace, agent }) => workspace.holdInputFor(openHistory(workspace, agent)),
+  diff: ({ workspace, agent }) => openReview(workspace, agent),
 } satisfies Partial<Record<ActionName, ActionHandler>>;

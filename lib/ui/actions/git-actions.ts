@@ -79,16 +79,23 @@ const askToUpdate: GitAction = (workspace, { id, name, branch, landing }) => {
 };
 
 const inWorktree =
-  (action: GitAction): ActionHandler =>
-  ({ workspace, agent }) => {
+  (action: GitAction): GitAction =>
+  (workspace, agent) => {
     if (!agent.worktree) throw noWorktree(agent);
     action(workspace, agent);
   };
 
-export const gitActions = {
+export const landWork = {
   commit: inWorktree(askToCommit),
   merge: inWorktree(askToMerge),
   push: inWorktree(askToPush),
   update: inWorktree(askToUpdate),
+};
+
+export const gitActions = {
+  commit: ({ workspace, agent }) => landWork.commit(workspace, agent),
+  merge: ({ workspace, agent }) => landWork.merge(workspace, agent),
+  push: ({ workspace, agent }) => landWork.push(workspace, agent),
+  update: ({ workspace, agent }) => landWork.update(workspace, agent),
   worktrees: ({ workspace }) => workspace.open(new Worktrees(workspace)),
 } satisfies Partial<Record<ActionName, ActionHandler>>;

@@ -43,6 +43,7 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
         .filter(Boolean)
         .join('\n');
     case 'send':
+    case 'sendComments':
       return sendingText(call.result, keymap);
     case 'queue':
       return `${call.args.change === 'clear' ? 'Cleared' : 'Released'} ${counted(call.agent?.queued ?? 0, 'queued prompt')}.`;
@@ -60,6 +61,14 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
       return settingText(call.result, keymap);
     case 'remove':
       return removalText(call.result, keymap);
+    case 'revertHunk':
+      return `Reverted a hunk of ${call.result.path}. X puts it back.`;
+    case 'putHunkBack':
+      return `Put back a hunk of ${call.result.path}.`;
+    case 'undo':
+      return `Undid turn ${call.result.turn}, in ${counted(call.result.files.length, 'file')}. U puts it back.`;
+    case 'redo':
+      return `Redid turn ${call.result.turn}, in ${counted(call.result.files.length, 'file')}.`;
     case 'commit':
       return commitText(call.result);
     case 'push':
@@ -72,6 +81,8 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
       return `Restored ${call.result.name}, on the branch ${call.result.branch}.`;
     case 'merge':
       return call.result.summary;
+    case 'keep':
+      return `${call.result.merged.summary}\nIts rivals are in the trash: ${keymap.label('worktrees')} shows it.`;
     case 'tile':
       return `Tiling: ${call.result.tiling}.`;
     case 'moveToTab':

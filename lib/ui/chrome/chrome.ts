@@ -75,12 +75,13 @@ function renderPanel({ rect, lines, border }: Panel, light: boolean): Uint32Arra
   const box = new Box({ screen, parent: screen, left: 0, top: 0, width: rect.cols, height: rect.rows, ...framed });
   box.render();
 
-  const write = (spans: Span[], left: number, y: number, width: number, selected: boolean): void => {
+  const write = (spans: Span[], left: number, y: number, width: number, selectedFrom: number | null): void => {
+    const selected = selectedFrom !== null;
     const row = screen.lines[y]!;
     let x = left;
     const plain = spans.map(([text, role]): Span => [plainText(text).replace(/[\t\n]/g, ' '), role]);
     for (const [text, role = 'plain'] of selected ? spread(plain, [], width) : clip(plain, width)) {
-      const attributes = box.sattr(styleOf(role, selected, light));
+      const attributes = box.sattr(styleOf(role, selected && x - left >= selectedFrom, light));
       for (const glyph of glyphsOf(text)) {
         row[x++] = [attributes, glyph.text];
         if (glyph.width === 2) row[x++] = [attributes, ''];
@@ -88,9 +89,9 @@ function renderPanel({ rect, lines, border }: Panel, light: boolean): Uint32Arra
     }
   };
   const width = Math.max(0, rect.cols - box.iwidth);
-  if (border?.title) write([[` ${border.title} `, 'strong']], 1, 0, width, false);
-  lines.slice(0, Math.max(0, rect.rows - box.iheight)).forEach(({ spans, selected = false }, index) => {
-    write(spans, box.ileft, box.itop + index, width, selected);
+  if (border?.title) write([[` ${border.title} `, 'strong']], 1, 0, width, null);
+  lines.slice(0, Math.max(0, rect.rows - box.iheight)).forEach(({ spans, selected, selectedFrom = 0 }, index) => {
+    write(spans, box.ileft, box.itop + index, width, selected ? selectedFrom : null);
   });
   return screen.lines.map(cellsOf);
 }

@@ -8,6 +8,8 @@ export type Span = readonly [text: string, role?: Role];
 export interface Line {
   spans: Span[];
   selected?: boolean;
+  /** The column at which its selection begins. */
+  selectedFrom?: number;
 }
 
 const TAB_WIDTH = 4;

@@ -34,6 +34,7 @@ function placeAndHints(workspace: Workspace): [place: string, hints: Hint[]] {
   const hint = ([action, does]: [ActionName, string]): Hint => [keymap.label(action), does];
   const leader = keyLabel(keymap.leader);
   if (dialog) return [dialog.name, dialog.hints()];
+  if (popup?.kind === 'editor') return ['editor', []];
   if (popup)
     return [
       'pager',

@@ -32,6 +32,8 @@ const LOOKS = {
   alarm: { colour: AMBER, bold: true, inverse: true },
   bad: { colour: RED },
   danger: { colour: RED, bold: true },
+  addedWord: { colour: GREEN, inverse: true },
+  removedWord: { colour: RED, inverse: true },
   field: { underline: true },
 } satisfies Record<string, Look>;
 

@@ -18,6 +18,8 @@ export interface Dialog {
   readonly name: string;
   /** The widest that its text should be. */
   readonly maxCols: number;
+  /** It stays in sight behind the dialogs that open over it. */
+  readonly fillsScreen?: boolean;
   /** What it has asked the host for. Closing the dialog by key cancels that. */
   readonly submission?: { readonly running: boolean; cancel(): void };
   hints(): Hint[];
@@ -25,9 +27,12 @@ export interface Dialog {
   content(room: Size): DialogContent;
   /** Escape and Ctrl+C close a dialog without reaching it. */
   key(key: Keystroke): void;
+  /** True if it had something smaller than itself for that key to end, such as a selection. */
+  escape?(): boolean;
   paste?(text: string): void;
   scroll?(lines: number): void;
-  click?(line: number): void;
+  click?(line: number, column: number): void;
+  drag?(line: number, column: number): void;
   /** The session has changed. */
   follow?(): void;
   closed?(): void;

@@ -4,6 +4,7 @@ import type { Reply } from '../../status/types';
 import { answerAfterAsking, answerArgs, sendAnswer } from './answers';
 import { type Hint, type Line, line, paragraph, spread } from '../chrome/spans';
 import { hotkey } from '../input/keymap';
+import { openReview } from '../review/keys';
 import type { Workspace } from '../workspace';
 import { Prompt } from './prompt';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
@@ -52,7 +53,9 @@ export class Inbox implements Dialog {
             ['t', 'no, and why'],
           ];
     const scroll: Hint = [this.reading?.position ? 'Space' : '', 'more'];
-    return this.reading ? [scroll, ...own, ['Enter', 'pane'], ['j k', 'item'], ['Esc', 'close']] : [['Esc', 'close']];
+    return this.reading
+      ? [scroll, ...own, ['Enter', 'pane'], ['g', 'review'], ['j k', 'item'], ['Esc', 'close']]
+      : [['Esc', 'close']];
   }
 
   follow(): void {
@@ -97,6 +100,7 @@ export class Inbox implements Dialog {
     const { reading, items, workspace } = this;
     const step = { j: 1, Down: 1, Tab: 1, k: -1, Up: -1, 'S-Tab': -1 }[name];
     if (name === 'q') return workspace.close(this);
+    if (reading && name === 'g') return openReview(workspace, reading.item.agent);
     if (!reading || reading.scroller.page(name)) return;
     if (step)
       return this.select(items.at((items.findIndex((item) => item.key === reading.item.key) + step) % items.length));

@@ -45,8 +45,19 @@ function previewLines(preview: Preview, width: number, wayOut: string): Line[] {
   ];
 }
 
+interface MergeOptions {
+  /** The names of the rivals that go to the trash once it is merged. */
+  rivals?: string[];
+  onClose?: () => void;
+}
+
 /** Shows what a merge would land and where, and lands it on `y`. */
-export function askToMerge(workspace: Workspace, { id: agent, name }: Subject, onClose?: () => void): void {
+export function askToMerge(
+  workspace: Workspace,
+  { id: agent, name }: Subject,
+  { rivals, onClose }: MergeOptions = {},
+): void {
+  const call = rivals ? 'keep' : 'merge';
   const preview = new Lookup<Preview>(workspace);
   const message = new TextField();
   const into = new TextField();
@@ -62,13 +73,13 @@ export function askToMerge(workspace: Workspace, { id: agent, name }: Subject, o
   const look = (): void => {
     if (previewed === JSON.stringify(options())) return;
     previewed = JSON.stringify(options());
-    preview.start((call) => workspace.calls.make('mergePreview', { agent, ...options() }, call));
+    preview.start((given) => workspace.calls.make('mergePreview', { agent, ...options() }, given));
   };
   look();
   workspace.open(
     new Decision(workspace, {
-      name: 'merge',
-      title: `Merge ${name}?`,
+      name: call,
+      title: rivals ? `Merge ${name}, and send ${rivals.join(', ')} to the trash?` : `Merge ${name}?`,
       body: (width) => (preview.value ? previewLines(preview.value, width, wayOut) : preview.lines(width)),
       fields: [
         { label: 'Message', field: message, placeholder: () => preview.value?.message ?? '' },
@@ -77,8 +88,8 @@ export function askToMerge(workspace: Workspace, { id: agent, name }: Subject, o
       ticks: [squash],
       onChange: look,
       isReady: () => preview.value?.conflicts.length === 0,
-      submit: (call) =>
-        workspace.calls.makeAndShow('merge', { agent, message: message.text.trim() || undefined, ...options() }, call),
+      submit: (given) =>
+        workspace.calls.makeAndShow(call, { agent, message: message.text.trim() || undefined, ...options() }, given),
       onClose() {
         preview.cancel();
         onClose?.();

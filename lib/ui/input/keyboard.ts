@@ -44,8 +44,9 @@ export class Keyboard {
   key(key: Keystroke): void {
     const { workspace } = this;
     const { dialog } = workspace;
-    if (!dialog && workspace.keymap.isLeader(key)) return this.leaderKey(key);
+    if (!dialog && workspace.popup?.kind !== 'editor' && workspace.keymap.isLeader(key)) return this.leaderKey(key);
     if (dialog && closesDialog(key)) {
+      if (dialog.escape?.()) return workspace.redraw();
       workspace.close(dialog);
       return dialog.submission?.cancel();
     }

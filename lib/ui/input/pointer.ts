@@ -62,9 +62,13 @@ export class Pointer {
 
   private inDialog(mouse: Mouse, { dialog: panel }: Scene): void {
     const dialog = this.workspace.dialog!;
-    if (mouse.action !== 'press' || !panel) return;
-    if (isWheel(mouse)) dialog.scroll?.(wheelStep(mouse) * WHEEL_LINES);
-    else if (contains(panel.rect, mouse.x, mouse.y)) dialog.click?.(mouse.y - panel.rect.y - BORDER_INSET.y);
+    if (!panel) return;
+    const line = mouse.y - panel.rect.y - BORDER_INSET.y;
+    const column = mouse.x - panel.rect.x - BORDER_INSET.x;
+    if (mouse.action === 'move' && mouse.button === BUTTON.left && dialog.drag) dialog.drag(line, column);
+    else if (mouse.action !== 'press') return;
+    else if (isWheel(mouse)) dialog.scroll?.(wheelStep(mouse) * WHEEL_LINES);
+    else if (contains(panel.rect, mouse.x, mouse.y)) dialog.click?.(line, column);
     this.workspace.redraw();
   }
 

@@ -114,6 +114,7 @@ export function buildScene(workspace: Workspace, size: Size, sidebar: Sidebar): 
   const scene = emptyScene(workspace, size);
   const { tabs, status } = scene.regions;
   const { dialog } = workspace;
+  const backdrop = workspace.state.dialogs.findLast(({ fillsScreen }) => fillsScreen);
   const part = (add: () => void): void => {
     try {
       add();
@@ -123,7 +124,7 @@ export function buildScene(workspace: Workspace, size: Size, sidebar: Sidebar): 
   };
   if (workspace.popup) {
     scene.slots.push({ id: null, pane: workspace.popup.pane, rect: popupRect(size), copy: undefined, focused: true });
-  } else {
+  } else if (!backdrop) {
     part(() => addPanes(scene, workspace));
     part(() => addSidebar(scene, workspace, sidebar));
     part(() => {
@@ -132,6 +133,7 @@ export function buildScene(workspace: Workspace, size: Size, sidebar: Sidebar): 
       scene.beside.push({ rect: tabs, lines: [bar.line] });
     });
   }
+  if (backdrop && backdrop !== dialog) part(() => scene.over.push(dialogPanel(backdrop, popupRect(size))));
   if (dialog) part(() => scene.over.push((scene.dialog = dialogPanel(dialog, popupRect(size)))));
   let covered = dialog !== undefined;
   part(() => {

@@ -31,7 +31,7 @@ export type WorkspaceEvent =
   | { type: 'copy-mode-ended'; mode: CopyMode }
   | { type: 'text-copied'; text: string }
   | { type: 'sidebar-toggled' }
-  | { type: 'popup-opened'; pane: PaneView; title: string }
+  | { type: 'popup-opened'; pane: PaneView; title: string; kind: 'pager' | 'editor' }
   | { type: 'popup-closed' };
 
 /** One feature of the workspace: its slice of the state, and every rule about it. */

@@ -163,7 +163,10 @@ export class FakeSession {
   /** All but those of the layout. */
   readonly calls: [string, unknown][] = [];
   /** What the host answers to a call, where an outcome will not do. */
-  readonly answers: Record<string, (args, options: CallOptions) => unknown> = {};
+  readonly answers: Record<string, (args, options: CallOptions) => unknown> = {
+    reviewNotes: () => ({ comments: [], seenFiles: [] }),
+    changes: () => ({ scope: 'everything', turn: null, files: [], patch: '' }),
+  };
   /** What each pane's program has been sent. */
   readonly received: Record<string, string> = {};
   warning: string | null = null;

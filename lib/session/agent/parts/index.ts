@@ -12,5 +12,6 @@ export { permissions } from './permissions';
 export { pullRequest } from './pull-request';
 export { queue } from './queue';
 export { rivalry } from './rivalry';
+export { review } from './review';
 export { task } from './task';
 export { undoNote } from './undo-note';

@@ -34,11 +34,19 @@ export function noteOf({ untoldUndos }: UndoNote): string | null {
 }
 
 /** The undos and redos that the agent does not know of. It would otherwise build on work that is gone. */
-export const undoNote: Part<UndoNote, Restored | { type: 'note-told'; note: string }> = {
+export const undoNote: Part<
+  UndoNote,
+  Restored | { type: 'hunk-restored'; path: string } | { type: 'note-told'; note: string }
+> = {
   schema,
   on(slice, event) {
     if (event.type === 'note-told') {
       return { untoldUndos: slice.untoldUndos.filter(({ text }) => !event.note.includes(text)) };
+    }
+    if (event.type === 'hunk-restored') {
+      const text = `The user took out or put back a part of your changes to ${JSON.stringify(plainLine(event.path))}.`;
+      const others = slice.untoldUndos.filter((undo) => undo.text !== text);
+      return { untoldUndos: [...others, { number: 0, undoes: true, text }] };
     }
     if (event.type !== 'turn-restored' || event.paths.length === 0) return slice;
     const others = slice.untoldUndos.filter(({ number }) => number !== event.number);
