@@ -33,6 +33,8 @@ const TRANSCRIPT_LAG_MS = 1000;
 const FIRST_REPORT_WITHIN_MS = 1500;
 // Time for the transcript to say that a command does not exist.
 const COMMAND_VERDICT_MS = 400;
+// A prompt that has been submitted leads to a hook well within this.
+const SUBMIT_AGAIN_AFTER_MS = 2000;
 const ONLY_SHELLS = /^\d+ shells? still running$/;
 const KEY_DELAYS = { afterTypingMs: 2500, afterOpeningMs: 1000 };
 
@@ -65,6 +67,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
   private readonly firstReport = new Timer(this.port.scope);
+  private readonly secondSubmit = new Timer(this.port.scope);
   private subagents = new Set<string | undefined>();
   private promptId: string | undefined;
   /** The prompt that Escape would put back in the input box, until the model has begun to answer it. */
@@ -83,6 +86,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     this.hookHeard();
     if (hook.agent_id === undefined) this.conversationsHeard.add(hook.session_id);
     this.stillness.cancel();
+    this.secondSubmit.cancel();
     this.transcript.expectLines();
     if (hook.hook_event_name === 'PostModelSwitch') return this.modelSwitched(hook);
     // On a resume, the folder in SessionStart is not yet the conversation's.
@@ -137,6 +141,16 @@ export class ClaudeDriver extends CliDriver<Asking> {
     super.output();
     this.turnEnd.output();
     if (this.stillness.pending) this.awaitStillness();
+  }
+
+  /** The versions that send no reports drop the key that comes with their first paste, and the prompt stays in the box. */
+  protected override enter(prompt: string): void {
+    super.enter(prompt);
+    if (this.hasReports || this.busy || isCommand(prompt)) return;
+    this.secondSubmit.set(SUBMIT_AGAIN_AFTER_MS, () => {
+      const isUntouched = !this.box.draft.present && this.port.summary().ready;
+      if (isUntouched && this.receipts.awaits(prompt)) this.box.press(this.box.keys.submit[0] ?? []);
+    });
   }
 
   protected override readKeys(): Promise<KeyBindings> {
