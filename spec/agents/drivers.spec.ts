@@ -210,6 +210,15 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   if (kind === 'claude') {
+    it('presses Enter once more for a version with no reports that has dropped the first', async () => {
+      const agent = await started(kind);
+      agent.on('SessionStart');
+      await pass(2000);
+      void agent.driver.submit('Go', false);
+      await pass(5000);
+      expect(agent.typed.slice(1)).toEqual(['Enter', 'Enter']);
+    });
+
     it('shows no turn for a command that is over in a moment, and one for a command that is not', async () => {
       const agent = await started(kind);
       agent.on('SessionStart');
