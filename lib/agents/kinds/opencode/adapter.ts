@@ -7,7 +7,7 @@ import { history, isOpenCode2 } from './export';
 import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './settings';
 
 // The oldest that has been run with the plugin.
-const OLDEST_VERSION = '1.14.34';
+const OLDEST_VERSION = '1.15.0';
 const BYPASS: Flags = { '--auto': 'switch', '--yolo': 'switch', '--dangerously-skip-permissions': 'switch' };
 const CHOICE_OF_SERVER: Flags = { '--standalone': 'switch', '--server': 'value' };
 
