@@ -4,7 +4,14 @@ import { inert, INERT_DIFF } from './inert';
 import type { TreePair } from './patch';
 import type { WorktreeRecord } from './records';
 import { baseOf, findTarget } from './target';
-import { setIndexEntries, treeOfFiles, untrackedIn, withScratchIndex, withScratchObjects } from './uncommitted';
+import {
+  hideLagging,
+  setIndexEntries,
+  treeOfFiles,
+  untrackedIn,
+  withScratchIndex,
+  withScratchObjects,
+} from './uncommitted';
 
 export interface Changes {
   files: string[];
@@ -41,6 +48,7 @@ export function changesSince(git: Git, base: string, copied: readonly string[]):
     const { files } = await untrackedIn(scratch, copied);
     // An entry with no saved size and time makes git read the file itself, whatever object it names.
     const entries = files.map((name) => `100644 ${'1'.repeat(base.length)}\t${name}`);
+    await hideLagging(scratch);
     await setIndexEntries(scratch, entries);
     return parseCounts(
       await scratch.configured({ 'diff.autoRefreshIndex': 'true' }).text('diff', ...COUNTS, base, '--'),

@@ -2,6 +2,7 @@ import { Refusal } from '../errors/refusal';
 import { plainLine } from '../text/plain';
 import { fromRawName } from './files';
 import { complaint, type Git } from './git';
+import { refuseDivergedSubmodules } from './lagging-submodules';
 import { refuseIfBusy } from './repository';
 import { stageAll, untrackedIn } from './uncommitted';
 
@@ -33,6 +34,7 @@ export async function commitAll(
   suggested: string,
 ): Promise<Committed> {
   await refuseIfBusy(git, 'merge');
+  await refuseDivergedSubmodules(git);
   await stageAll(git, copied);
   const leftOut = (await untrackedIn(git, copied)).repositories.map(fromRawName);
   const branch = await git.branch();

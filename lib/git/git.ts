@@ -207,8 +207,13 @@ export class Git {
   }
 }
 
-export function complaint({ stdout, stderr }: GitResult): string {
-  return plainText((stderr.toString().trim() || stdout.toString().trim()).slice(-COMPLAINT_LENGTH));
+/** The end of a program's output, as text to show. */
+export function lastWords(output: Buffer): string {
+  return plainText(output.toString().trim().slice(-COMPLAINT_LENGTH));
+}
+
+export function complaint({ code, stdout, stderr }: GitResult): string {
+  return lastWords(stderr) || lastWords(stdout) || `It exited with ${code} and printed nothing, as a failing hook may.`;
 }
 
 export function gitFailure([command]: string[], result: GitResult): Refusal {

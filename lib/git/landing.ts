@@ -2,11 +2,11 @@
 // none of the repository's code, and write nothing into it.
 import type { Landing } from '../protocol/agent-info';
 import { type Changes, changesSince } from './changes';
+import { openConflicts } from './conflicts';
 import { fromRawName } from './files';
 import type { Git } from './git';
 import { inert } from './inert';
 import type { WorktreeRecord } from './records';
-import { filesWithMarkers } from './repository';
 import { baseOf, findTarget, type Target, tipsOf } from './target';
 import { hasChangesOf, privateCommit, trialMerge } from './trees';
 import { treeOfFiles, withScratchObjects } from './uncommitted';
@@ -64,9 +64,10 @@ export async function standingOf(anyGit: Git, record: WorktreeRecord): Promise<{
     landing: { state, ahead, behind, conflicts },
   });
 
-  // An update has left them, and a trial merge would take them for text.
-  const marked = await filesWithMarkers(git);
-  if (marked.length > 0) return standing('conflicts', marked.slice(0, CONFLICTS_KEPT));
+  // An update has left them, and a trial merge would take them for the agent's work.
+  const { marked, unmarked } = await openConflicts(git);
+  const open = [...marked, ...unmarked];
+  if (open.length > 0) return standing('conflicts', open.slice(0, CONFLICTS_KEPT));
   if (changes.files.length === 0) return standing(ahead === 0 && (await hasEverCommitted(git)) ? 'merged' : 'empty');
   const hasMoved = target !== null && tipsOf(target).some((tip) => tip !== base);
   const trial = hasMoved ? await tryLanding(git, record, target, base) : [];

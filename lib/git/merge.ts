@@ -4,14 +4,17 @@ import { Refusal } from '../errors/refusal';
 import { counted } from '../text/count';
 import { plainLine } from '../text/plain';
 import { type Changes, changesBetween } from './changes';
+import { unmergedFiles } from './conflicts';
 import { exists, fromRawName, listed, namesIn } from './files';
 import { complaint, type Git } from './git';
+import { withUsersHooks } from './hooks';
+import { keepingLateWrites, type LateWrites } from './late-writes';
 import { prepareUndo, refuseOverwriting } from './overwriting';
 import type { WorktreeRecord, WorktreeRecords } from './records';
-import { checkoutOf, findCheckout, refuseIfBusy, unmergedFiles } from './repository';
+import { checkoutOf, findCheckout, refuseIfBusy } from './repository';
 import { refuseInnerWork } from './submodules';
 import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
-import { mergeTrees, privateCommit, treeChanges, treeOf, userCommit } from './trees';
+import { mergeTrees, privateCommit, type TreeChange, treeChanges, treeOf, userCommit } from './trees';
 import { editedFiles, treeOfFiles, withScratchObjects } from './uncommitted';
 
 const UNTOUCHED = 'Both sides are as they were.';
@@ -49,6 +52,7 @@ export interface Merged {
   uncommitted: boolean;
   /** How many commits of the target's own upstream came along, since the work builds on them. */
   upstreamCommits: number;
+  overwritten: LateWrites | null;
 }
 
 interface Plan {
@@ -139,7 +143,7 @@ async function checkoutToChange(
   order: MergeOrder,
 ): Promise<Git | null> {
   const folder = await checkoutOf(git, target.branch);
-  if (folder !== null && (await exists(folder))) return git.at(folder);
+  if (folder !== null && (await exists(folder))) return withUsersHooks(git.at(folder), record);
   const origin = order.into === undefined ? await findCheckout(git.at(record.checkout)) : null;
   if (!origin) return null;
   const current = (await git.at(origin.top).branch()) ?? 'no branch';
@@ -201,13 +205,24 @@ async function hasMergeHooks(git: Git): Promise<boolean> {
   return (await git.ask('config', '--get-regexp', '^hook\\..*\\.event$', `^(${MERGE_HOOKS.join('|')})$`)) !== null;
 }
 
-/** Runs `git merge` in the user's checkout. If that does not land `commit`, it puts back what was written. */
-async function mergeInCheckout(home: Git, { target, tree }: Plan, commit: string, options: string[]): Promise<void> {
+async function mergeInCheckout(
+  home: Git,
+  { target, tree }: Plan,
+  commit: string,
+  options: string[],
+): Promise<LateWrites | null> {
   const changes = await treeChanges(home, target.tip, tree);
   await refuseOverwriting(home, changes, await editedFiles(home));
-  if ((await home.branch()) !== target.branch || (await home.commitOf('HEAD')) !== target.tip) {
-    throw new Refusal('target-moved', `${target.branch} changed just now. ${UNTOUCHED} Try again.`);
-  }
+  return keepingLateWrites(home, changes, async (writer) => {
+    if ((await home.branch()) !== target.branch || (await home.commitOf('HEAD')) !== target.tip) {
+      throw new Refusal('target-moved', `${target.branch} changed just now. ${UNTOUCHED} Try again.`);
+    }
+    await runMerge(writer, changes, commit, options);
+  });
+}
+
+/** Runs `git merge` in the user's checkout. If that does not land `commit`, it puts back what was written. */
+async function runMerge(home: Git, changes: TreeChange[], commit: string, options: string[]): Promise<void> {
   const undo = await prepareUndo(home, changes);
   const args = ['merge', '--quiet', '--no-squash', '--commit', '--no-edit', '--no-autostash', '--no-overwrite-ignore'];
   const [outcome] = await Promise.allSettled([home.attempt(...args, ...options, commit)]);
@@ -263,7 +278,8 @@ export async function mergeWorktree(
     );
   }
   const how = await chooseHow(home ?? git, record, plan, order);
-  const result = {
+  const result: Omit<Merged, 'commit'> = {
+    overwritten: null,
     branch,
     into: target.branch,
     how,
@@ -284,12 +300,12 @@ export async function mergeWorktree(
         `${plainLine(home.folder)} has staged changes. Commit or unstage them first. ${UNTOUCHED}`,
       );
     }
-    await mergeInCheckout(home, plan, work, ['--no-ff', `--message=${mergeMessage}`]);
+    result.overwritten = await mergeInCheckout(home, plan, work, ['--no-ff', `--message=${mergeMessage}`]);
   } else {
     let commit = work;
     if (how === 'merge') commit = await userCommit(author, tree, [target.tip, work], mergeMessage);
     if (how === 'squash') commit = await userCommit(author, tree, [target.tip], message);
-    if (home) await mergeInCheckout(home, plan, commit, ['--ff-only']);
+    if (home) result.overwritten = await mergeInCheckout(home, plan, commit, ['--ff-only']);
     else await moveBranch(git, plan, commit);
     if (how === 'squash') await records.amend(record, { squash: { work, commit } });
   }

@@ -18,7 +18,7 @@ import {
 } from './files';
 import type { Git } from './git';
 import { NO_MODE, SUBMODULE_MODE, type TreeChange } from './trees';
-import { setIndexEntries } from './uncommitted';
+import { hiddenAmong, howToReveal, setIndexEntries } from './uncommitted';
 
 /** What is on disk where the changes put a new file, and is not in the old tree. */
 async function filesInTheWay(top: string, changes: TreeChange[]): Promise<RawName[]> {
@@ -57,17 +57,32 @@ async function filesInTheWay(top: string, changes: TreeChange[]): Promise<RawNam
 /** `edited` are the tracked files whose content is not in the old tree. */
 export async function refuseOverwriting(git: Git, changes: TreeChange[], edited: RawName[]): Promise<void> {
   const changed = new Set(changes.map(({ name }) => name));
-  const names = new Set([...edited.filter((name) => changed.has(name)), ...(await filesInTheWay(git.folder, changes))]);
-  if (names.size === 0) return;
-  throw new Refusal(
-    'would-overwrite',
-    `Files that git does not have would be overwritten in ${plainLine(git.folder)}: ${listed([...names].map(fromRawName))}. Nothing was changed. Commit them or move them away, or take them out of the branch.`,
-  );
+  const folder = plainLine(git.folder);
+  const unsaved = edited.filter((name) => changed.has(name));
+  const inTheWay = (await filesInTheWay(git.folder, changes)).filter((name) => !unsaved.includes(name));
+  const causes: string[] = [];
+  if (unsaved.length > 0) {
+    const hidden = await hiddenAmong(git, unsaved);
+    causes.push(
+      `${folder} has uncommitted changes in: ${listed(unsaved.map(fromRawName))}. They would be overwritten.`,
+    );
+    if (hidden.length > 0) causes.push(howToReveal(hidden));
+    causes.push('Commit or stash them first.');
+  }
+  if (inTheWay.length > 0) {
+    causes.push(
+      `Files that git does not have would be overwritten in ${folder}: ${listed(inTheWay.map(fromRawName))}. Commit them or move them away, or take them out of the branch.`,
+    );
+  }
+  if (causes.length > 0) throw new Refusal('would-overwrite', `${causes.join(' ')} Nothing was changed.`);
 }
 
 /** Whether the file is missing, or holds all or the start of what git was writing. Anything else is somebody's edit. */
-async function isGitsWriting(git: Git, { name, newMode, newObject }: TreeChange): Promise<boolean> {
-  const path = pathIn(git.folder, name);
+export async function isGitsWriting(
+  git: Git,
+  { name, newMode, newObject }: TreeChange,
+  path: string | Buffer = pathIn(git.folder, name),
+): Promise<boolean> {
   const stats = await lstatOrNull(path);
   if (!stats || stats.isDirectory()) return true;
   if (newMode === NO_MODE) return false;

@@ -2,9 +2,12 @@
 import { Refusal } from '../errors/refusal';
 import { plainLine, plainText } from '../text/plain';
 import { changesSince } from './changes';
-import { complaint, type Git, type GitResult } from './git';
+import { listed } from './files';
+import { complaint, type Git, type GitResult, lastWords } from './git';
+import { withUsersHooks } from './hooks';
 import type { WorktreeRecord } from './records';
-import { findTarget, requireOwnBranch, type Target } from './target';
+import { unpushedPointers } from './submodules';
+import { baseOf, findTarget, requireOwnBranch, type Target } from './target';
 
 // A job has no terminal, so these programs would ask in a window that the user may never see. An empty GIT_ASKPASS
 // also overrides core.askPass. Credential helpers and the SSH agent still answer.
@@ -99,6 +102,13 @@ export async function planPush(git: Git, record: WorktreeRecord): Promise<PushPl
   if (record.ownsBranch && (await git.commitOf('HEAD')) === record.baseCommit) {
     throw new Refusal('nothing-to-push', `${agent} has no commits to push.`, { agent });
   }
+  const inner = await unpushedPointers(git, record, await baseOf(git, record, plan.target, 'HEAD'), 'HEAD');
+  if (inner.length > 0) {
+    throw new Refusal(
+      'inner-repository',
+      `${plainLine(branch)} points to commits that only its worktree has, in: ${listed(inner)}. Nobody else could check it out, so nothing was pushed. Push those commits from inside each first.`,
+    );
+  }
   return plan;
 }
 
@@ -112,7 +122,7 @@ function failure(result: GitResult, { branch, remote }: PushPlan, summary: strin
   const login = LOGIN_FAILURES.find(([pattern]) => pattern.test(said));
   if (login) return new Refusal('push-needs-login', `${lead} ${login[1]}\n${said}`);
   // A pre-push hook often gives its reasons on the standard output.
-  const printed = summary || withoutLogins(complaint({ ...result, stderr: Buffer.alloc(0) }));
+  const printed = summary || withoutLogins(lastWords(result.stdout));
   return new Refusal('push-failed', [lead, printed === said ? '' : printed, said].filter(Boolean).join('\n'));
 }
 
@@ -135,7 +145,8 @@ export async function pushBranch(git: Git, record: WorktreeRecord, plan: PushPla
   const carried = await unpushedTargetCommits(git, plan, commit);
   // Both sides are spelled out, so that neither push.default nor remote.NAME.push can redirect it or force it.
   const refspec = `${ref}:${ref}`;
-  const result = await git.with(NO_PROMPTS).attempt('push', '--porcelain', '--', remote, refspec);
+  const hooked = await withUsersHooks(git, record);
+  const result = await hooked.with(NO_PROMPTS).attempt('push', '--porcelain', '--', remote, refspec);
   const rows = result.stdout.toString().split('\n');
   const [flag, , summary = ''] = rows.map((row) => row.split('\t')).findLast((row) => row[1] === refspec) ?? [];
   if (result.code !== 0 || flag === undefined) throw failure(result, plan, plainLine(summary));

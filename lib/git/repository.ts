@@ -1,20 +1,10 @@
 // Finding a repository and its checkouts, and telling whether one is in the middle of something.
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { Refusal } from '../errors/refusal';
 import { plainLine } from '../text/plain';
-import {
-  exists,
-  fromRawName,
-  listed,
-  lstatOrNull,
-  namesIn,
-  pathIn,
-  type RawName,
-  readOrNull,
-  realPathOrNull,
-} from './files';
+import { refuseOpenConflicts } from './conflicts';
+import { exists, namesIn, readOrNull, realPathOrNull } from './files';
 import type { Git } from './git';
-import { nameOfEntry } from './uncommitted';
 
 export interface Checkout {
   /** The top of this working tree, as a real path. */
@@ -32,7 +22,8 @@ const OPERATIONS = {
   REVERT_HEAD: 'revert',
   BISECT_LOG: 'bisect',
 };
-const CONFLICT_MARKER = /^(<{7}|>{7}) /m;
+// Where a rebase and a bisect note the branches that they will set or return to, while HEAD is detached.
+const BRANCH_NOTES = ['rebase-merge/head-name', 'rebase-merge/update-refs', 'rebase-apply/head-name', 'BISECT_START'];
 
 // Saves starting git for the many panes that are in no repository.
 async function mayBeInRepository(folder: string): Promise<boolean> {
@@ -57,33 +48,37 @@ export async function findRepository(git: Git): Promise<string | null> {
   return common === null ? null : repositoryAt(common);
 }
 
-/** The folder in which the branch is checked out, if there is one. */
+/** The checkout that git's folder for a worktree points back to. */
+export async function checkoutOfAdmin(admin: string): Promise<string | null> {
+  const pointer = (await readOrNull(join(admin, 'gitdir')))?.toString().trimEnd();
+  return pointer ? dirname(resolve(admin, pointer)) : null;
+}
+
+async function isHolding(admin: string, branch: string): Promise<boolean> {
+  const notes = await Promise.all(BRANCH_NOTES.map((file) => readOrNull(join(admin, file))));
+  const lines = notes.flatMap((note) => note?.toString().split('\n') ?? []);
+  return lines.includes(`refs/heads/${branch}`) || lines.includes(branch);
+}
+
+async function checkoutHolding(git: Git, branch: string): Promise<string | null> {
+  const common = await git.line('rev-parse', '--path-format=absolute', '--git-common-dir');
+  if (await isHolding(common, branch)) return repositoryAt(common);
+  for (const admin of (await namesIn(join(common, 'worktrees'))).map((name) => join(common, 'worktrees', name)))
+    if (await isHolding(admin, branch)) return checkoutOfAdmin(admin);
+  return null;
+}
+
+/** The folder in which the branch is checked out, or is being rebased or bisected, if there is one. */
 export async function checkoutOf(git: Git, branch: string): Promise<string | null> {
   const entries = (await git.text('worktree', 'list', '--porcelain')).split('\n\n').map((entry) => entry.split('\n'));
-  const folder = entries.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.replace('worktree ', '');
-  if (folder === undefined) return null;
+  const onIt = entries.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.replace('worktree ', '');
+  const folder = onIt ?? (await checkoutHolding(git, branch));
+  if (folder === null) return null;
   // For a submodule git names its own folder, and not the checkout.
   return (await git.at(folder).ask('rev-parse', '--show-toplevel')) ?? folder;
 }
 
-export async function unmergedFiles(git: Git): Promise<RawName[]> {
-  const entries = await git.names('ls-files', '-z', '--unmerged');
-  return [...new Set(entries.map(nameOfEntry))];
-}
-
-async function hasMarkers(git: Git, name: RawName): Promise<boolean> {
-  const path = pathIn(git.folder, name);
-  if (!(await lstatOrNull(path))?.isFile()) return false;
-  return CONFLICT_MARKER.test((await readOrNull(path))?.toString('latin1') ?? '');
-}
-
-export async function filesWithMarkers(git: Git): Promise<string[]> {
-  const marked: string[] = [];
-  for (const name of await unmergedFiles(git)) if (await hasMarkers(git, name)) marked.push(fromRawName(name));
-  return marked;
-}
-
-/** Refuses a checkout that is locked, has conflict markers, or is in an operation other than `allowed`. */
+/** Refuses a checkout that is locked, has open conflicts, or is in an operation other than `allowed`. */
 export async function refuseIfBusy(git: Git, allowed?: 'merge'): Promise<void> {
   const folder = plainLine(git.folder);
   const own = await git.line('rev-parse', '--absolute-git-dir');
@@ -96,8 +91,5 @@ export async function refuseIfBusy(git: Git, allowed?: 'merge'): Promise<void> {
     const lock = plainLine(join(own, 'index.lock'));
     throw new Refusal('git-locked', `Another git is at work in ${folder}. Try again, or if none is, delete ${lock}.`);
   }
-  const marked = await filesWithMarkers(git);
-  if (marked.length > 0) {
-    throw new Refusal('git-busy', `${folder} still has conflict markers in: ${listed(marked)}. Resolve them first.`);
-  }
+  await refuseOpenConflicts(git);
 }

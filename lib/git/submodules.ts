@@ -4,6 +4,7 @@ import { Refusal } from '../errors/refusal';
 import { exists, fromRawName, listed } from './files';
 import type { Git } from './git';
 import { inert } from './inert';
+import { refuseDivergedSubmodules } from './lagging-submodules';
 import type { WorktreeRecord } from './records';
 import { SUBMODULE_MODE, treeChanges } from './trees';
 import { editedFiles, nameOfEntry, untrackedIn } from './uncommitted';
@@ -76,21 +77,31 @@ async function hasUncommitted(anyGit: Git): Promise<boolean> {
   return false;
 }
 
+/** The inner repositories that `to` points into at a commit that only this worktree has. */
+export async function unpushedPointers(git: Git, record: WorktreeRecord, from: string, to: string): Promise<string[]> {
+  const names: string[] = [];
+  for (const { name: rawName, newMode, newObject } of await treeChanges(git, from, to)) {
+    const name = fromRawName(rawName);
+    const inner = git.at(join(record.path, name));
+    if (newMode !== SUBMODULE_MODE || !(await isRepository(inner))) continue;
+    const usersCopy = git.at(join(record.repository, name));
+    const only = await commitsOnlyIn(await inert(inner), usersCopy, ['--ignore-missing', newObject]);
+    if (only.length > 0) names.push(name);
+  }
+  return names;
+}
+
 /** Refuses if part of the work between the two trees is in an inner repository, of which a merge takes only a pointer. */
 export async function refuseInnerWork(git: Git, record: WorktreeRecord, from: string, to: string): Promise<void> {
+  await refuseDivergedSubmodules(git);
   const { repositories } = await untrackedIn(git, record.copied);
   const problems = repositories.map((name) => `${fromRawName(name)} is a repository of its own`);
   for (const { name } of await submodulesOf(git)) {
     const inner = inside(git, name);
     if ((await isRepository(inner)) && (await hasUncommitted(inner))) problems.push(`${name} has uncommitted work`);
   }
-  for (const change of await treeChanges(git, from, to)) {
-    const name = fromRawName(change.name);
-    const inner = inside(git, name);
-    if (change.newMode !== SUBMODULE_MODE || !(await isRepository(inner))) continue;
-    const only = await commitsOnlyIn(await inert(inner), git.at(join(record.repository, name)), [change.newObject]);
-    if (only.length > 0) problems.push(`${name} has commits that are not pushed`);
-  }
+  for (const name of await unpushedPointers(git, record, from, to))
+    problems.push(`${name} has commits that are not pushed`);
   if (problems.length === 0) return;
   throw new Refusal(
     'inner-repository',

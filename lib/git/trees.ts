@@ -132,16 +132,15 @@ export async function mergeTrees(git: Git, sides: Sides): Promise<MergedTree> {
   return (await trialMerge(git, sides)) ?? mergeInScratchFolder(git, ...(await commitsOf(git, sides)));
 }
 
-/** git labels conflict markers with the ids of the two commits, which tell a reader nothing. */
-export async function withNamedMarkers(
-  git: Git,
-  result: MergedTree,
-  ours: string,
-  theirs: string,
-): Promise<MergedTree> {
+/** git labels markers, and a file that a folder has pushed aside, with the ids of the commits, which tell a reader nothing. */
+export async function withNamedSides(git: Git, result: MergedTree, ours: string, theirs: string): Promise<MergedTree> {
   if (result.conflicts.length === 0) return result;
   const label = (_line: string, marker: string): string =>
     `${marker} ${toRawName(marker.startsWith('<') ? ours : theirs)}`;
+  const renamed = (entry: RawName): RawName => {
+    const isOurs = result.stages.some((stage) => stage.endsWith(` 2\t${nameOfEntry(entry)}`));
+    return entry.replace(/~[0-9a-f]{40,}$/, () => `~${toRawName(isOurs ? ours : theirs).replaceAll('/', '_')}`);
+  };
   const conflicts = new Set(result.conflicts);
   const named: RawName[] = [];
   for (const entry of await git.names('ls-tree', '-r', '-z', result.tree)) {
@@ -153,8 +152,10 @@ export async function withNamedMarkers(
   }
   return withScratchIndex(git, async (scratch) => {
     await scratch.text('read-tree', '--reset', result.tree);
-    await setIndexEntries(scratch, named);
-    return { ...result, tree: await scratch.line('write-tree') };
+    await updateIndex(scratch, ['--force-remove'], named.map(nameOfEntry));
+    await setIndexEntries(scratch, named.map(renamed));
+    const tree = await scratch.line('write-tree');
+    return result.stages.length > 0 ? merged(tree, result.stages.map(renamed)) : { ...result, tree };
   });
 }
 

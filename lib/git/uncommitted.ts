@@ -4,9 +4,10 @@ import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../protocol/program';
 import { unlessStalled } from '../system/stalling-paths';
-import { asInput, nullIfMissing, type RawName, stampsOf, toRawName } from './files';
+import { asInput, fromRawName, listed, nullIfMissing, type RawName, stampsOf, toRawName } from './files';
 import type { Git } from './git';
 import { INERT_DIFF } from './inert';
+import { laggingSubmodules } from './lagging-submodules';
 
 const CHANGED_NAMES = ['--name-only', '-z', '--no-renames', ...INERT_DIFF];
 
@@ -66,10 +67,28 @@ async function revealHidden(git: Git): Promise<void> {
   await updateIndex(git, ['--no-skip-worktree'], present);
 }
 
+/** Makes git pass over the submodules whose checkout is behind. It changes the index. */
+export async function hideLagging(git: Git): Promise<void> {
+  const names = (await laggingSubmodules(git)).map(({ name }) => name);
+  await updateIndex(git, ['--assume-unchanged'], names);
+}
+
+/** Those of the files that git has been told not to look at. */
+export async function hiddenAmong(git: Git, names: RawName[]): Promise<RawName[]> {
+  const entries = (await git.names('ls-files', '-z', '-v')).filter((entry) => /^[hsS]/.test(entry));
+  const hidden = new Set(entries.map((entry) => entry.slice(2)));
+  return names.filter((name) => hidden.has(name));
+}
+
+export function howToReveal(hidden: RawName[]): string {
+  return `git has been told to overlook ${listed(hidden.map(fromRawName))}, which \`git update-index --no-assume-unchanged FILE\` or \`--no-skip-worktree\` ends.`;
+}
+
 /** Tracked files that differ from the index, also under `--assume-unchanged` or `--skip-worktree`. */
 export function unstagedFiles(git: Git): Promise<RawName[]> {
   return withScratchIndex(git, async (scratch) => {
     await revealHidden(scratch);
+    await hideLagging(scratch);
     return scratch.configured({ 'diff.autoRefreshIndex': 'true' }).names('diff', ...CHANGED_NAMES);
   });
 }
@@ -79,9 +98,10 @@ export async function editedFiles(git: Git): Promise<RawName[]> {
   return [...new Set([...(await unstagedFiles(git)), ...(await git.names('diff', '--cached', ...CHANGED_NAMES))])];
 }
 
-/** Stages edits, deletions and new files. Copies and new repositories stay out. */
+/** Stages edits, deletions and new files. Copies, new repositories and submodules that are behind stay out. */
 export async function stageAll(git: Git, copied: readonly string[]): Promise<void> {
-  const edited = await git.names('diff-files', ...CHANGED_NAMES);
+  const lagging = new Set((await laggingSubmodules(git)).map(({ name }) => name));
+  const edited = (await git.names('diff-files', ...CHANGED_NAMES)).filter((name) => !lagging.has(name));
   const { files } = await untrackedIn(git, copied);
   // A name that is gone may lead through what is now a link, which git would refuse to look behind.
   const deleted = new Set(await git.names('diff-files', '--diff-filter=D', ...CHANGED_NAMES));

@@ -4,14 +4,16 @@
 import { writeFile } from 'node:fs/promises';
 import { Refusal } from '../errors/refusal';
 import { unlessStalled } from '../system/stalling-paths';
+import { openConflicts, unmergedFiles } from './conflicts';
 import { asInput, fromRawName, listed, type RawName } from './files';
 import { complaint, type Git } from './git';
+import { keepingLateWrites, type LateWrites } from './late-writes';
 import { prepareUndo, refuseOverwriting } from './overwriting';
 import { idOf, type WorktreeRecord } from './records';
-import { refuseIfBusy, unmergedFiles } from './repository';
+import { refuseIfBusy } from './repository';
 import { checkOutSubmodules } from './submodules';
 import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
-import { mergeTrees, privateCommit, SUBMODULE_MODE, treeChanges, userCommit, withNamedMarkers } from './trees';
+import { mergeTrees, privateCommit, SUBMODULE_MODE, treeChanges, userCommit, withNamedSides } from './trees';
 import {
   nameOfEntry,
   setIndexEntries,
@@ -29,11 +31,23 @@ export interface Updated {
   commits: number;
   /** The files that were left with conflicts. */
   conflicts: string[];
+  /** Those of them that no markers show. */
+  unmarked: string[];
   /** The conflicts are between commits, so a commit has to conclude the merge. */
   mergeIsOpen: boolean;
   /** Submodules that are still at their old commit. */
   staleSubmodules: string[];
+  overwritten: LateWrites | null;
 }
+
+const UNEVENTFUL = {
+  commits: 0,
+  conflicts: [],
+  unmarked: [],
+  mergeIsOpen: false,
+  staleSubmodules: [],
+  overwritten: null,
+};
 
 /** Holds the files as they were before an update that did not end cleanly. */
 export const beforeUpdateRef = (record: WorktreeRecord): string => `refs/nsq/before-update/${idOf(record)}`;
@@ -45,22 +59,26 @@ async function sourceOf(git: Git, record: WorktreeRecord, target: Target): Promi
   return { name: upstream.ref.replace('refs/remotes/', ''), tip: upstream.tip };
 }
 
-function writeFiles(git: Git, record: WorktreeRecord, from: string, to: string): Promise<void> {
+function writeFiles(git: Git, record: WorktreeRecord, from: string, to: string): Promise<LateWrites | null> {
   return withScratchIndex(git, async (scratch) => {
     await stageAll(scratch, record.copied);
     await scratch.attempt('update-index', '-q', '--refresh');
     const changes = await treeChanges(git, from, to);
     // What is still not staged has been hidden from git.
     await refuseOverwriting(git, changes, await unstagedFiles(scratch));
-    const undo = await prepareUndo(scratch, changes);
-    const result = await scratch.uncancellable().attempt('read-tree', '-m', '-u', '--no-recurse-submodules', from, to);
-    if (result.code === 0) return;
-    const left = await undo();
-    const state =
-      left.length > 0
-        ? `These files are not as they were: ${listed(left)}. The commit ${beforeUpdateRef(record)} has them.`
-        : 'Nothing was changed.';
-    throw new Refusal('git-failed', `git could not write the new files. ${state}\n${complaint(result)}`);
+    return keepingLateWrites(scratch, changes, async (writer) => {
+      const undo = await prepareUndo(scratch, changes);
+      const result = await writer
+        .uncancellable()
+        .attempt('read-tree', '-m', '-u', '--no-recurse-submodules', from, to);
+      if (result.code === 0) return;
+      const left = await undo();
+      const state =
+        left.length > 0
+          ? `These files are not as they were: ${listed(left)}. The commit ${beforeUpdateRef(record)} has them.`
+          : 'Nothing was changed.';
+      throw new Refusal('git-failed', `git could not write the new files. ${state}\n${complaint(result)}`);
+    });
   });
 }
 
@@ -84,7 +102,8 @@ async function unresolvedUpdate(git: Git, record: WorktreeRecord): Promise<Updat
   const target = branch === null ? null : await findTarget(git, record);
   if (branch === null || target === null) return null;
   const mergeIsOpen = (await git.commitOf('MERGE_HEAD')) !== null;
-  return { branch, from: target.branch, commits: 0, conflicts, mergeIsOpen, staleSubmodules: [] };
+  const { unmarked } = await openConflicts(git);
+  return { ...UNEVENTFUL, branch, from: target.branch, conflicts, unmarked, mergeIsOpen };
 }
 
 export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promise<Updated> {
@@ -98,7 +117,7 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
   const source = await sourceOf(git, record, target);
   const head = await git.line('rev-parse', 'HEAD');
   const commits = await git.countCommits(source.tip, head);
-  const result = { branch, from: source.name, commits, conflicts: [], mergeIsOpen: false, staleSubmodules: [] };
+  const result = { ...UNEVENTFUL, branch, from: source.name, commits };
   if (commits === 0) return result;
 
   const ownBase = await baseOf(git, record, target, head);
@@ -106,9 +125,10 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
   const base = ownBase === record.squash?.work ? ownBase : undefined;
   const filesBefore = await treeOfFiles(git, record.copied);
   const snapshot = await privateCommit(git, filesBefore, [head], `The files of ${branch} before an update`);
-  const merged = await mergeTrees(git, { ours: snapshot, theirs: source.tip, base });
-  const files = await withNamedMarkers(git, merged, branch, source.name);
-  const committed = await mergeTrees(git, { ours: head, theirs: source.tip, base });
+  const mergeWith = async (ours: string): ReturnType<typeof mergeTrees> =>
+    withNamedSides(git, await mergeTrees(git, { ours, theirs: source.tip, base }), branch, source.name);
+  const files = await mergeWith(snapshot);
+  const committed = await mergeWith(head);
   const message = `Merge branch '${source.name}' into ${branch}`;
   let commit: string | null = null;
   if (await git.isAncestor(head, source.tip)) commit = source.tip;
@@ -117,7 +137,7 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
 
   const steady = git.uncancellable().configured({ 'core.hooksPath': '/dev/null' });
   await steady.text('update-ref', '--create-reflog', beforeUpdateRef(record), snapshot);
-  await writeFiles(git, record, filesBefore, files.tree);
+  const overwritten = await writeFiles(git, record, filesBefore, files.tree);
   const incoming = await treeChanges(steady, head, committed.tree);
   await resetEntries(
     steady,
@@ -145,5 +165,7 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
   );
   const submodules = moved.map(({ name, newObject }) => ({ name: fromRawName(name), commit: newObject }));
   const staleSubmodules = await checkOutSubmodules(git.at(record.repository), git, submodules);
-  return { ...result, conflicts: conflicts.map(fromRawName), mergeIsOpen: commit === null, staleSubmodules };
+  const { unmarked } = await openConflicts(steady);
+  const mergeIsOpen = commit === null;
+  return { ...result, conflicts: conflicts.map(fromRawName), unmarked, mergeIsOpen, staleSubmodules, overwritten };
 }

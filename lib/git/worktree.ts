@@ -5,10 +5,10 @@ import { Refusal } from '../errors/refusal';
 import { PRIVATE_FOLDER } from '../system/private-folder';
 import { unlessStalled } from '../system/stalling-paths';
 import { plainLine } from '../text/plain';
-import { deleteFolder, exists, filesBelow, listed, namesIn, type RawName, readOrNull, stampsOf } from './files';
-import type { Git } from './git';
+import { deleteFolder, exists, filesBelow, listed, namesIn, type RawName, stampsOf } from './files';
+import { complaint, type Git, gitFailure } from './git';
 import { newRecord, slug, type WorktreeRecord, type WorktreeRecords } from './records';
-import { checkoutOf, findCheckout, findRepository } from './repository';
+import { checkoutOf, checkoutOfAdmin, findCheckout, findRepository } from './repository';
 import { checkOutSubmodules, submodulesOf } from './submodules';
 import { editedFiles } from './uncommitted';
 
@@ -132,6 +132,18 @@ async function copyIn(home: Git, path: string, patterns: string[]): Promise<stri
   return home.at(path).list('ls-files', '-z', '--others', '--exclude-standard');
 }
 
+async function checkOut(home: Git, path: string, branch: string): Promise<void> {
+  const args = ['worktree', 'add', '--quiet', path, branch];
+  const result = await home.run(args);
+  if (result.code === 0) return;
+  // git takes the folder away again after any failure but that of the hook.
+  if (!(await exists(join(path, '.git')))) throw gitFailure(args, result);
+  throw new Refusal(
+    'git-failed',
+    `Your post-checkout hook failed in the new worktree, so nothing was kept. Fix the hook first.\n${complaint(result)}`,
+  );
+}
+
 async function addSubmodules(home: Git, git: Git, isBare: boolean): Promise<void> {
   const submodules = await submodulesOf(git);
   if (submodules.length === 0) return;
@@ -187,7 +199,7 @@ export async function addWorktree(git: Git, records: WorktreeRecords, order: Wor
   try {
     const start = branch.existing ? ['--track', branch.name, branch.existing] : ['--no-track', branch.name, baseCommit];
     if (made.madeBranch) await home.text('branch', ...start);
-    await home.text('worktree', 'add', '--quiet', path, branch.name);
+    await checkOut(home, path, branch.name);
     await addSubmodules(home, home.at(path), checkout === null);
     record.copied = checkout ? await copyIn(home, path, order.copy) : [];
     // The caller's folder may hold no tracked file.
@@ -217,8 +229,7 @@ export async function adminFolderOf(git: Git, { repository, path }: WorktreeReco
   if (common === null) return null;
   for (const name of await namesIn(join(common, 'worktrees'))) {
     const folder = join(common, 'worktrees', name);
-    const pointer = (await readOrNull(join(folder, 'gitdir')))?.toString().trimEnd();
-    if (pointer && resolve(folder, pointer) === join(path, '.git')) return folder;
+    if ((await checkoutOfAdmin(folder)) === path) return folder;
   }
   return null;
 }

@@ -96,6 +96,34 @@ describe('an update', () => {
     expect(shop.user('cat a.txt')).toBe('both');
   });
 
+  describe.each(['', 'git add -A && git commit -qm Theirs'])(
+    'that conflicts with no markers, after "%s",',
+    (commit) => {
+      const BOTH = ['echo theirs > a.txt', 'echo mine > a.txt'];
+      it.each([
+        ['in a binary file', '', "printf 'x\\0theirs' > a.txt", "printf 'x\\0mine' > a.txt"],
+        ['in a file that is never merged', 'echo "a.txt -merge" > .git/info/attributes', ...BOTH],
+        ['in a file that the target deleted', '', BOTH[0], 'rm a.txt'],
+        ['in a file that the agent deleted', '', 'rm a.txt', BOTH[1]],
+        ['between a file and a folder', '', 'echo x > e', 'mkdir e && echo x > e/x'],
+      ])('%s waits until a side is chosen', async (_, before, agent, user) => {
+        const { shop, api } = await shopWithWorktree(before);
+        api.sh(`${agent}\n${commit}`);
+        shop.user(`${user} && git add -A && git commit -qm Mine`);
+        const { conflicts, unmarked } = await api.update();
+        expect([unmarked, conflicts]).toEqual([conflicts, [expect.stringMatching(/^(a\.txt|e|e~nsq_api)$/)]]);
+        expect(await api.landing()).toMatchObject({ state: 'conflicts', conflicts });
+        const commitIt = () => commitAll(shop.git(api.path), [], undefined, 'The task');
+        await expect(api.merge()).rejects.toMatchObject(refusal('git-busy'));
+        await expect(commitIt()).rejects.toMatchObject(refusal('git-busy', /Choose a side.*git add/));
+        api.sh('git add -A');
+        await commitIt();
+        await api.merge();
+        expect(shop.user('git rev-parse HEAD^{tree}')).toBe(api.sh('git rev-parse HEAD^{tree}'));
+      });
+    },
+  );
+
   it.each([
     ['an ignored file', 'echo theirs > .env'],
     ['a hidden edit', 'git update-index --assume-unchanged a.txt && echo theirs > a.txt'],
@@ -113,5 +141,51 @@ describe('an update', () => {
     shop.user(`(cd lib && ${commitFile('x')}) && git commit -qam Newer`);
     expect(await api.update()).toMatchObject({ staleSubmodules: [] });
     expect(api.sh('cat lib/x; git status --porcelain')).toBe('x');
+  });
+});
+
+describe('a submodule that a plain git merge has left behind', () => {
+  async function leftBehind() {
+    const { shop, api } = await shopWithWorktree(LIBRARY);
+    shop.user(`(cd lib && ${commitFile('newer')}) && git commit -qam Newer`);
+    api.sh('git merge -q main && echo x > x');
+    return { shop, api, pointer: shop.user('git rev-parse HEAD:lib') };
+  }
+
+  it('is no work of the agent', async () => {
+    const { shop, api, pointer } = await leftBehind();
+    expect(filesIn(await api.diff())).toEqual(['x']);
+    await commitAll(shop.git(api.path), [], undefined, 'The task');
+    await api.merge();
+    expect([shop.user('git rev-parse HEAD:lib'), await api.losses()]).toEqual([pointer, '']);
+    expect(await api.landing()).toMatchObject({ state: 'merged' });
+  });
+
+  it('is refused once the agent has built on the old commit', async () => {
+    const { api } = await leftBehind();
+    api.sh(`cd lib && ${commitFile('y')} && git push -q origin HEAD:refs/heads/y`);
+    await expect(api.merge()).rejects.toMatchObject(refusal('inner-repository', /would undo the move/));
+  });
+
+  it('goes back if the agent has taken it there', async () => {
+    const { api } = await leftBehind();
+    api.sh('cd lib && git fetch -q "$HOME/my shop/lib" HEAD && git checkout -q FETCH_HEAD && git checkout -q HEAD^');
+    expect(filesIn(await api.diff())).toEqual(['lib', 'x']);
+  });
+});
+
+describe.each(['update', 'merge'] as const)('an edit that comes while git writes the files of %s', (command) => {
+  it.each([
+    ['an append', 'echo late >> a.txt', 'one\ntwo\nlate'],
+    // The filter goes on once nsq has a link to the new file.
+    ['a save by rename', 'echo late > t && mv t a.txt && until find a.txt -links 2 | grep -q .; do :; done', 'late'],
+  ])('is kept: %s', async (_, edit, kept) => {
+    const { shop, api } = await shopWithWorktree('echo "0.slow filter=slow" > .git/info/attributes');
+    const [from, to] = command === 'update' ? [shop.home, api.path] : [api.path, shop.home];
+    shop.sh(from, 'echo slow > 0.slow && echo new > a.txt && git add -A && git commit -qm New');
+    shop.user(`git config filter.slow.smudge 'cat; ${edit}'`);
+    const { overwritten } = await api[command]();
+    expect(overwritten.files).toEqual(['a.txt']);
+    expect([shop.sh(overwritten.folder, 'cat a.txt'), shop.sh(to, 'cat a.txt; git status -s')]).toEqual([kept, 'new']);
   });
 });

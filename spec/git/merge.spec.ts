@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { commitAll, subjectFor } from '../../lib/git/commit';
+import { withUsersHooks } from '../../lib/git/hooks';
 import { previewMerge } from '../../lib/git/merge';
 import { REAL_GIT } from '../support/repository';
 import { read, write } from './support/project';
@@ -60,8 +61,10 @@ describe('a merge is refused, with both sides as they were,', () => {
       'echo theirs > a.txt',
       'git update-index --assume-unchanged a.txt && echo mine > a.txt',
       'would-overwrite',
-      /a\.txt/,
+      /uncommitted changes in: a\.txt.*--no-assume-unchanged/,
     ],
+    ["over the user's edit", '', 'echo x > a.txt', 'echo y > a.txt', 'would-overwrite', /changes in: a\.txt.*stash/],
+    ["over the user's deletion", '', 'echo x > a.txt', 'rm a.txt', 'would-overwrite', /changes in: a\.txt.*stash/],
     [
       'for a conflict',
       '',
@@ -120,6 +123,19 @@ describe('a merge is refused, with both sides as they were,', () => {
     api.sh(STOPPED_REBASE);
     await expect(api.merge()).rejects.toMatchObject(refusal('git-busy', /middle of a rebase/));
     expect(shop.user('git log --format=%s')).toBe('Mine\nStart');
+  });
+
+  it.each([
+    ['rebase', 'git -c sequence.editor="echo break >" rebase -qi HEAD^'],
+    ['bisect', 'git bisect start && git checkout -q HEAD^'],
+    ['rebase', 'git switch -qc other && git worktree add -q ~/w main && cd ~/w && ! git rebase -x false HEAD^'],
+  ])('while a checkout has the target in a %s: %s', async (operation, user) => {
+    const { shop, api } = await shopWithWorktree(MOVE_ON);
+    api.sh(commitFile('x'));
+    shop.user(user);
+    for (const order of [{}, { into: 'main' }])
+      await expect(api.merge(order)).rejects.toMatchObject(refusal('git-busy', new RegExp(`middle of a ${operation}`)));
+    expect(shop.user('git log --format=%s main')).toBe('later\nStart');
   });
 
   it('when git cannot write a file to its end', async () => {
@@ -292,6 +308,14 @@ describe('a commit', () => {
       'ran\n',
     ]);
     expect(await commit()).toMatchObject({ commit: null });
+  });
+
+  it("runs the hooks of the user's checkout where the worktree lacks their folder", async () => {
+    const { shop, api } = await shopWithWorktree('git config core.hooksPath build/hooks');
+    write(join(shop.home, 'build/hooks/pre-commit'), '#!/bin/sh\necho "Lint failed in $PWD"; exit 1', 0o755);
+    api.sh('echo x > x');
+    const git = await withUsersHooks(shop.git(api.path), api.record);
+    await expect(commitAll(git, [], undefined, 'x')).rejects.toThrow(`Lint failed in ${api.path}`);
   });
 
   it.each([

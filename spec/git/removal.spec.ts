@@ -213,6 +213,15 @@ describe('a new worktree', () => {
     expect(shop.user('git log --format=%s 4.x')).toBe('x\nold\nStart');
   });
 
+  it('names a post-checkout hook that fails without a word', async () => {
+    const shop = new Shop();
+    shop.user('echo "exit 3" > .git/hooks/post-checkout && chmod +x .git/hooks/post-checkout');
+    await expect(shop.add()).rejects.toMatchObject(
+      refusal('git-failed', /post-checkout hook failed[^]*printed nothing/),
+    );
+    expect(shop.user('git branch --list "nsq/*"')).toBe('');
+  });
+
   it('takes another name where a branch is named nsq', async () => {
     expect((await shopWithWorktree('git branch nsq')).api.record.branch).toBe('nsq-api');
   });

@@ -125,6 +125,7 @@ describe('an update that conflicts', () => {
     commits: 1,
     conflicts: ['a.txt'],
     staleSubmodules: [],
+    warnings: [],
   };
 
   it('offers to ask an agent CLI', async () => {

@@ -2,7 +2,10 @@
 import * as z from 'zod/mini';
 import { Refusal, wrongUsage } from '../../errors/refusal';
 import { commitAll, subjectFor } from '../../git/commit';
+import { howToChoose } from '../../git/conflicts';
 import { listed } from '../../git/files';
+import { withUsersHooks } from '../../git/hooks';
+import { describeLateWrites } from '../../git/late-writes';
 import { type Merged, type MergeOrder, mergeWorktree, previewMerge } from '../../git/merge';
 import { refuseIfGone } from '../../git/target';
 import { type Updated, updateWorktree } from '../../git/update';
@@ -40,7 +43,7 @@ export const commit = defineCall({
     const committed = await accessFor(context).changing(found, async (git, record) => {
       refuseInTurn(owner);
       await refuseIfGone(record);
-      return commitAll(git, record.copied, message, subject);
+      return commitAll(await withUsersHooks(git, record), record.copied, message, subject);
     });
     owner?.apply({ type: 'work-committed' });
     if (owner) await context.session.git.refresh(owner);
@@ -113,15 +116,26 @@ export const merge = defineCall({
     });
     owner?.apply({ type: 'work-merged' });
     if (owner) await context.session.git.refresh(owner);
-    return { ...merged, summary: mergeSummary(merged) };
+    const lines = [mergeSummary(merged)];
+    if (merged.overwritten) lines.push(describeLateWrites(merged.overwritten));
+    return { ...merged, summary: lines.join('\n') };
   },
   message: ({ summary }) => summary,
 });
 
-function promptFor({ from, conflicts, mergeIsOpen }: Updated): string {
+/** What the user has to know of an update, in a shell and in the workspace alike. */
+function warningsOf({ unmarked, overwritten }: Updated): string[] {
+  const warnings: string[] = [];
+  if (overwritten) warnings.push(describeLateWrites(overwritten));
+  if (unmarked.length > 0) warnings.push(howToChoose(unmarked));
+  return warnings;
+}
+
+function promptFor({ from, conflicts, unmarked, mergeIsOpen }: Updated): string {
   const files = conflicts.map((file) => `- ${plainLine(file)}`).join('\n');
   const finish = mergeIsOpen ? 'stage those files, and commit to conclude the merge' : 'and stage those files';
-  return `The new commits of ${from} were merged into your branch, and these files conflict:\n${files}\nResolve each conflict so that the intent of both sides is kept, ${finish}.`;
+  const choice = unmarked.length > 0 ? `\n${howToChoose(unmarked)}` : '';
+  return `The new commits of ${from} were merged into your branch, and these files conflict:\n${files}\nResolve each conflict so that the intent of both sides is kept, ${finish}.${choice}`;
 }
 
 /** A conflict is a result, with the markers left in the worktree. While they are there, it gives that result again. */
@@ -145,15 +159,16 @@ export const update = defineCall({
     const sending = asks
       ? await send.run({ agents: [owner.id], text: promptFor(updated), whenDone: true }, context)
       : null;
-    return { name, ...updated, canAsk, queued: sending?.queued[0] ?? null };
+    return { name, ...updated, warnings: warningsOf(updated), canAsk, queued: sending?.queued[0] ?? null };
   },
-  message({ name, branch, from, commits, conflicts, staleSubmodules, queued }) {
+  message({ name, branch, from, commits, conflicts, staleSubmodules, warnings, queued }) {
     const lines = [];
     if (commits > 0) lines.push(`Brought ${counted(commits, 'commit')} of ${from} into ${branch}.`);
     if (conflicts.length > 0) lines.push(`The worktree of ${name} has conflicts in: ${listed(conflicts)}.`);
     if (lines.length === 0) lines.push(`${branch} has all of ${from} already.`);
     if (staleSubmodules.length > 0)
       lines.push(`These submodules are still at their old commits: ${listed(staleSubmodules)}.`);
+    lines.push(...warnings);
     if (queued) lines.push(send.message?.({ sent: [], queued: [queued] }));
     return lines.join('\n');
   },

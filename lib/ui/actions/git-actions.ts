@@ -42,14 +42,15 @@ const askToPush: GitAction = (workspace, { id, name, branch, pullRequest: known 
 };
 
 /** With the markers still there, a second update changes nothing and queues the prompt. */
-function offerToAsk(workspace: Workspace, agent: string, { name, from, conflicts }: Result<'update'>): void {
+function offerToAsk(workspace: Workspace, agent: string, { name, from, conflicts, warnings }: Result<'update'>): void {
   const body = (width: number): Line[] => [
     ...paragraph(
-      `Its work conflicts with ${from}, and the markers are in its worktree. A prompt that names these files would be queued:`,
+      `Its work conflicts with ${from}, and the conflicts are in its worktree. A prompt that names these files would be queued:`,
       width,
     ),
     line(),
     ...conflicts.flatMap((file) => paragraph(file, width, 'bad')),
+    ...warnings.flatMap((warning) => [line(), ...paragraph(warning, width)]),
   ];
   workspace.open(
     new Decision(workspace, {
@@ -72,7 +73,7 @@ const askToUpdate: GitAction = (workspace, { id, name, branch, landing }) => {
       const updated = await workspace.calls.make('update', { agent: id }, options);
       const { conflicts, canAsk } = updated;
       if (conflicts.length > 0 && canAsk && workspace.isOpen(dialog)) offerToAsk(workspace, id, updated);
-      else workspace.say(updateText(updated, workspace.keymap), conflicts.length > 0);
+      else workspace.say(updateText(updated, workspace.keymap), conflicts.length + updated.warnings.length > 0);
     },
   });
   workspace.open(dialog);

@@ -14,7 +14,7 @@ export function pushText({ summary, uncommitted }: Result<'push'>, keymap: Keyma
 }
 
 export function updateText(updated: Result<'update'>, keymap: Keymap): string {
-  const { name, branch, from, commits, conflicts, staleSubmodules, queued } = updated;
+  const { name, branch, from, commits, conflicts, staleSubmodules, warnings, queued } = updated;
   if (queued) {
     const hold = queued.held ? ` The queue is held: ${keymap.label('release-queue')} lets it go on.` : '';
     return `Queued a prompt for ${name} to resolve the conflicts.${hold}`;
@@ -23,7 +23,7 @@ export function updateText(updated: Result<'update'>, keymap: Keymap): string {
   if (commits > 0) lines.push(`Brought ${counted(commits, 'commit')} of ${from} into ${branch}.`);
   if (conflicts.length > 0) lines.push(`Resolve the conflicts in its worktree, in: ${conflicts.join(', ')}.`);
   if (staleSubmodules.length > 0) lines.push(`Still at their old commits: ${staleSubmodules.join(', ')}.`);
-  return lines.join('\n') || `${branch} has all of ${from} already.`;
+  return [...lines, ...warnings].join('\n') || `${branch} has all of ${from} already.`;
 }
 
 export function pruneText({ removed, kept }: Result<'pruneWorktrees'>): string {
