@@ -3,7 +3,8 @@ import type { Git } from './git';
 import { inert, INERT_DIFF } from './inert';
 import type { TreePair } from './patch';
 import type { WorktreeRecord } from './records';
-import { baseOf, findTarget } from './target';
+import { notWork } from './set-up-files';
+import { baseOf, branchWithoutFolder, findTarget } from './target';
 import {
   hideLagging,
   setIndexEntries,
@@ -59,19 +60,24 @@ export function changesSince(git: Git, base: string, copied: readonly string[]):
 /** It runs none of the repository's code. */
 export async function changesOf(anyGit: Git, record: WorktreeRecord | null): Promise<Changes> {
   const git = await inert(anyGit);
-  return changesSince(git, await startOf(git, record), record?.copied ?? []);
+  return changesSince(git, await startOf(git, record), record ? await notWork(record) : []);
 }
 
 /** Gives `work` all that has changed as two trees, which last until it resolves. */
-export function withTreesOfWork<T>(
+export async function withTreesOfWork<T>(
   git: Git,
   record: WorktreeRecord | null,
   work: (trees: TreePair) => Promise<T>,
 ): Promise<T> {
+  const tip = record && (await branchWithoutFolder(git, record));
+  if (record && tip) {
+    const home = git.at(record.repository);
+    return work({ git: home, from: await baseOf(home, record, await findTarget(home, record), tip), to: tip });
+  }
   return withScratchObjects(git, async (objects) => {
     // The objects are thrown away, so compressing them would be wasted.
     const scratch = git.with(objects).configured({ 'core.looseCompression': '0' });
     const from = await startOf(git, record);
-    return work({ git: git.with(objects), from, to: await treeOfFiles(scratch, record?.copied ?? []) });
+    return work({ git: git.with(objects), from, to: await treeOfFiles(scratch, record ? await notWork(record) : []) });
   });
 }

@@ -70,7 +70,9 @@ export class Git {
     return this.overriding({ input });
   }
 
-  limitedTo(timeoutMs: number): Git {
+  /** A shorter limit that it has already stays. */
+  limitedTo(limitMs: number): Git {
+    const timeoutMs = Math.min(limitMs, this.options.timeoutMs ?? Infinity);
     return new Git(this.folder, this.env, { ...this.options, timeoutMs }, this.overrides);
   }
 

@@ -7,7 +7,8 @@ import { fromRawName } from './files';
 import type { Git } from './git';
 import { inert } from './inert';
 import type { WorktreeRecord } from './records';
-import { baseOf, findTarget, type Target, tipsOf } from './target';
+import { notWork } from './set-up-files';
+import { baseOf, endsInLandedWork, findTarget, type Target, tipsOf } from './target';
 import { hasChangesOf, privateCommit, trialMerge } from './trees';
 import { treeOfFiles, withScratchObjects } from './uncommitted';
 
@@ -27,7 +28,7 @@ async function hasEverCommitted(git: Git): Promise<boolean> {
 async function isPushed(git: Git, record: WorktreeRecord): Promise<boolean> {
   const upstream = await git.ask('rev-parse', '--symbolic-full-name', '@{upstream}');
   if (!upstream?.startsWith('refs/remotes/') || !(await git.isAncestor('HEAD', upstream))) return false;
-  return (await changesSince(git, await git.line('rev-parse', 'HEAD'), record.copied)).files.length === 0;
+  return (await changesSince(git, await git.line('rev-parse', 'HEAD'), await notWork(record))).files.length === 0;
 }
 
 /** The files that would conflict, `merged` if the target has the work by other commits, or null if git cannot tell. */
@@ -39,7 +40,7 @@ function tryLanding(
 ): Promise<string[] | 'merged' | null> {
   return withScratchObjects(git, async (objects) => {
     const scratch = git.with(objects);
-    const work = await snapshot(scratch, record.copied);
+    const work = await snapshot(scratch, await notWork(record));
     for (const tip of new Set(tipsOf(target))) if (await hasChangesOf(scratch, tip, work, base)) return 'merged';
     // A base that only the upstream has comes along with the merge.
     const comesAlong = target.upstream !== null && (await git.isAncestor(base, target.upstream.tip));
@@ -53,7 +54,7 @@ export async function standingOf(anyGit: Git, record: WorktreeRecord): Promise<{
   const git = await inert(anyGit);
   const target = await findTarget(git, record);
   const base = await baseOf(git, record, target, 'HEAD');
-  const changes = await changesSince(git, base, record.copied);
+  const changes = await changesSince(git, base, await notWork(record));
   const ahead = await git.countCommits('HEAD', base);
   const behind = target ? await git.countCommits(target.tip, 'HEAD') : 0;
   const standing = (
@@ -68,7 +69,10 @@ export async function standingOf(anyGit: Git, record: WorktreeRecord): Promise<{
   const { marked, unmarked } = await openConflicts(git);
   const open = [...marked, ...unmarked];
   if (open.length > 0) return standing('conflicts', open.slice(0, CONFLICTS_KEPT));
-  if (changes.files.length === 0) return standing(ahead === 0 && (await hasEverCommitted(git)) ? 'merged' : 'empty');
+  if (changes.files.length === 0) {
+    const isMerged = ahead === 0 ? await hasEverCommitted(git) : await endsInLandedWork(git, record, target, 'HEAD');
+    return standing(isMerged ? 'merged' : 'empty');
+  }
   const hasMoved = target !== null && tipsOf(target).some((tip) => tip !== base);
   const trial = hasMoved ? await tryLanding(git, record, target, base) : [];
   if (trial === 'merged') return standing('merged');

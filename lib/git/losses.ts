@@ -21,7 +21,7 @@ import { inert } from './inert';
 import type { Prepared, WorktreeRecord, WorktreeRecords } from './records';
 import { checkoutOf } from './repository';
 import { commitsOnlyIn } from './submodules';
-import { findTarget, followRename, tipsOf } from './target';
+import { baseOf, endsInLandedWork, findTarget, followRename, tipsOf } from './target';
 import { hasChangesOf, treeChanges } from './trees';
 import { editedFiles, untrackedIn, withScratchObjects } from './uncommitted';
 import { adminFolderOf } from './worktree';
@@ -160,11 +160,14 @@ async function commitLosses(git: Git, record: WorktreeRecord, admin: string | nu
   if (squash && (await home.commitOf(squash.commit)) && (await only(squash.commit)).length === 0)
     elsewhere.push(squash.work);
 
-  const targets = new Set(tipsOf(await findTarget(home, record)));
+  const target = await findTarget(home, record);
+  const targets = new Set(tipsOf(target));
   const lost: string[] = [];
   for (const tip of new Set(tips)) {
     const commits = tip === null ? [] : await only(tip);
     if (tip === null || commits.length === 0) continue;
+    const addsNothing = (await treeChanges(home, await baseOf(home, record, target, tip), tip)).length === 0;
+    if (addsNothing && (await endsInLandedWork(home, record, target, tip))) continue;
     // What was picked from a detached HEAD onto the branch shares the branch's fate.
     const holders = branchTip === null || tip === branchTip ? [...targets] : [...targets, branchTip];
     if (!(await isLandedOtherwise(home, tip, holders))) lost.push(...commits);

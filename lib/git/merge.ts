@@ -12,8 +12,19 @@ import { keepingLateWrites, type LateWrites } from './late-writes';
 import { prepareUndo, refuseOverwriting } from './overwriting';
 import type { WorktreeRecord, WorktreeRecords } from './records';
 import { checkoutOf, findCheckout, refuseIfBusy } from './repository';
-import { refuseInnerWork } from './submodules';
-import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
+import { notWork } from './set-up-files';
+import { digestOf, refuseIfNotAsShown } from './shown';
+import { refuseDanglingPointers, refuseInnerWork } from './submodules';
+import {
+  branchWithoutFolder,
+  findTarget,
+  requireOwnBranch,
+  requireTarget,
+  type Start,
+  startOfWork,
+  type Target,
+  tipsOf,
+} from './target';
 import { mergeTrees, privateCommit, type TreeChange, treeChanges, treeOf, userCommit } from './trees';
 import { editedFiles, treeOfFiles, withScratchObjects } from './uncommitted';
 
@@ -28,6 +39,8 @@ export interface MergeOrder {
   message?: string;
   squash?: boolean;
   into?: string;
+  /** The `shown` of a preview. The merge is refused if it would land anything else. */
+  shown?: string;
 }
 
 interface MergePreview {
@@ -42,6 +55,7 @@ interface MergePreview {
   /** The branch has commits that are not the agent's, or were squashed before, so its work can land only as one commit. */
   squashOnly: boolean;
   message: string;
+  shown: string;
 }
 
 export interface Merged {
@@ -55,15 +69,14 @@ export interface Merged {
   overwritten: LateWrites | null;
 }
 
-interface Plan {
+interface Plan extends Start {
   branch: string;
   target: Target;
   head: string;
-  base: string;
   /** The tree of the worktree's files, and whether that differs from HEAD's. */
   files: string;
   uncommitted: boolean;
-  /** Commits under `base` that the target lacks, and those of them that its upstream lacks too. */
+  /** Commits under `base` that the target lacks, and those that its upstream lacks too, with any that it has dropped. */
   borrowed: number;
   foreign: number;
   /** What the target would hold. */
@@ -72,30 +85,41 @@ interface Plan {
 }
 
 /** For a branch other than its own target, the work still begins where the diff has it begin. */
-async function baseForMerge(git: Git, record: WorktreeRecord, target: Target, head: string): Promise<string> {
-  const base = await baseOf(git, record, target, head);
+async function startForMerge(git: Git, record: WorktreeRecord, target: Target, head: string): Promise<Start> {
+  const start = await startOfWork(git, record, target, head);
   const usual = await findTarget(git, record);
-  if (!usual || usual.branch === target.branch) return base;
-  const shown = await baseOf(git, record, usual, head);
-  const landedThere = shown === head || shown === record.squash?.work;
-  return !landedThere && (await git.isAncestor(base, shown)) ? shown : base;
+  if (!usual || usual.branch === target.branch) return start;
+  const shown = await startOfWork(git, record, usual, head);
+  const landedThere = shown.base === head || shown.squash !== null;
+  const dropped = [...start.dropped, ...shown.dropped];
+  return { ...(!landedThere && (await git.isAncestor(start.base, shown.base)) ? shown : start), dropped };
+}
+
+const shownOf = ({ branch, target, head, base, files }: Plan): string =>
+  digestOf([branch, target.branch, head, base, files]);
+
+/** git in the worktree or, if its folder was deleted, in the repository. */
+async function gitFor(git: Git, record: WorktreeRecord): Promise<Git> {
+  return git.at((await branchWithoutFolder(git, record)) === null ? record.path : record.repository);
 }
 
 async function planMerge(git: Git, record: WorktreeRecord, order: MergeOrder): Promise<Plan> {
-  await refuseIfBusy(git);
-  const branch = await requireOwnBranch(git, record);
+  const hasFolder = git.folder === record.path;
+  if (hasFolder) await refuseIfBusy(git);
+  const branch = hasFolder ? await requireOwnBranch(git, record) : record.branch;
   const target = await requireTarget(git, record, order.into);
   if (target.branch === branch)
     throw new Refusal('no-target', `${branch} cannot be merged into itself.`, { agent: record.name });
-  const head = await git.line('rev-parse', 'HEAD');
-  const base = await baseForMerge(git, record, target, head);
-  const files = await treeOfFiles(git, record.copied);
-  await refuseInnerWork(git, record, base, files);
-  const uncommitted = files !== (await treeOf(git, head));
+  const head = await git.line('rev-parse', `refs/heads/${branch}`);
+  const start = await startForMerge(git, record, target, head);
+  const { base, dropped } = start;
+  const committed = await treeOf(git, head);
+  const files = hasFolder ? await treeOfFiles(git, await notWork(record)) : committed;
+  await (hasFolder ? refuseInnerWork(git, record, base, files) : refuseDanglingPointers(git, base, files));
+  const uncommitted = files !== committed;
   const borrowed = base === target.tip ? 0 : await git.countCommits(base, target.tip);
-  const foreign =
-    borrowed > 0 && target.upstream ? await git.countCommits(base, target.tip, target.upstream.tip) : borrowed;
-  const plan = { branch, target, head, base, files, uncommitted, borrowed, foreign };
+  const foreign = Number(await git.line('rev-list', '--count', base, ...dropped, '--not', ...tipsOf(target), '--'));
+  const plan = { ...start, branch, target, head, files, uncommitted, borrowed, foreign };
   if (base === target.tip) return { ...plan, tree: files, conflicts: [] };
   const theirs = uncommitted ? await privateCommit(git, files, [head]) : head;
   const ownWorkOnly = foreign > 0 || (borrowed > 0 && order.squash === true);
@@ -105,13 +129,13 @@ async function planMerge(git: Git, record: WorktreeRecord, order: MergeOrder): P
 
 /** What a merge would do. It changes no file and no branch, and refuses what the merge would refuse in the worktree. */
 export async function previewMerge(anyGit: Git, record: WorktreeRecord, order: MergeOrder): Promise<MergePreview> {
-  const git = anyGit.at(record.path);
-  await refuseIfGone(record);
+  const git = await gitFor(anyGit, record);
   return withScratchObjects(git, (objects) => describePlan(git.with(objects), record, order));
 }
 
 async function describePlan(git: Git, record: WorktreeRecord, order: MergeOrder): Promise<MergePreview> {
-  const { branch, target, head, base, files, uncommitted, conflicts, foreign } = await planMerge(git, record, order);
+  const plan = await planMerge(git, record, order);
+  const { branch, target, head, base, files, uncommitted, conflicts, foreign } = plan;
   const log = await git.list(
     'log',
     '-z',
@@ -132,6 +156,7 @@ async function describePlan(git: Git, record: WorktreeRecord, order: MergeOrder)
     conflicts,
     squashOnly: foreign > 0,
     message: order.subject,
+    shown: shownOf(plan),
   };
 }
 
@@ -165,7 +190,7 @@ async function fastForwardRule(git: Git, branch: string): Promise<'only' | 'neve
 }
 
 async function chooseHow(git: Git, record: WorktreeRecord, plan: Plan, order: MergeOrder): Promise<Merged['how']> {
-  const { branch, target, head, base } = plan;
+  const { branch, target, head } = plan;
   const agent = { agent: record.name };
   if (plan.conflicts.length > 0) {
     throw new Refusal(
@@ -177,7 +202,7 @@ async function chooseHow(git: Git, record: WorktreeRecord, plan: Plan, order: Me
   if (plan.tree === (await treeOf(git, target.tip))) return 'already';
   if (order.squash) return 'squash';
   if (plan.foreign > 0) {
-    if (order.into !== undefined || base === record.squash?.work) return 'squash';
+    if (order.into !== undefined || plan.squash) return 'squash';
     const commits = counted(plan.foreign, 'commit');
     throw new Refusal(
       'foreign-commits',
@@ -265,9 +290,9 @@ export async function mergeWorktree(
   record: WorktreeRecord,
   order: MergeOrder,
 ): Promise<Merged> {
-  const git = anyGit.at(record.path);
-  await refuseIfGone(record);
+  const git = await gitFor(anyGit, record);
   const plan = await planMerge(git, record, order);
+  refuseIfNotAsShown(record.name, order.shown, shownOf(plan));
   const { branch, target, head, uncommitted, tree } = plan;
   const home = await checkoutToChange(git, record, plan, order);
   if (home) await refuseIfBusy(home);
@@ -286,6 +311,12 @@ export async function mergeWorktree(
     uncommitted,
     upstreamCommits: how === 'squash' ? 0 : plan.borrowed,
   };
+  // One that has lost its target would otherwise never count as merged.
+  const keepTarget = async (): Promise<void> => {
+    if (order.into === undefined || (await findTarget(git.uncancellable(), record))) return;
+    await records.amend(record, { target: target.branch, remoteBase: null, laterTargets: [], startedOnTarget: false });
+  };
+  if (how === 'already') await keepTarget();
   if (how === 'already') return { ...result, commit: target.tip, uncommitted: false, upstreamCommits: 0 };
 
   const message = order.message ?? order.subject;
@@ -310,5 +341,6 @@ export async function mergeWorktree(
     if (how === 'squash') await records.amend(record, { squash: { work, commit } });
   }
   if (uncommitted) await advanceWorktree(git, plan, work);
+  await keepTarget();
   return { ...result, commit: await git.uncancellable().line('rev-parse', `refs/heads/${target.branch}`) };
 }

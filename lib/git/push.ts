@@ -6,8 +6,9 @@ import { listed } from './files';
 import { complaint, type Git, type GitResult, lastWords } from './git';
 import { withUsersHooks } from './hooks';
 import type { WorktreeRecord } from './records';
+import { notWork } from './set-up-files';
 import { unpushedPointers } from './submodules';
-import { baseOf, findTarget, requireOwnBranch, type Target } from './target';
+import { baseOf, findTarget, requireOwnBranch, startOfWork, type Target } from './target';
 
 // A job has no terminal, so these programs would ask in a window that the user may never see. An empty GIT_ASKPASS
 // also overrides core.askPass. Credential helpers and the SSH agent still answer.
@@ -132,9 +133,16 @@ function remarksIn({ stderr }: GitResult): string[] {
   return remarks.filter(Boolean).slice(-REMARKS_KEPT).map(plainText);
 }
 
-async function unpushedTargetCommits(git: Git, { target }: PushPlan, commit: string): Promise<number> {
+async function unpushedTargetCommits(
+  git: Git,
+  record: WorktreeRecord,
+  { target }: PushPlan,
+  commit: string,
+): Promise<number> {
   const base = target?.upstream && (await git.ask('merge-base', commit, target.tip));
-  return base ? Number(await git.line('rev-list', '--count', base, '--not', '--remotes', '--')) : 0;
+  if (!base) return 0;
+  const { dropped } = await startOfWork(git, record, target, commit);
+  return Number(await git.line('rev-list', '--count', base, ...dropped, '--not', '--remotes', '--'));
 }
 
 /** Resolves once the remote has said that it has the commit. The user's pre-push hook runs. */
@@ -142,7 +150,7 @@ export async function pushBranch(git: Git, record: WorktreeRecord, plan: PushPla
   const { branch, remote } = plan;
   const ref = `refs/heads/${branch}`;
   const commit = await git.line('rev-parse', '--verify', ref);
-  const carried = await unpushedTargetCommits(git, plan, commit);
+  const carried = await unpushedTargetCommits(git, record, plan, commit);
   // Both sides are spelled out, so that neither push.default nor remote.NAME.push can redirect it or force it.
   const refspec = `${ref}:${ref}`;
   const hooked = await withUsersHooks(git, record);
@@ -156,7 +164,7 @@ export async function pushBranch(git: Git, record: WorktreeRecord, plan: PushPla
     remote: withoutLogins(remote),
     commit,
     outcome: outcomes[flag] ?? 'updated',
-    uncommitted: (await changesSince(git, commit, record.copied)).files.length,
+    uncommitted: (await changesSince(git, commit, await notWork(record))).files.length,
     carried,
     remarks: remarksIn(result),
   };

@@ -6,7 +6,7 @@ import { Serial } from '../lifetime/serial';
 import { PRIVATE_FILE, PRIVATE_FOLDER } from '../system/private-folder';
 import { exists, namesIn, type RawName, readOrNull, realPathOrNull } from './files';
 import type { Git } from './git';
-import { findRepository } from './repository';
+import { adminNamedBy, findRepository } from './repository';
 
 /** As an agent's saved state has it. */
 export interface Worktree {
@@ -23,6 +23,9 @@ export interface Worktree {
 
 const orNull = <T extends z.ZodMiniType>(schema: T): z.ZodMiniDefault<z.ZodMiniNullable<T>> =>
   z._default(z.nullable(schema), null);
+
+const stampsSchema = z.array(z.tuple([z.string(), z.nullable(z.string())]));
+const squashSchema = z.object({ work: z.string(), commit: z.string() });
 
 const recordSchema = z.looseObject({
   path: z.string(),
@@ -42,7 +45,13 @@ const recordSchema = z.looseObject({
   /** Where its work goes once `target`, another worktree's branch, has been removed. */
   laterTargets: z._default(z.array(z.string()), []),
   /** Its last squash: the branch's commit `work` landed as `commit`. */
-  squash: orNull(z.object({ work: z.string(), commit: z.string() })),
+  squash: orNull(squashSchema),
+  /** Those of the worktrees that it was made from, once they have been removed. */
+  earlierSquashes: z._default(z.array(squashSchema), []),
+  /** The target had `baseCommit` when the worktree was made. */
+  startedOnTarget: z._default(z.boolean(), false),
+  /** What set-up made and git does not ignore, with its stamps. */
+  made: z._default(stampsSchema, []),
   /** The host that made it, until its agent is removed. While it is being set up, no session has saved that agent. */
   host: orNull(z.object({ pid: z.int(), start: z.string() })),
   trashed: orNull(z.object({ at: z.string(), folder: z.string(), tip: orNull(z.string()) })),
@@ -50,7 +59,6 @@ const recordSchema = z.looseObject({
 
 export type WorktreeRecord = z.infer<typeof recordSchema>;
 
-const stampsSchema = z.array(z.tuple([z.string(), z.nullable(z.string())]));
 const preparedSchema = z.object({ kept: stampsSchema, disposable: stampsSchema });
 
 /** The files that were there before the agent started, with their stamps. Set-up can make the disposable ones again. */
@@ -114,6 +122,19 @@ async function recordFromGit(git: Git): Promise<WorktreeRecord | null> {
   });
 }
 
+/** The record after its repository has moved to another folder. */
+export function withRepository(record: WorktreeRecord, repository: string): WorktreeRecord {
+  return { ...record, repository, checkout: record.checkout === record.repository ? repository : record.checkout };
+}
+
+/** `git worktree repair` tells a worktree where its repository has gone. */
+async function followRepository(git: Git, record: WorktreeRecord): Promise<WorktreeRecord> {
+  const admin = await adminNamedBy(record.path);
+  if (admin === null || [record.repository, join(record.repository, '.git')].includes(dirname(dirname(admin))))
+    return record;
+  return withRepository(record, (await findRepository(git.at(record.path))) ?? record.repository);
+}
+
 // So that no write of this host's comes between another's reading and writing.
 const writes = new Serial();
 
@@ -131,14 +152,21 @@ export class WorktreeRecords {
     this.locks = join(this.folder, 'locks');
   }
 
-  read(worktree: Pick<Worktree, 'path'>): Promise<WorktreeRecord | null> {
-    return readJson(this.fileOf(worktree, 'json'), recordSchema);
+  async read(worktree: Pick<Worktree, 'path'>): Promise<WorktreeRecord | null> {
+    const record = await readJson(this.fileOf(worktree, 'json'), recordSchema);
+    if (!record) return null;
+    const path = await this.pathNow(record);
+    if (path === record.path) return record;
+    const folder = join(this.trash, idOf(record));
+    const trashed = record.trashed && (await exists(folder)) ? { ...record.trashed, folder } : record.trashed;
+    return { ...record, path, trashed };
   }
 
   /** The record of an agent's worktree. The first release wrote none, so it may be made up from what the agent has. */
-  async of(git: Git, worktree: Worktree, name: string): Promise<WorktreeRecord> {
-    const record = await this.read(worktree);
-    if (record) return { ...record, name };
+  async of(git: Git, saved: Worktree, name: string): Promise<WorktreeRecord> {
+    const record = await this.read(saved);
+    if (record) return followRepository(git, { ...record, name });
+    const worktree = { ...saved, path: await this.pathNow(saved) };
     const inWorktree = (await exists(join(worktree.path, '.git'))) ? await findRepository(git.at(worktree.path)) : null;
     const repository = inWorktree ?? (await findRepository(git.at(worktree.checkout))) ?? worktree.checkout;
     const cameFromWorktree = dirname(worktree.checkout) === dirname(worktree.path);
@@ -163,7 +191,7 @@ export class WorktreeRecords {
 
   async all(git: Git): Promise<WorktreeRecord[]> {
     const folder = await this.realFolder();
-    const records = await this.saved();
+    const records = await Promise.all((await this.saved()).map((record) => followRepository(git, record)));
     for (const path of (await namesIn(folder)).map((id) => join(folder, id))) {
       const record = (await this.read({ path })) ? null : await recordFromGit(git.at(path));
       if (record) records.push(record);
@@ -194,6 +222,13 @@ export class WorktreeRecords {
 
   savePrepared(record: WorktreeRecord, { kept, disposable }: Prepared): Promise<void> {
     return writeJson(this.fileOf(record, 'prepared'), { kept: [...kept], disposable: [...disposable] });
+  }
+
+  /** Where NSQ_HOME has been moved, and not copied, the worktree has come along. */
+  private async pathNow({ path }: Pick<Worktree, 'path'>): Promise<string> {
+    const here = join(await this.realFolder(), idOf({ path }));
+    if (here === path || ((await realPathOrNull(path)) ?? here) !== here) return path;
+    return (await exists(here)) || (await exists(join(this.trash, idOf({ path })))) ? here : path;
   }
 
   private async realFolder(): Promise<string> {

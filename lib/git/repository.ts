@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Refusal } from '../errors/refusal';
 import { plainLine } from '../text/plain';
 import { refuseOpenConflicts } from './conflicts';
-import { exists, namesIn, readOrNull, realPathOrNull } from './files';
+import { exists, lstatOrNull, namesIn, readOrNull, realPathOrNull } from './files';
 import type { Git } from './git';
 
 export interface Checkout {
@@ -52,6 +52,13 @@ export async function findRepository(git: Git): Promise<string | null> {
 export async function checkoutOfAdmin(admin: string): Promise<string | null> {
   const pointer = (await readOrNull(join(admin, 'gitdir')))?.toString().trimEnd();
   return pointer ? dirname(resolve(admin, pointer)) : null;
+}
+
+/** The folder in a repository that a worktree's `.git` file names, whether or not it is there. */
+export async function adminNamedBy(worktree: string): Promise<string | null> {
+  const file = join(worktree, '.git');
+  const text = (await lstatOrNull(file))?.isFile() ? (await readOrNull(file))?.toString() : undefined;
+  return text?.startsWith('gitdir: ') ? resolve(worktree, text.slice('gitdir: '.length).trimEnd()) : null;
 }
 
 async function isHolding(admin: string, branch: string): Promise<boolean> {

@@ -1,11 +1,13 @@
 // Repositories inside a worktree. Their commits are not in the project's repository, so they need care of their own.
 import { join } from 'node:path';
 import { Refusal } from '../errors/refusal';
+import { plainLine } from '../text/plain';
 import { exists, fromRawName, listed } from './files';
 import type { Git } from './git';
 import { inert } from './inert';
 import { refuseDivergedSubmodules } from './lagging-submodules';
 import type { WorktreeRecord } from './records';
+import { notWork } from './set-up-files';
 import { SUBMODULE_MODE, treeChanges } from './trees';
 import { editedFiles, nameOfEntry, untrackedIn } from './uncommitted';
 
@@ -91,10 +93,23 @@ export async function unpushedPointers(git: Git, record: WorktreeRecord, from: s
   return names;
 }
 
+/** For a worktree whose folder is gone, with all that only its submodules had. */
+export async function refuseDanglingPointers(git: Git, from: string, to: string): Promise<void> {
+  for (const { name, newMode, newObject } of await treeChanges(git, from, to)) {
+    const usersCopy = inside(git, fromRawName(name));
+    if (newMode !== SUBMODULE_MODE || ((await isRepository(usersCopy)) && (await usersCopy.commitOf(newObject))))
+      continue;
+    throw new Refusal(
+      'inner-repository',
+      `The branch points to a commit that ${plainLine(usersCopy.folder)} lacks, and that may have gone with the worktree's folder. Nothing was merged. Fetch it there first.`,
+    );
+  }
+}
+
 /** Refuses if part of the work between the two trees is in an inner repository, of which a merge takes only a pointer. */
 export async function refuseInnerWork(git: Git, record: WorktreeRecord, from: string, to: string): Promise<void> {
   await refuseDivergedSubmodules(git);
-  const { repositories } = await untrackedIn(git, record.copied);
+  const { repositories } = await untrackedIn(git, await notWork(record));
   const problems = repositories.map((name) => `${fromRawName(name)} is a repository of its own`);
   for (const { name } of await submodulesOf(git)) {
     const inner = inside(git, name);

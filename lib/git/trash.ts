@@ -15,8 +15,9 @@ import { plainLine } from '../text/plain';
 import { deleteFolder, exists, filesBelow, foldersOf, namesIn, pathIn, readOrNull } from './files';
 import { type Git, gitFailure } from './git';
 import { branchGoesToo, gitForAdmin, privateTips, unchangedAmong, withCurrentBranch } from './losses';
-import { idOf, type WorktreeRecord, type WorktreeRecords } from './records';
-import { checkoutOf } from './repository';
+import { idOf, withRepository, type WorktreeRecord, type WorktreeRecords } from './records';
+import { checkoutOf, findRepository } from './repository';
+import { findTarget, startOfWork } from './target';
 import { privateCommit, SUBMODULE_MODE } from './trees';
 import { beforeUpdateRef } from './update';
 import { adminFolderOf } from './worktree';
@@ -32,6 +33,8 @@ export interface Trashed {
   /** The name that its branch had last. */
   branch: string;
   branchRemoved: boolean;
+  /** Where its files are, if no repository was there to keep the rest. */
+  filesOnly?: string;
 }
 
 const keeperRef = (record: WorktreeRecord): string => `refs/nsq/trash/${idOf(record)}`;
@@ -125,6 +128,24 @@ async function dropWhatSetupMade(
   for (const folder of deepestFirst) await rmdir(pathIn(files, folder)).catch(() => undefined);
 }
 
+/** The worktrees that were made from this one inherit its commits, and have to know which of those have landed. */
+async function handDownSquashes(
+  home: Git,
+  records: WorktreeRecords,
+  record: WorktreeRecord,
+  tip: string,
+): Promise<void> {
+  const children = (await records.all(home)).filter(
+    ({ repository, target, laterTargets }) =>
+      repository === record.repository && [target, ...laterTargets].includes(record.branch),
+  );
+  if (children.length === 0) return;
+  const { squash } = await startOfWork(home, record, await findTarget(home, record), tip);
+  const squashes = [squash, record.squash, ...record.earlierSquashes].filter((each) => each !== null);
+  for (const child of children)
+    await records.amend(child, { earlierSquashes: [...squashes, ...child.earlierSquashes] });
+}
+
 /** Refuses a worktree that somebody has locked with `git worktree lock`. */
 export async function refuseIfLocked(git: Git, record: WorktreeRecord): Promise<void> {
   const admin = await adminFolderOf(git, record);
@@ -155,6 +176,7 @@ export async function trashWorktree(git: Git, records: WorktreeRecords, saved: W
     admin === null ? null : steadyGit(gitForAdmin(git, admin)).with({ GIT_INDEX_FILE: join(folder, 'admin/index') });
   const tracked = new Set(await own?.names('ls-files', '-z'));
   if (hasRepository) await holdObjects(home, record, own);
+  if (deletesBranch) await handDownSquashes(home, records, record, tip);
   await records.save({ ...record, host: null, trashed: { at: new Date().toISOString(), folder, tip } });
 
   if (await exists(record.path)) await rename(record.path, join(folder, 'files'));
@@ -166,7 +188,7 @@ export async function trashWorktree(git: Git, records: WorktreeRecords, saved: W
   if (branchRemoved) await home.attempt('config', '--remove-section', `branch.${record.branch}`);
   if (hasRepository) await home.attempt('update-ref', '-d', beforeUpdateRef(record));
   await dropWhatSetupMade(records, record, join(folder, 'files'), tracked);
-  return { branch: record.branch, branchRemoved };
+  return { branch: record.branch, branchRemoved, filesOnly: hasRepository ? undefined : join(folder, 'files') };
 }
 
 /** Its old branch if that is free and where it was, and otherwise a new one at the same commit. */
@@ -201,6 +223,13 @@ async function restoreAdmin(home: Git, record: WorktreeRecord, trash: string): P
   return admin;
 }
 
+/** Nothing in the trash says where a repository has moved to, but the repository that `git` is in may know the worktree. */
+export async function findMovedRepository(git: Git, records: WorktreeRecords, record: WorktreeRecord): Promise<void> {
+  if ((await git.at(record.repository).commitOf(keeperRef(record))) || !(await git.commitOf(keeperRef(record)))) return;
+  const { repository, checkout } = withRepository(record, (await findRepository(git)) ?? record.repository);
+  await records.amend(record, { repository, checkout });
+}
+
 /** Brings a worktree back to its folder, as it was but for what set-up had made. */
 export async function restoreWorktree(
   git: Git,
@@ -216,7 +245,7 @@ export async function restoreWorktree(
   if ((await home.ask('rev-parse', '--git-dir')) === null) {
     throw new Refusal(
       'repository-gone',
-      `Its repository ${plainLine(record.repository)} is gone. Its files are in ${plainLine(files)}.`,
+      `Its repository ${plainLine(record.repository)} is gone. If that has only been moved, restore it from the new folder. Its files are in ${plainLine(files)}.`,
     );
   }
   if (hasFiles && (await namesIn(path)).length > 0) {

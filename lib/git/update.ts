@@ -11,8 +11,9 @@ import { keepingLateWrites, type LateWrites } from './late-writes';
 import { prepareUndo, refuseOverwriting } from './overwriting';
 import { idOf, type WorktreeRecord } from './records';
 import { refuseIfBusy } from './repository';
+import { notWork } from './set-up-files';
 import { checkOutSubmodules } from './submodules';
-import { baseOf, findTarget, refuseIfGone, requireOwnBranch, requireTarget, type Target } from './target';
+import { findTarget, refuseIfGone, requireOwnBranch, requireTarget, startOfWork, type Target } from './target';
 import { mergeTrees, privateCommit, SUBMODULE_MODE, treeChanges, userCommit, withNamedSides } from './trees';
 import {
   nameOfEntry,
@@ -29,6 +30,8 @@ export interface Updated {
   from: string;
   /** How many came in. */
   commits: number;
+  /** How many commits the target has dropped, whose changes went out of the files. */
+  dropped: number;
   /** The files that were left with conflicts. */
   conflicts: string[];
   /** Those of them that no markers show. */
@@ -42,6 +45,7 @@ export interface Updated {
 
 const UNEVENTFUL = {
   commits: 0,
+  dropped: 0,
   conflicts: [],
   unmarked: [],
   mergeIsOpen: false,
@@ -61,16 +65,14 @@ async function sourceOf(git: Git, record: WorktreeRecord, target: Target): Promi
 
 function writeFiles(git: Git, record: WorktreeRecord, from: string, to: string): Promise<LateWrites | null> {
   return withScratchIndex(git, async (scratch) => {
-    await stageAll(scratch, record.copied);
+    await stageAll(scratch, await notWork(record));
     await scratch.attempt('update-index', '-q', '--refresh');
     const changes = await treeChanges(git, from, to);
     // What is still not staged has been hidden from git.
     await refuseOverwriting(git, changes, await unstagedFiles(scratch));
     return keepingLateWrites(scratch, changes, async (writer) => {
       const undo = await prepareUndo(scratch, changes);
-      const result = await writer
-        .uncancellable()
-        .attempt('read-tree', '-m', '-u', '--no-recurse-submodules', from, to);
+      const result = await writer.uncancellable().attempt('read-tree', '-m', '-u', '--no-recurse-submodules', from, to);
       if (result.code === 0) return;
       const left = await undo();
       const state =
@@ -117,13 +119,17 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
   const source = await sourceOf(git, record, target);
   const head = await git.line('rev-parse', 'HEAD');
   const commits = await git.countCommits(source.tip, head);
-  const result = { ...UNEVENTFUL, branch, from: source.name, commits };
-  if (commits === 0) return result;
+  const start = await startOfWork(git, record, { ...target, tip: source.tip }, head);
+  const startsOnDropped = start.dropped.includes(start.base);
+  const dropped = startsOnDropped ? await git.countCommits(start.base, source.tip) : 0;
+  // With no commit of its own, the branch can leave the dropped ones behind altogether.
+  const movesWhole = startsOnDropped && start.base === head && record.ownsBranch;
+  if (commits === 0 && !movesWhole) return { ...UNEVENTFUL, branch, from: source.name };
+  const result = { ...UNEVENTFUL, branch, from: source.name, commits, dropped };
 
-  const ownBase = await baseOf(git, record, target, head);
-  // The target has squashed work by a commit that git cannot match with the branch's.
-  const base = ownBase === record.squash?.work ? ownBase : undefined;
-  const filesBefore = await treeOfFiles(git, record.copied);
+  // git's own base would count squashed work twice, and dropped commits as the agent's.
+  const base = start.squash || startsOnDropped ? start.base : undefined;
+  const filesBefore = await treeOfFiles(git, await notWork(record));
   const snapshot = await privateCommit(git, filesBefore, [head], `The files of ${branch} before an update`);
   const mergeWith = async (ours: string): ReturnType<typeof mergeTrees> =>
     withNamedSides(git, await mergeTrees(git, { ours, theirs: source.tip, base }), branch, source.name);
@@ -131,7 +137,7 @@ export async function updateWorktree(anyGit: Git, record: WorktreeRecord): Promi
   const committed = await mergeWith(head);
   const message = `Merge branch '${source.name}' into ${branch}`;
   let commit: string | null = null;
-  if (await git.isAncestor(head, source.tip)) commit = source.tip;
+  if (movesWhole || (await git.isAncestor(head, source.tip))) commit = source.tip;
   else if (committed.conflicts.length === 0)
     commit = await userCommit(git, committed.tree, [head, source.tip], message);
 

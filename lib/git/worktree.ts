@@ -9,7 +9,9 @@ import { deleteFolder, exists, filesBelow, listed, namesIn, type RawName, stamps
 import { complaint, type Git, gitFailure } from './git';
 import { newRecord, slug, type WorktreeRecord, type WorktreeRecords } from './records';
 import { checkoutOf, checkoutOfAdmin, findCheckout, findRepository } from './repository';
+import { stampsOfMade } from './set-up-files';
 import { checkOutSubmodules, submodulesOf } from './submodules';
+import { findTarget, tipsOf } from './target';
 import { editedFiles } from './uncommitted';
 
 // Time to copy a folder of dependencies.
@@ -192,6 +194,8 @@ export async function addWorktree(git: Git, records: WorktreeRecords, order: Wor
     host: order.host,
   });
   if (record.target === branch.name && record.remoteBase === null) record.target = null;
+  const tips = tipsOf(await findTarget(home, record));
+  record.startedOnTarget = tips.length > 0 && (await home.countCommits(baseCommit, ...tips)) === 0;
   record.laterTargets = await laterTargetsOf(home, records, record);
   const made = { record, cwd, madeBranch: branch.existing !== `refs/heads/${branch.name}` };
   // First, so that whatever a crash leaves is listed.
@@ -221,6 +225,8 @@ export async function noteSetup(git: Git, records: WorktreeRecords, record: Work
   const made = (await filesBesideGit(worktree)).filter((name) => !copies.has(name));
   const kept = await stampsOf(record.path, [...copies.keys(), ...(await editedFiles(worktree))]);
   await records.savePrepared(record, { kept, disposable: await stampsOf(record.path, made) });
+  const unignored = await worktree.names('ls-files', '-z', '--others', '--exclude-standard');
+  await records.amend(record, { made: [...(await stampsOfMade(record.path, unignored))] });
 }
 
 /** The folder in the repository where git keeps this worktree's HEAD, index and reflog. Null if git has none. */

@@ -38,8 +38,10 @@ export interface WorktreeInfo {
   path: string;
   branch: string;
   repository: string;
-  /** Null in the trash, or if its folder is gone. */
+  /** Null in the trash, or if there is `trouble`. */
   landing: Landing | null;
+  /** Why git cannot tell where it stands, in a few words. */
+  trouble: string | null;
   /** When it went to the trash, and when it is deleted from there, in ISO 8601. */
   removed: string | null;
   expires: string | null;

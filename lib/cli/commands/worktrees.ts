@@ -7,9 +7,9 @@ import { defineCommand, jsonFlag, textFlag } from '../command';
 import { print, printJson } from '../output';
 import { printTable } from '../table';
 
-function workOf({ landing, expires }: WorktreeInfo): string {
+function workOf({ landing, trouble, expires }: WorktreeInfo): string {
   if (expires) return `${roughDuration(Math.max(0, Date.parse(expires) - Date.now()))} left`;
-  return landing?.state ?? 'folder gone';
+  return landing?.state ?? trouble ?? 'folder gone';
 }
 
 export const worktrees = defineCommand({

@@ -7,6 +7,7 @@ import { listed } from '../../git/files';
 import { withUsersHooks } from '../../git/hooks';
 import { describeLateWrites } from '../../git/late-writes';
 import { type Merged, type MergeOrder, mergeWorktree, previewMerge } from '../../git/merge';
+import { notWork } from '../../git/set-up-files';
 import { refuseIfGone } from '../../git/target';
 import { type Updated, updateWorktree } from '../../git/update';
 import { counted } from '../../text/count';
@@ -43,7 +44,7 @@ export const commit = defineCall({
     const committed = await accessFor(context).changing(found, async (git, record) => {
       refuseInTurn(owner);
       await refuseIfGone(record);
-      return commitAll(await withUsersHooks(git, record), record.copied, message, subject);
+      return commitAll(await withUsersHooks(git, record), await notWork(record), message, subject);
     });
     owner?.apply({ type: 'work-committed' });
     if (owner) await context.session.git.refresh(owner);
@@ -65,11 +66,16 @@ const mergeArgs = z.strictObject({
   message: optionalText,
   squash: optionalFlag,
   into: optionalText,
+  shown: optionalText,
 });
 
-function orderOf({ message, squash, into }: z.infer<typeof mergeArgs>, name: string, owner: Agent | null): MergeOrder {
+function orderOf(
+  { message, squash, into, shown }: z.infer<typeof mergeArgs>,
+  name: string,
+  owner: Agent | null,
+): MergeOrder {
   checkMessage(message);
-  return { message, squash, into, subject: subjectFor(name, owner?.record.task.task ?? null) };
+  return { message, squash, into, shown, subject: subjectFor(name, owner?.record.task.task ?? null) };
 }
 
 function mergeSummary({ branch, into, how, uncommitted, upstreamCommits }: Merged): string {
@@ -89,7 +95,7 @@ export const mergePreview = defineCall({
   async run(args, context) {
     const access = accessFor(context);
     const found = await findWorktree(args.agent, context);
-    const record = await access.recordOf(found);
+    const record = await access.reach(found);
     return previewMerge(access.gitIn(record.path), record, orderOf(args, found.name, found.owner));
   },
 });
@@ -124,8 +130,9 @@ export const merge = defineCall({
 });
 
 /** What the user has to know of an update, in a shell and in the workspace alike. */
-function warningsOf({ unmarked, overwritten }: Updated): string[] {
+function warningsOf({ from, dropped, unmarked, overwritten }: Updated): string[] {
   const warnings: string[] = [];
+  if (dropped > 0) warnings.push(`Took out the changes of ${counted(dropped, 'commit')} that ${from} no longer has.`);
   if (overwritten) warnings.push(describeLateWrites(overwritten));
   if (unmarked.length > 0) warnings.push(howToChoose(unmarked));
   return warnings;
@@ -161,11 +168,11 @@ export const update = defineCall({
       : null;
     return { name, ...updated, warnings: warningsOf(updated), canAsk, queued: sending?.queued[0] ?? null };
   },
-  message({ name, branch, from, commits, conflicts, staleSubmodules, warnings, queued }) {
+  message({ name, branch, from, commits, dropped, conflicts, staleSubmodules, warnings, queued }) {
     const lines = [];
     if (commits > 0) lines.push(`Brought ${counted(commits, 'commit')} of ${from} into ${branch}.`);
     if (conflicts.length > 0) lines.push(`The worktree of ${name} has conflicts in: ${listed(conflicts)}.`);
-    if (lines.length === 0) lines.push(`${branch} has all of ${from} already.`);
+    if (lines.length + dropped === 0) lines.push(`${branch} has all of ${from} already.`);
     if (staleSubmodules.length > 0)
       lines.push(`These submodules are still at their old commits: ${listed(staleSubmodules)}.`);
     lines.push(...warnings);

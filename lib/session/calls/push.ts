@@ -8,9 +8,8 @@ import { refuseIfGone } from '../../git/target';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
-import { worktreeOf } from '../checkout/access';
 import { defineCall, optionalFlag } from './call';
-import { accessFor } from './worktrees';
+import { accessFor, findWorktree } from './worktrees';
 
 function pushSentence({ branch, remote, commit, outcome }: Pushed): string {
   const sentence =
@@ -41,33 +40,34 @@ export const push = defineCall({
   needs: () => ['command'],
   async run({ agent: wanted, pullRequest: wantsPullRequest }, context) {
     const { session, caller, signal } = context;
-    const agent = session.find(wanted);
+    const found = await findWorktree(wanted, context);
+    const { name, owner } = found;
     const access = accessFor(context);
-    const record = await access.recordOf(worktreeOf(agent));
+    const record = await access.reach(found);
     await refuseIfGone(record);
     const git = access.gitIn(record.path);
     const plan = await planPush(git, record);
     // The network and a pre-push hook can take minutes, so other git work does not wait for this.
     const pushed = await pushBranch(git, record, plan);
-    session.pullRequests.useEnvironment(agent, caller.env);
-    if (pushed.outcome !== 'up-to-date') agent.apply({ type: 'commits-pushed' });
+    if (owner) session.pullRequests.useEnvironment(owner, caller.env);
+    if (pushed.outcome !== 'up-to-date') owner?.apply({ type: 'commits-pushed' });
 
     let pullRequest: OpenPullRequest | null = null;
     let undone = 'its upstream was not set';
     try {
       await access.inTurn(record.repository, () => setUpstream(git, plan, pushed.commit));
-      await session.git.refresh(agent);
+      if (owner) await session.git.refresh(owner);
       undone = 'no pull request was opened';
       if (wantsPullRequest) {
-        const subject = subjectFor(agent.name, agent.record.task.task);
+        const subject = subjectFor(name, owner?.record.task.task ?? null);
         pullRequest = await openPullRequest(git, new Gh(record.path, caller.env, signal), record, plan, subject);
-        agent.apply({ type: 'pull-request-found', number: pullRequest.number, url: pullRequest.url });
+        owner?.apply({ type: 'pull-request-found', number: pullRequest.number, url: pullRequest.url });
       }
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       throw new Refusal(error.code, `${pushSentence(pushed)} But ${undone}: ${error.message}`, error.details);
     }
-    return { name: agent.name, ...pushed, pullRequest, summary: summaryOf(pushed, pullRequest) };
+    return { name, ...pushed, pullRequest, summary: summaryOf(pushed, pullRequest) };
   },
   message: ({ name, summary, uncommitted }) =>
     uncommitted > 0 ? `${summary} \`nsq commit ${shellWord(name)}\` commits it.` : summary,

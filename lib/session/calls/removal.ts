@@ -1,14 +1,12 @@
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
-import { describeLosses, lossesOf } from '../../git/losses';
 import { TRASH_DAYS } from '../../git/trash';
 import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { worktreeOf } from '../checkout/access';
-import { removeWorktree } from '../checkout/removal';
-import { agentsIn, processesIn } from '../checkout/users';
-import { defineCall, nothingGuarded, oneAgent, optionalFlag } from './call';
+import { obstaclesTo, removeWorktree } from '../checkout/removal';
+import { defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
 import { accessFor, findWorktree, leftOverNamed } from './worktrees';
 
 /** The CLI's own command for the agent's conversation, as a line for a shell. */
@@ -23,7 +21,6 @@ function resumeCommandOf({ record, adapter: { cli } }: Agent, folderIsGone: bool
   return folderIsGone ? command : `cd ${shellWord(cwd)} && ${command}`;
 }
 
-/** What stands in the way of removing a worktree, and would be overridden by force. */
 export const removalPreview = defineCall({
   args: oneAgent,
   effect: 'reads',
@@ -32,27 +29,24 @@ export const removalPreview = defineCall({
   async run({ agent }, context) {
     const access = accessFor(context);
     const found = await findWorktree(agent, context);
-    const record = await access.recordOf(found);
-    const losses = describeLosses(await lossesOf(access.gitIn(record.path), access.records, record));
-    const agents = await agentsIn(record.path, found.owner, context.session.agents, access.paths);
-    // An agent's own processes would only repeat its name.
-    const users = agents.length > 0 ? agents : await processesIn(record.path, found.owner, access.paths);
-    return { losses, users, trashDays: TRASH_DAYS };
+    const record = await access.reach({ ...found, force: true });
+    const obstacles = await obstaclesTo(record, { owner: found.owner, agents: context.session.agents }, access);
+    return { ...obstacles, trashDays: TRASH_DAYS };
   },
 });
 
 /** Removes an agent if nothing is lost by it, or if forced. With `worktree`, it takes one that is left over too. */
 export const remove = defineCall({
-  args: z.strictObject({ agent: z.string(), force: optionalFlag, worktree: optionalFlag }),
+  args: z.strictObject({ agent: z.string(), force: optionalFlag, worktree: optionalFlag, shown: optionalText }),
   effect: 'changes',
   runsProgram: true,
   needs: () => ['rm'],
-  async run({ agent: wanted, force = false, worktree: withWorktree = false }, context) {
+  async run({ agent: wanted, force = false, worktree: withWorktree = false, shown }, context) {
     const { session } = context;
     const { agents } = session;
     const leftOver = withWorktree ? await leftOverNamed(wanted, context) : null;
     if (leftOver) {
-      const trashed = await removeWorktree({ ...leftOver, owner: null, agents, force }, accessFor(context));
+      const trashed = await removeWorktree({ ...leftOver, owner: null, agents, force, shown }, accessFor(context));
       const worktree = { path: leftOver.worktree.path, removed: true, ...trashed };
       return { name: leftOver.name, leftOver: true, resumeCommand: null, worktree };
     }
@@ -64,7 +58,7 @@ export const remove = defineCall({
     }
     const removed = withWorktree && (worktree !== null || !force);
     const trashed = removed
-      ? await removeWorktree({ ...worktreeOf(agent), owner: agent, agents, force }, accessFor(context))
+      ? await removeWorktree({ ...worktreeOf(agent), owner: agent, agents, force, shown }, accessFor(context))
       : null;
     await session.remove(agent);
     return {
@@ -77,7 +71,10 @@ export const remove = defineCall({
   message({ name, leftOver, resumeCommand, worktree }) {
     const lines = [leftOver ? `${name} had no agent.` : `Removed ${name}.`];
     if (resumeCommand) lines.push(`To resume its conversation: ${plainLine(resumeCommand)}`);
-    if (worktree?.removed) {
+    if (worktree?.filesOnly) {
+      const place = `${plainLine(worktree.filesOnly)} for ${TRASH_DAYS} days`;
+      lines.push(`Its worktree is removed. With no repository to restore it to, only its files are kept, in ${place}.`);
+    } else if (worktree?.removed) {
       const { branch, branchRemoved } = worktree;
       const what = branchRemoved
         ? `Its worktree and the branch ${branch} are removed.`

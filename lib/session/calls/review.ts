@@ -1,14 +1,29 @@
 // Looking at an agent's turns, and at what it changed.
 import * as z from 'zod/mini';
-import { wrongUsage } from '../../errors/refusal';
+import { Refusal, wrongUsage } from '../../errors/refusal';
 import { isCheckpoint } from '../../git/checkpoints/checkpoint';
+import type { FileChange } from '../../protocol/turns';
 import { plainLine } from '../../text/plain';
+import type { NamedWorktree } from '../checkout/access';
 import { checkpointIsGone, describeEntry } from '../turns/choice';
-import { checkpointNow, patchAsText, streamPatch, withComparison } from '../turns/comparison';
+import {
+  checkpointNow,
+  type Comparison,
+  patchAsText,
+  streamPatch,
+  withComparison,
+  withWorkOf,
+} from '../turns/comparison';
 import { count, defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
-import { accessFor } from './worktrees';
+import { accessFor, leftOverNamed } from './worktrees';
 
 export const optionalTurn = z.optional(z.union([count, z.literal('last')]));
+
+interface Changes extends Pick<Comparison, 'scope' | 'top' | 'checkpoint'> {
+  turn: ReturnType<typeof describeEntry> | null;
+  files: FileChange[];
+  patch: string | null;
+}
 
 export const scopeArgs = { agent: z.string(), turn: optionalTurn, since: optionalText };
 
@@ -21,6 +36,12 @@ export function checkScope({ turn, since }: { turn?: unknown; since?: string }):
   if (since === undefined) return;
   if (turn !== undefined) throw wrongUsage('Ask for one turn or for what is new since a checkpoint, and not for both.');
   if (since !== 'review') checkCheckpoint(since);
+}
+
+/** The turns and the review of a worktree that is left over have gone with its agent. */
+function whole(leftOver: NamedWorktree, { turn, since }: { turn?: unknown; since?: string }): NamedWorktree {
+  if (turn === undefined && since === undefined) return leftOver;
+  throw new Refusal('no-turns-kept', `${leftOver.name} has no agent any more, so only its whole diff can be shown.`);
 }
 
 /** Oldest first. */
@@ -37,16 +58,19 @@ export const diff = defineCall({
   effect: 'reads',
   runsProgram: true,
   needs: nothingGuarded,
-  run(args, context) {
+  async run(args, context) {
     checkScope(args);
     const { session, output } = context;
-    const target = session.find(args.agent);
-    session.git.lookSoon(target);
-    return withComparison(target, args, session.turns, accessFor(context), async (comparison) => {
+    const handOver = async (comparison: Comparison): Promise<string> => {
       if (!output) return patchAsText(comparison, true);
       await streamPatch(comparison, true, output);
       return '';
-    });
+    };
+    const leftOver = await leftOverNamed(args.agent, context);
+    if (leftOver) return withWorkOf(whole(leftOver, args), accessFor(context), handOver);
+    const target = session.find(args.agent);
+    session.git.lookSoon(target);
+    return withComparison(target, args, session.turns, accessFor(context), handOver);
   },
 });
 
@@ -62,6 +86,16 @@ export const changes = defineCall({
   needs: nothingGuarded,
   async run(args, context) {
     checkScope(args);
+    const describe = async (comparison: Comparison, now: string | null = null): Promise<Changes> => ({
+      scope: comparison.scope,
+      top: comparison.top,
+      turn: comparison.turn && describeEntry(comparison.turn),
+      checkpoint: comparison.checkpoint ?? now,
+      files: await comparison.files(),
+      patch: args.patch ? await patchAsText(comparison, false) : null,
+    });
+    const leftOver = await leftOverNamed(args.agent, context);
+    if (leftOver) return withWorkOf(whole(leftOver, args), accessFor(context), describe);
     const { turns: all } = context.session;
     const target = context.session.find(args.agent);
     const recorder = await all.of(target);
@@ -69,14 +103,7 @@ export const changes = defineCall({
     const takeNow = async (): Promise<string> => checkpointNow(all, recorder, await all.folders.topOf(target));
     // First, so that a change which this diff misses counts as new since the review.
     const now = args.patch && isEverything ? await takeNow().catch(() => null) : null;
-    return withComparison(target, args, all, accessFor(context), async (comparison) => ({
-      scope: comparison.scope,
-      top: comparison.top,
-      turn: comparison.turn && describeEntry(comparison.turn),
-      checkpoint: comparison.checkpoint ?? now,
-      files: await comparison.files(),
-      patch: args.patch ? await patchAsText(comparison, false) : null,
-    }));
+    return withComparison(target, args, all, accessFor(context), (comparison) => describe(comparison, now));
   },
 });
 

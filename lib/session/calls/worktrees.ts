@@ -2,17 +2,27 @@
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
 import { idOf, type WorktreeRecord } from '../../git/records';
-import { restoreWorktree as restoreFromTrash } from '../../git/trash';
+import { findMovedRepository, restoreWorktree as restoreFromTrash } from '../../git/trash';
+import { TROUBLES } from '../../git/whereabouts';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import type { AgentRecord } from '../agent/record';
 import { GitAccess, type NamedWorktree, worktreeOf } from '../checkout/access';
-import { entriesNamed, type Entry, findLeftOver, landingOf, listWorktrees, takeInventory } from '../checkout/inventory';
+import {
+  entriesNamed,
+  type Entry,
+  findLeftOver,
+  listWorktrees,
+  standingOrTrouble,
+  takeInventory,
+} from '../checkout/inventory';
 import { removeWorktree } from '../checkout/removal';
 import type { Work } from '../services';
 import { type CallContext, defineCall, noArgs, nothingGuarded } from './call';
 
 type Context = CallContext & Work;
+
+const NOT_MERGED = 'Its work is not merged.';
 
 export const accessFor = (context: Context): GitAccess => new GitAccess(context.session.services.paths, context);
 
@@ -46,14 +56,17 @@ export const worktrees = defineCall({
 /** Resolves to why it stays, or to null once it is removed. */
 async function pruneOne(record: WorktreeRecord, context: Context): Promise<string | null> {
   const access = accessFor(context);
-  const state = (await landingOf(access, record))?.state ?? 'empty';
-  if (state !== 'merged' && state !== 'empty') return 'Its work is not merged.';
+  const { landing, trouble } = await standingOrTrouble(access, access.gitIn(record.path), record);
+  if (trouble === TROUBLES['git-timed-out']) return 'git does not answer in it.';
+  const isUnmerged = landing !== null && landing.state !== 'merged' && landing.state !== 'empty';
+  // With no commit, its changes may be only those of the set-up command, which the removal can tell.
+  if (isUnmerged && landing.ahead > 0) return NOT_MERGED;
   try {
     await removeWorktree({ ...named(record), owner: null, agents: context.session.agents, force: false }, access);
     return null;
   } catch (error) {
     if (!(error instanceof Refusal) || context.signal.aborted) throw error;
-    return error.message;
+    return isUnmerged && error.code === 'work-would-be-lost' ? NOT_MERGED : error.message;
   }
 }
 
@@ -97,6 +110,7 @@ export const restoreWorktree = defineCall({
     );
     if (!latest) throw new Refusal('not-in-trash', `The trash has no worktree named "${plainLine(wanted, 80)}".`);
     const access = accessFor(context);
+    await findMovedRepository(access.gitIn(context.caller.cwd), access.records, latest);
     const { name, path, branch } = await access.changing(named(latest), (git, record) =>
       restoreFromTrash(git, access.records, record),
     );

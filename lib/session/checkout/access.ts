@@ -2,9 +2,11 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { Refusal } from '../../errors/refusal';
 import { Git } from '../../git/git';
 import { type Worktree, type WorktreeRecord, WorktreeRecords } from '../../git/records';
 import { withRepositoryLock } from '../../git/repository-lock';
+import { refuseIfAstray, tellGitOfMove } from '../../git/whereabouts';
 import type { SessionPaths } from '../../protocol/paths';
 import { noWorktree } from '../../protocol/sentences';
 import { releaseLock, takeLock } from '../../store/lock';
@@ -18,6 +20,8 @@ const LOCK_POLL_MS = 100;
 export interface NamedWorktree {
   name: string;
   worktree: Worktree;
+  /** It is only to be removed, so git need not know it any more. */
+  force?: boolean;
 }
 
 export function worktreeOf({ record, name }: Agent): NamedWorktree {
@@ -44,6 +48,20 @@ export class GitAccess {
     return this.records.of(this.gitIn(worktree.path), worktree, name);
   }
 
+  /** The record of a worktree that is to be worked on, which it must be possible to reach from here. */
+  async reach(named: NamedWorktree): Promise<WorktreeRecord> {
+    const record = await this.recordOf(named);
+    const git = this.gitIn(record.path);
+    try {
+      await refuseIfAstray(git, this.records, record);
+    } catch (error) {
+      if (named.force && error instanceof Refusal && error.code === 'worktree-unlinked') return record;
+      throw error;
+    }
+    await tellGitOfMove(git, record);
+    return record;
+  }
+
   /** Two changes at once would fight over git's locks, and each could count on a branch that the other deletes. */
   inTurn<T>(repository: string, change: () => Promise<T>): Promise<T> {
     const { signal, progress } = this.work;
@@ -68,6 +86,6 @@ export class GitAccess {
   /** Runs `change` in its turn, with git at the top of the worktree and the record as it is by then. */
   async changing<T>(named: NamedWorktree, change: (git: Git, record: WorktreeRecord) => Promise<T>): Promise<T> {
     const { repository, path } = await this.recordOf(named);
-    return this.inTurn(repository, async () => change(this.gitIn(path), await this.recordOf(named)));
+    return this.inTurn(repository, async () => change(this.gitIn(path), await this.reach(named)));
   }
 }

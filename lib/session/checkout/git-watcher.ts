@@ -7,6 +7,7 @@ import type { Git } from '../../git/git';
 import { standingOf } from '../../git/landing';
 import { WorktreeRecords } from '../../git/records';
 import { type Checkout, findCheckout } from '../../git/repository';
+import { notWork } from '../../git/set-up-files';
 import type { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
 import type { AgentInfo, Landing } from '../../protocol/agent-info';
@@ -184,7 +185,7 @@ export class GitWatcher {
     const { worktree } = record.checkout;
     if (!worktree) return { ...place, copied: [], changes: await changesOf(git, null), landing: null };
     const saved = await new WorktreeRecords(this.paths.home).of(git, worktree, name);
-    return { ...place, copied: saved.copied, ...(await standingOf(git, saved)) };
+    return { ...place, copied: await notWork(saved), ...(await standingOf(git, saved)) };
   }
 
   private record(agent: Agent, look: Look | null, sawAllWrites: boolean): void {

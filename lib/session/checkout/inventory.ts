@@ -2,17 +2,23 @@
 import { basename, dirname } from 'node:path';
 import { Refusal } from '../../errors/refusal';
 import { namesIn } from '../../git/files';
+import type { Git } from '../../git/git';
 import { standingOf } from '../../git/landing';
 import { idOf, type WorktreeRecord } from '../../git/records';
-import { findCheckout } from '../../git/repository';
+import { refuseIfGone } from '../../git/target';
 import { expiryOf, isInTrash } from '../../git/trash';
-import type { Landing, WorktreeInfo } from '../../protocol/agent-info';
+import { refuseIfAstray, TROUBLES } from '../../git/whereabouts';
+import type { WorktreeInfo } from '../../protocol/agent-info';
 import { isSessionName, type SessionPaths, sessionPaths, sessionsFolder } from '../../protocol/paths';
 import { readState } from '../../store/read-state';
 import { living } from '../../system/process-table';
 import { plainLine } from '../../text/plain';
 import { type AgentRecord, readRecord } from '../agent/record';
 import type { GitAccess } from './access';
+
+// For each git command of a listing. One worktree in which git hangs must not keep the others from being shown.
+const LISTING_PATIENCE_MS = 5000;
+const LOOKS_AT_ONCE = 4;
 
 interface SessionAgent {
   session: string;
@@ -55,7 +61,8 @@ export async function takeInventory(access: GitAccess, own: AgentRecord[]): Prom
     const { worktree } = record.checkout;
     if (!worktree) continue;
     const named = { name: record.identity.name, worktree };
-    entries.set(worktree.path, { record: await access.recordOf(named), state: 'agent', session });
+    const saved = await access.recordOf(named);
+    entries.set(saved.path, { record: saved, state: 'agent', session });
   }
   for (const entry of entries.values()) if (await isInTrash(entry.record)) entry.state = 'trash';
   return [...entries.values()];
@@ -82,25 +89,35 @@ export function findLeftOver(entries: Entry[], wanted: string): WorktreeRecord |
   );
 }
 
-/** Null if its folder or its repository is gone. */
-export async function landingOf(access: GitAccess, record: WorktreeRecord): Promise<Landing | null> {
-  const git = access.gitIn(record.path);
+type Standing = Pick<WorktreeInfo, 'landing' | 'trouble'>;
+
+/** Where its work stands, or why that is not known. */
+export async function standingOrTrouble(access: GitAccess, git: Git, record: WorktreeRecord): Promise<Standing> {
   try {
-    return (await findCheckout(git))?.top === record.path ? (await standingOf(git, record)).landing : null;
-  } catch {
+    await refuseIfAstray(git, access.records, record);
+    await refuseIfGone(record);
+    return { landing: (await standingOf(git, record)).landing, trouble: null };
+  } catch (error) {
     access.work.signal.throwIfAborted();
-    return null;
+    return { landing: null, trouble: TROUBLES[error instanceof Refusal ? error.code : ''] ?? 'git cannot read it' };
   }
 }
 
+async function describeEntry(access: GitAccess, { record, state, session }: Entry): Promise<WorktreeInfo> {
+  const { name, path, branch, repository, trashed } = record;
+  const removed = state === 'trash' && trashed ? trashed.at : null;
+  const git = access.gitIn(path).limitedTo(LISTING_PATIENCE_MS);
+  const standing = state === 'trash' ? { landing: null, trouble: null } : await standingOrTrouble(access, git, record);
+  const expires = removed && expiryOf(removed).toISOString();
+  return { id: idOf(record), name, state, session, path, branch, repository, ...standing, removed, expires };
+}
+
 export async function listWorktrees(access: GitAccess, own: AgentRecord[]): Promise<WorktreeInfo[]> {
+  const waiting = (await takeInventory(access, own)).entries();
   const listed: WorktreeInfo[] = [];
-  for (const { record, state, session } of await takeInventory(access, own)) {
-    const { name, path, branch, repository, trashed } = record;
-    const removed = state === 'trash' && trashed ? trashed.at : null;
-    const landing = state === 'trash' ? null : await landingOf(access, record);
-    const expires = removed && expiryOf(removed).toISOString();
-    listed.push({ id: idOf(record), name, state, session, path, branch, repository, landing, removed, expires });
-  }
+  const takeTurns = async (): Promise<void> => {
+    for (const [index, entry] of waiting) listed[index] = await describeEntry(access, entry);
+  };
+  await Promise.all(Array.from({ length: LOOKS_AT_ONCE }, takeTurns));
   return listed;
 }

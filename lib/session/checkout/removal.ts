@@ -4,6 +4,8 @@ import { listed } from '../../git/files';
 import type { Git } from '../../git/git';
 import { describeLosses, lossesOf } from '../../git/losses';
 import type { WorktreeRecord } from '../../git/records';
+import { rescueOf } from '../../git/rescue';
+import { digestOf, refuseIfNotAsShown } from '../../git/shown';
 import { refuseIfLocked, type Trashed, trashWorktree } from '../../git/trash';
 import { setupMark } from '../../store/survivors';
 import type { Agent } from '../agent/agent';
@@ -18,10 +20,32 @@ interface Removal extends NamedWorktree {
   /** All of the session's. */
   agents: Agent[];
   force: boolean;
+  /** The `shown` of a preview. Force goes past that, and nothing else. */
+  shown?: string;
+}
+
+interface Obstacles {
+  losses: string[];
+  users: string[];
+  shown: string;
+}
+
+/** What stands in the way of removing a worktree, and would be overridden by force. */
+export async function obstaclesTo(
+  record: WorktreeRecord,
+  { owner, agents }: Pick<Removal, 'owner' | 'agents'>,
+  access: GitAccess,
+): Promise<Obstacles> {
+  const losses = await lossesOf(access.gitIn(record.path), access.records, record);
+  const others = await agentsIn(record.path, owner, agents, access.paths);
+  // An agent's own processes would only repeat its name.
+  const users = others.length > 0 ? others : await processesIn(record.path, owner, access.paths);
+  return { losses: describeLosses(losses), users, shown: digestOf([losses, users]) };
 }
 
 async function refuseIfInUse(
-  { name, worktree: { path }, owner, agents }: Removal,
+  { path }: WorktreeRecord,
+  { name, owner, agents }: Removal,
   { paths }: GitAccess,
 ): Promise<void> {
   const others = await agentsIn(path, owner, agents, paths);
@@ -40,7 +64,8 @@ async function refuseLosses(git: Git, record: WorktreeRecord, { records }: GitAc
   const losses = await lossesOf(git, records, record);
   const lines = describeLosses(losses).map((line) => `  ${line}\n`);
   if (lines.length === 0) return;
-  const mergeHelps = losses.uncommitted.length + losses.commits.length > 0;
+  const { mergeHelps, steps } = await rescueOf(git, record, losses);
+  lines.push(...steps.map((step) => `${step}\n`));
   const cause = `Removing the worktree of ${record.name} would lose:\n${lines.join('')}Nothing was removed.`;
   throw new Refusal(mergeHelps ? 'work-would-be-lost' : 'files-would-be-lost', cause, { agent: record.name, losses });
 }
@@ -54,16 +79,22 @@ async function moveShellsOut({ path, repository }: WorktreeRecord, agents: Agent
 
 /** Stops its agent, and moves the worktree to the trash. */
 export function removeWorktree(removal: Removal, access: GitAccess): Promise<Trashed> {
-  const { owner, agents, force } = removal;
+  const { owner, agents, force, shown } = removal;
   return access.changing(removal, async (git, record) => {
+    const refuseIfChanged = async (): Promise<void> => {
+      if (shown !== undefined)
+        refuseIfNotAsShown(record.name, shown, (await obstaclesTo(record, removal, access)).shown);
+    };
     await refuseIfLocked(git, record);
+    await refuseIfChanged();
     if (!force) {
-      await refuseIfInUse(removal, access);
+      await refuseIfInUse(record, removal, access);
       await refuseLosses(git, record, access);
     }
     if (owner) {
       const couldWrite = owner.launch !== null;
       await owner.stop();
+      if (couldWrite) await refuseIfChanged();
       if (couldWrite && !force) await refuseLosses(git, record, access);
       await endSetup(setupMark(access.paths, owner.id));
     }

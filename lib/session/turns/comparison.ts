@@ -6,11 +6,12 @@ import { withTreesOfWork } from '../../git/changes';
 import type { Checkpoint } from '../../git/checkpoints/checkpoint';
 import { differencesBetween, filesOf, treesOf } from '../../git/checkpoints/differences';
 import { fileChanges, type TreePair, writePatch } from '../../git/patch';
+import type { WorktreeRecord } from '../../git/records';
 import { findCheckout } from '../../git/repository';
 import type { FileChange } from '../../protocol/turns';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
-import type { GitAccess } from '../checkout/access';
+import type { GitAccess, NamedWorktree } from '../checkout/access';
 import { checkpointIsGone, findTurn, startOfTurn } from './choice';
 import type { TurnEntry } from './ledger';
 import type { TurnRecorder } from './recorder';
@@ -26,7 +27,7 @@ interface Wanted {
   since?: string;
 }
 
-interface Comparison {
+export interface Comparison {
   scope: 'turn' | 'since' | 'everything';
   /** The top of the checkout, which the paths start from. */
   top: string;
@@ -45,24 +46,34 @@ export async function checkpointNow(turns: SessionTurns, recorder: TurnRecorder,
   return checkpoint;
 }
 
-async function withEverything<T>(agent: Agent, access: GitAccess, work: (found: Comparison) => Promise<T>): Promise<T> {
+type Comparing<T> = (found: Comparison) => Promise<T>;
+
+function withAllIn<T>(top: string, record: WorktreeRecord | null, access: GitAccess, work: Comparing<T>): Promise<T> {
+  const { signal } = access.work;
+  return withTreesOfWork(access.gitIn(top), record, (trees) =>
+    work({ scope: 'everything', top, turn: null, checkpoint: null, trees, files: () => fileChanges(trees), signal }),
+  );
+}
+
+/** It needs no agent, so the worktree may be left over. */
+export async function withWorkOf<T>(named: NamedWorktree, access: GitAccess, work: Comparing<T>): Promise<T> {
+  const record = await access.reach(named);
+  return withAllIn(record.path, record, access, work);
+}
+
+async function withEverything<T>(agent: Agent, access: GitAccess, work: Comparing<T>): Promise<T> {
   const { name } = agent;
   const { worktree } = agent.record.checkout;
+  if (worktree) return withWorkOf({ name, worktree }, access, work);
   const { cwd } = agent.record.identity;
-  const git = access.gitIn(worktree?.path ?? cwd);
-  const checkout = await findCheckout(git);
+  const checkout = await findCheckout(access.gitIn(cwd));
   if (!checkout) {
     throw new Refusal(
       'no-diff',
       `${name} works in ${plainLine(cwd)}, which is not in a git repository, so there is no diff.`,
     );
   }
-  const { top } = checkout;
-  const { signal } = access.work;
-  const record = worktree && (await access.recordOf({ name, worktree }));
-  return withTreesOfWork(git.at(top), record, (trees) =>
-    work({ scope: 'everything', top, turn: null, checkpoint: null, trees, files: () => fileChanges(trees), signal }),
-  );
+  return withAllIn(checkout.top, null, access, work);
 }
 
 /** The comparison lasts until `work` resolves. A turn that is under way is compared with the folder as it is. */
@@ -71,7 +82,7 @@ export async function withComparison<T>(
   wanted: Wanted,
   turns: SessionTurns,
   access: GitAccess,
-  work: (found: Comparison) => Promise<T>,
+  work: Comparing<T>,
 ): Promise<T> {
   if (wanted.turn === undefined && wanted.since === undefined) return withEverything(agent, access, work);
   const { store } = turns;

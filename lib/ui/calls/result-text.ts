@@ -27,7 +27,9 @@ function launchText(verb: string, { name, accountChange }: Result<'restart'>): s
 
 function removalText({ name, leftOver, resumeCommand, worktree }: Result<'remove'>, keymap: Keymap): string {
   const lines = leftOver ? [] : [`Removed ${name}.`];
-  if (worktree?.removed) lines.push(`The worktree of ${name} is in the trash: ${keymap.label('worktrees')} shows it.`);
+  if (worktree?.filesOnly) lines.push(`With no repository, only its files are kept, in ${worktree.filesOnly}.`);
+  else if (worktree?.removed)
+    lines.push(`The worktree of ${name} is in the trash: ${keymap.label('worktrees')} shows it.`);
   if (worktree && !worktree.removed)
     lines.push(`Its work stays in ${worktree.path}, on the branch ${worktree.branch}.`);
   // This is the last that the user sees of the conversation's id.

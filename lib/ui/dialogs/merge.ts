@@ -80,7 +80,10 @@ export function askToMerge(
     new Decision(workspace, {
       name: call,
       title: rivals ? `Merge ${name}, and send ${rivals.join(', ')} to the trash?` : `Merge ${name}?`,
-      body: (width) => (preview.value ? previewLines(preview.value, width, wayOut) : preview.lines(width)),
+      body: (width) =>
+        preview.value
+          ? [...preview.notice(width), ...previewLines(preview.value, width, wayOut)]
+          : preview.lines(width),
       fields: [
         { label: 'Message', field: message, placeholder: () => preview.value?.message ?? '' },
         { label: 'Into', field: into, placeholder: () => preview.value?.into ?? '' },
@@ -88,8 +91,10 @@ export function askToMerge(
       ticks: [squash],
       onChange: look,
       isReady: () => preview.value?.conflicts.length === 0,
-      submit: (given) =>
-        workspace.calls.makeAndShow(call, { agent, message: message.text.trim() || undefined, ...options() }, given),
+      submit(given) {
+        const args = { agent, message: message.text.trim() || undefined, ...options(), shown: preview.value?.shown };
+        return preview.actingOn(workspace.calls.makeAndShow(call, args, given));
+      },
       onClose() {
         preview.cancel();
         onClose?.();

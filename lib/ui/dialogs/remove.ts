@@ -16,21 +16,23 @@ function worktreeLines(preview: Lookup<Preview>, width: number): Line[] {
     `The worktree goes to the trash, from where you can restore it for ${trashDays} days.`,
     width,
   );
+  lines.unshift(...preview.notice(width));
   if (users.length > 0) lines.push(line(), ...paragraph(`Still in it: ${users.join(', ')}.`, width, 'bad'));
   if (losses.length === 0) return [...lines, line(), line(['It holds no work that is only there.', 'good'])];
   const listed = losses.flatMap((loss) => paragraph(`- ${loss}`, width, 'bad'));
   return [...lines, line(), line(['After that, this would be lost:', 'danger']), ...listed];
 }
 
-/** It forces only past what the dialog has shown. Otherwise the host checks again, and refuses. */
+/** It forces only past what the dialog has shown. If there is more by now, the dialog shows that and asks again. */
 function removeWithWorktree(
   workspace: Workspace,
   { agent, atWork }: { agent: string; atWork: boolean },
-  shown: Preview | null,
+  preview: Lookup<Preview>,
   options: CallOptions,
-): Promise<void> {
-  const force = atWork || Boolean(shown?.losses.length || shown?.users.length);
-  return workspace.calls.makeAndShow('remove', { agent, worktree: true, force }, options);
+): Promise<unknown> {
+  const { losses = [], users = [], shown } = preview.value ?? {};
+  const force = atWork || losses.length + users.length > 0;
+  return preview.actingOn(workspace.calls.makeAndShow('remove', { agent, worktree: true, force, shown }, options));
 }
 
 function lookAt(workspace: Workspace, agent: string, preview: Lookup<Preview>): void {
@@ -64,7 +66,7 @@ export function askToRemove(workspace: Workspace, info: AgentInfo, withWorktree 
       isReady: () => !worktree.on || preview.value !== null,
       submit: (options) =>
         worktree.on
-          ? removeWithWorktree(workspace, { agent, atWork }, preview.value, options)
+          ? removeWithWorktree(workspace, { agent, atWork }, preview, options)
           : workspace.calls.makeAndShow('remove', { agent, force: true }, options),
       onClose: () => preview.cancel(),
     }),
@@ -80,7 +82,7 @@ export function askToRemoveLeftOver(workspace: Workspace, { id: agent, name }: S
       title: `Remove the worktree of ${name}?`,
       body: (width) => worktreeLines(preview, width),
       isReady: () => preview.value !== null,
-      submit: (options) => removeWithWorktree(workspace, { agent, atWork: false }, preview.value, options),
+      submit: (options) => removeWithWorktree(workspace, { agent, atWork: false }, preview, options),
       onClose() {
         preview.cancel();
         onClose();

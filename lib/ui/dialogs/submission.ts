@@ -7,7 +7,7 @@ import type { Workspace } from '../workspace';
 import type { Dialog } from './dialog';
 import { progressLines, withProgress } from './progress';
 
-/** Gives the options to the call that it makes. */
+/** Gives the options to the call that it makes. The dialog stays open if that resolves to `ask again`. */
 type Submit = (options: CallOptions) => Promise<unknown> | void;
 
 function isCancellation(error: unknown): boolean {
@@ -56,8 +56,8 @@ export class Submission {
     try {
       const work = submit({ signal: controller.signal, onProgress: (piece) => this.showProgress(piece) });
       // With nothing to wait for, there is nothing for the next key to cancel.
-      if (work) await work;
-      if (this.afterwards === 'closes') this.workspace.close(this.dialog);
+      const outcome = work && (await work);
+      if (this.afterwards === 'closes' && outcome !== 'ask again') this.workspace.close(this.dialog);
     } catch (error) {
       this.showFailure(error, controller.signal);
     }

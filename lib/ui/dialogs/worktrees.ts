@@ -35,8 +35,8 @@ function inOrder(worktrees: WorktreeInfo[]): WorktreeInfo[] {
   return Object.keys(HEADINGS).flatMap((state) => worktrees.filter((each) => each.state === state));
 }
 
-function standingSpans({ expires, landing }: WorktreeInfo): Span[] {
-  if (expires === null) return landing ? landingSpans(landing) : [['folder gone', 'bad']];
+function standingSpans({ expires, landing, trouble }: WorktreeInfo): Span[] {
+  if (expires === null) return landing ? landingSpans(landing) : [[trouble ?? 'folder gone', 'bad']];
   const days = Math.max(1, Math.ceil((Date.parse(expires) - Date.now()) / DAY_MS));
   return [[`${counted(days, 'day')} left`, 'muted']];
 }
