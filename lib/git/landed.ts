@@ -60,8 +60,9 @@ export async function findLanded(
     '--',
   );
   const twins = await patchIds(git, theirs);
-  const squashedOrAlone = own.flatMap((commit) => [`${commit} ${base}`, commit]);
-  for (const [id, work = ''] of await patchIds(git, squashedOrAlone)) {
+  // Alone comes first, since git remembers the other commit as its parent.
+  const aloneOrSquashed = own.flatMap((commit) => [commit, `${commit} ${base}`]);
+  for (const [id, work = ''] of await patchIds(git, aloneOrSquashed)) {
     const [, commit] = twins.find(([twinId]) => twinId === id) ?? [];
     if (commit !== undefined && (await hasLanded(git, base, work, commit, tip))) return { work, commit };
   }

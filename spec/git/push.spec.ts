@@ -57,6 +57,15 @@ describe('a push', () => {
     expect([(await push()).carried, (await push()).carried]).toEqual([1, 0]);
   });
 
+  it("waits until a submodule's commit is pushed", async () => {
+    const library = 'git clone -q . ~/library; git submodule -q add ~/library lib; git commit -qm Library';
+    const { sh, push } = await withRemote({}, library);
+    sh('git -C lib commit -q --allow-empty -m Inner; git commit -qam Pointer');
+    await expect(push()).rejects.toMatchObject({ code: 'inner-repository' });
+    sh('git -C lib push -q origin HEAD:refs/heads/inner');
+    expect(await push()).toMatchObject({ outcome: 'created' });
+  });
+
   it('sets an upstream that works in a single-branch clone, and leaves fetching whole', async () => {
     const { sh, push } = await withRemote({}, 'git remote set-branches origin main');
     const { commit } = await push();

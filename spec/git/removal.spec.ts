@@ -1,9 +1,11 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { lossesOf } from '../../lib/git/losses';
+import { rescueOf } from '../../lib/git/rescue';
 import { isExpired, purgeWorktree, refuseIfLocked } from '../../lib/git/trash';
 import { noteSetup } from '../../lib/git/worktree';
-import { commitFile, LIBRARY, ORIGIN, refusal, Shop, shopWithWorktree } from './support/worktrees';
+import { commitFile, filesIn, LIBRARY, ORIGIN, refusal, Shop, shopWithWorktree } from './support/worktrees';
 
 const COLLECT_GARBAGE = 'git reflog expire --expire=now --all && git worktree prune && git gc -q --prune=now';
 const INSTALL = 'mkdir -p build/tool && echo tool > build/tool/index.js && echo other > build/other.js';
@@ -90,6 +92,40 @@ it.each(WORK)('%s is named as a loss, and comes back from the trash', async (_, 
   await api.restore();
   expect([api.sh(show), api.state()]).toEqual(['x', state]);
   expect([shop.user('git for-each-ref refs/nsq'), readdirSync(shop.records.trash)]).toEqual(['', []]);
+});
+
+it.each([
+  ['echo x > a.txt', true, /^$/],
+  [commitFile('x'), true, /^$/],
+  ['git update-index --skip-worktree a.txt && echo x > a.txt', false, /--no-skip-worktree/],
+  ['echo x > a.txt && git add a.txt && git restore -W -s HEAD a.txt', false, /Only the index has.*a\.txt/],
+  [`git switch -q --detach && ${commitFile('x')} && git switch -q -`, false, /git branch NAME/],
+  [`${commitFile('x')} && git revert --no-edit HEAD`, false, /git branch NAME/],
+])('a merge is advised only where it saves something: %s', async (work, mergeHelps, step) => {
+  const { shop, api } = await shopWithWorktree();
+  api.sh(work);
+  const rescue = await rescueOf(shop.git(), api.record, await lossesOf(shop.git(), shop.records, api.record));
+  expect([rescue.mergeHelps, rescue.steps.join('')]).toEqual([mergeHelps, expect.stringMatching(step)]);
+});
+
+it('a worktree whose folder was deleted is shown and merged from its branch', async () => {
+  const { shop, api } = await shopWithWorktree();
+  api.sh(commitFile('x'));
+  rmSync(api.path, { recursive: true });
+  shop.user(`${commitFile('later')} && echo mine > mine`);
+  expect(filesIn(await api.diff())).toEqual(['x']);
+  await api.merge();
+  expect([shop.user('cat x; git status --porcelain'), await api.losses()]).toEqual(['x\n?? mine', '']);
+});
+
+it('what set-up made and git does not ignore is work only once it is changed', async () => {
+  const { shop, api } = await shopWithWorktree();
+  api.sh('ln -s "$HOME/my shop/src" link && echo made > made && git clone -q "$HOME/my shop" tool');
+  await noteSetup(shop.git(), shop.records, api.record);
+  expect([await api.diff(), (await api.landing()).state]).toEqual(['', 'empty']);
+  api.sh('echo more >> made');
+  await api.merge();
+  expect([shop.user('git show --name-only --format='), await api.losses()]).toEqual(['made', '']);
 });
 
 describe('nothing is lost', () => {

@@ -61,4 +61,7 @@ export const USER_STEPS = [
   'git config merge.ff false',
   'git merge --squash nsq/a && git commit -qm Squash',
   'git gc -q --prune=now',
+  `${COMMIT} --amend`,
+  'git reset -q --keep HEAD^',
+  'git rm -q src/b.txt && git commit -qm Gone',
 ];
