@@ -32,13 +32,16 @@ async function refuseIfMoved(git: Git, record: WorktreeRecord): Promise<void> {
 export async function refuseIfAstray(git: Git, records: WorktreeRecords, record: WorktreeRecord): Promise<void> {
   const { name, path, repository, trashed } = record;
   if (!(await exists(join(path, '.git')))) return trashed ? undefined : refuseIfMoved(git, record);
-  if ((await realPathOrNull(dirname(path))) !== (await realPathOrNull(records.worktrees))) {
+  const admin = await adminNamedBy(path);
+  // A copy of the folder shares its HEAD and index with the one that git knows.
+  const known = (admin && (await checkoutOfAdmin(admin))) ?? path;
+  const original = (await realPathOrNull(known)) ?? path;
+  if ((await realPathOrNull(dirname(original))) !== (await realPathOrNull(records.worktrees))) {
     throw new Refusal(
       'worktree-of-another-home',
-      `The worktree of ${name} is ${plainLine(path)}, which belongs to the NSQ_HOME that this one was copied from. Work on it from there.`,
+      `The worktree of ${name} is ${plainLine(original)}, which belongs to the NSQ_HOME that this one was copied from. Work on it from there.`,
     );
   }
-  const admin = await adminNamedBy(path);
   if (admin === null || (await exists(admin))) return;
   throw new Refusal(
     'worktree-unlinked',

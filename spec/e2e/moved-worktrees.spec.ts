@@ -41,6 +41,7 @@ it('finds the worktrees and the trash of an NSQ_HOME that has moved', async () =
   await box.nsq('down');
   renameSync(box.env.NSQ_HOME, join(box.root, 'moved'));
   box.env.NSQ_HOME = join(box.root, 'moved');
+  await box.nsq('up');
   expect(await refusal('rm', 'api', '--worktree')).toContain('uncommitted: api.txt\n');
   expect(await box.nsq('worktrees', '--restore', 'web')).toContain(box.env.NSQ_HOME);
   for (const name of ['api', 'web']) await box.nsq('merge', name);
@@ -53,7 +54,7 @@ it("leaves the original's worktree alone from a copy of NSQ_HOME", async () => {
   await box.nsq('down');
   cpSync(box.env.NSQ_HOME, join(box.root, 'copy'), { recursive: true });
   box.env.NSQ_HOME = join(box.root, 'copy');
-  execFileSync('chmod', ['-R', 'go=', box.env.NSQ_HOME]);
+  await box.nsq('up');
   for (const command of ['commit', 'merge', 'rm --worktree --force'])
     expect(await refusal(...command.split(' '), 'api')).toContain('was copied from');
   expect(git(box, api, 'status', '--porcelain')).toBe('?? api.txt');

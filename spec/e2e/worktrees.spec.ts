@@ -76,7 +76,7 @@ describe('a worktree', () => {
   it.each([
     ['a conflict', true, /conflicts with main in: a\.txt/],
     ['a conflict under an older git', true, /conflicts with main in: a\.txt/],
-    ['uncommitted work at home', false, /would be overwritten[^]*a\.txt/],
+    ['uncommitted work at home', false, /uncommitted changes in: a\.txt.*would be overwritten.*stash/],
   ])('is not merged over %s, and both sides stay as they were', async (cause, committed, message) => {
     const { box, home, worktree } = await withWorktree();
     if (cause.includes('older'))
