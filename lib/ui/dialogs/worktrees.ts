@@ -169,9 +169,9 @@ export class Worktrees implements Dialog {
     // Another session's agent is that session's to merge or remove.
     if (worktree.state === 'agent' && !agent) return [];
     const remove = (): void =>
-      agent ? askToRemove(workspace, agent, true) : askToRemoveLeftOver(workspace, worktree, { onClose: reload });
+      agent ? askToRemove(workspace, agent, true) : askToRemoveLeftOver(workspace, worktree, reload);
     return [
-      { key: 'm', does: 'merge', run: () => askToMerge(workspace, agent ?? worktree, reload) },
+      { key: 'm', does: 'merge', run: () => askToMerge(workspace, agent ?? worktree, { onClose: reload }) },
       { key: 'x', does: 'remove', run: remove },
     ];
   }
