@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -10,6 +10,8 @@ import { ECHO, echoes, rareLetters } from './typing';
 import { percentile, type Row, type Work } from './work';
 
 const REPEATS = 7;
+// For the look that git takes after a turn, which a user's next prompt seldom meets.
+const GIT_RESTS_MS = 1500;
 const FRAME_MS = 1000 / 60;
 
 /** From spawn to exit, on the same kind of terminal as the rest. */
@@ -108,6 +110,63 @@ function scaling(name: string, what: string, small: [number, number], large: [nu
   };
 }
 
+async function makeRepository(run: Run, files: number): Promise<void> {
+  for (const [name, text] of Object.entries(manyFiles(files))) run.write(`repository/${name}`, text);
+  await run.exec(
+    'sh',
+    '-c',
+    'cd repository && git init -q && git add -A && git -c user.name=bench -c user.email=bench@example.invalid commit -qm Start',
+  );
+}
+
+const heldRow = (how: string): Row => ({
+  label: `30,000 files: what its checkpoint adds to the start of a turn that is ${how}`,
+  unit: 'ms',
+  limit: 300,
+});
+
+/** With the longest hold, so that this is the time of a whole checkpoint and not the limit in the config. */
+const checkpoints: Work = {
+  name: 'checkpoints',
+  nsqOnly: true,
+  once: true,
+  rows: { send: heldRow('sent'), keys: heldRow('typed in the pane') },
+  async measure(run) {
+    const [node, bin] = run.multiplexer.attach(run);
+    const nsq = (...args: string[]) => run.exec(node, bin, ...args);
+    installStandIn(run, node);
+    await makeRepository(run, 30_000);
+    await run.start([REST]);
+    await nsq('run', 'claude', '--name', 'agent', '--cwd', 'repository');
+    const config = join(run.env.NSQ_HOME, 'config.toml');
+    const otherSettings = readFileSync(config, 'utf8');
+    let turns = 0;
+    const timeToFirstEdit = async (how: 'send' | 'keys', enabled: boolean): Promise<number> => {
+      writeFileSync(config, `${otherSettings}\n[checkpoints]\nenabled = ${enabled}\nwait = 2\n`);
+      const file = `repository/turn-${++turns}`;
+      // The user has edited a file since the last turn, so the checkpoint has something to store.
+      run.write('repository/src/0/0.txt', `${turns}\n`);
+      await nsq('diff', 'agent');
+      await delay(GIT_RESTS_MS);
+      const started = Date.now();
+      await nsq(how, 'agent', `WRITE turn-${turns}`, ...(how === 'keys' ? ['Enter'] : []));
+      await run.untilFiles([file]);
+      await nsq('wait', 'agent');
+      const { checkpoint } = JSON.parse(await nsq('turns', 'agent', '--json')).at(-1);
+      if (turns > 1 && checkpoint !== (enabled ? 'exact' : 'none')) throw new Error(`A checkpoint was ${checkpoint}.`);
+      return statSync(join(run.folder, file)).mtimeMs - started;
+    };
+    await timeToFirstEdit('send', true);
+    const samples = { send: [], keys: [] };
+    for (let repeat = 0; repeat < REPEATS; repeat++) {
+      for (const how of ['send', 'keys'] as const) {
+        samples[how].push((await timeToFirstEdit(how, true)) - (await timeToFirstEdit(how, false)));
+      }
+    }
+    return samples;
+  },
+};
+
 const squad: Work = {
   name: 'squad',
   nsqOnly: true,
@@ -122,12 +181,7 @@ const squad: Work = {
   async measure(run) {
     const [node, nsq] = run.multiplexer.attach(run);
     installStandIn(run, node);
-    for (const [name, text] of Object.entries(manyFiles(50_000))) run.write(`repository/${name}`, text);
-    await run.exec(
-      'sh',
-      '-c',
-      'cd repository && git init -q && git add -A && git -c user.name=bench -c user.email=bench@example.invalid commit -qm Start',
-    );
+    await makeRepository(run, 50_000);
     await run.start([ECHO]);
     await run.settle();
     const alone = await echoes(run);
@@ -158,6 +212,7 @@ export const ALONE = [
   startUp,
   permission,
   squad,
+  checkpoints,
   scaling('panes', '100 panes against 10', [10, 10_000], [100, 10_000]),
   scaling('history', '100,000 lines against 10,000', [4, 10_000], [4, 100_000]),
 ];

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { stateOf } from '../git/support/folder-state';
 import { call } from '../../lib/cli/client';
-import { git, makeRepository, REAL_GIT } from '../support/repository';
+import { git, makeRepository, manyFiles, REAL_GIT } from '../support/repository';
 import type { Sandbox } from '../support/sandbox';
 import { standInSandbox, turn } from '../support/stand-in';
 
@@ -92,6 +92,11 @@ describe('turns', () => {
     expect(box.read('a.txt')).toBe(`${LINES}seven\n`);
     expect((await json(box, 'diff', 'api', '--since', saved)).map(({ kind }) => kind)).toEqual(['modified', 'deleted']);
     expect(await refusal(box, 'undo', 'api')).toContain('no turn left');
+    const stored = readdirSync(box.paths().checkpoints, { recursive: true, withFileTypes: true });
+    const modes = stored
+      .filter((entry) => !entry.isSymbolicLink())
+      .map((entry) => statSync(join(entry.parentPath, entry.name)).mode);
+    expect(new Set(modes.map((mode) => mode & 0o077))).toEqual(new Set([0]));
 
     await box.nsq('down');
     await box.nsq('up');
@@ -114,6 +119,26 @@ describe('turns', () => {
     expect(await refusal(box, 'redo', 'api')).toContain('no turn that is undone');
     expect(await box.try(['undo', 'api', '--turn', '0'])).toMatchObject({ code: 2 });
     expect(await box.try(['diff', 'api', '--since=--output=x'])).toMatchObject({ code: 2 });
+  });
+
+  it.each(['undo', 'redo'])('whose undo is killed half way are put right by %s', async (command) => {
+    const box = project();
+    for (const [name, text] of Object.entries(manyFiles(400))) box.write(name.replace(/\/\d+\//, '/'), text);
+    await box.run('claude', '--name', 'api');
+    const first = stateOf(box.project);
+    await turn(box, 'api', 'SH for file in src/*; do echo more >> $file; done');
+    const last = stateOf(box.project);
+    const { pid } = box.host();
+    const watcher = watch(join(box.project, 'src'), (_event, name) => {
+      if (name !== '100.txt') return;
+      watcher.close();
+      process.kill(pid, 'SIGKILL');
+    });
+    expect(await refusal(box, 'undo', 'api')).toContain('has ended');
+    expect([first, last]).not.toContainEqual(stateOf(box.project));
+    await box.nsq('up');
+    await box.nsq(command, 'api');
+    expect(stateOf(box.project)).toEqual(command === 'undo' ? first : last);
   });
 
   it('of two agents in one folder are told apart by their tools, and otherwise need force', async () => {
@@ -280,7 +305,7 @@ describe('rivals', () => {
     expect(git(box, box.project, 'branch')).toBe('* main');
     for (const args of [
       ['claude,codx'],
-      ['claude', '--count', '1'],
+      ['claude', '--count', '0'],
       ['claude,codex', '--model', 'x'],
       ['--count', '2', '--', 'ls'],
     ]) {

@@ -72,11 +72,12 @@ export async function differencesBetween(
 
   const [oldBits, newBits] = [new Map(before.permissions), new Map(after.permissions)];
   const named = new Set(changes.map(({ name }) => name));
-  const hasOtherBits = (name: RawName): boolean => !named.has(name) && oldBits.get(name) !== newBits.get(name);
-  const chmodded = new Set([...oldBits.keys(), ...newBits.keys()].filter(hasOtherBits));
-  for (const entry of chmodded.size > 0 ? await store.git.names('ls-tree', '-r', '-z', objectsOf(to).tree) : []) {
+  const mayHaveOtherBits = (name: RawName): boolean =>
+    !named.has(name) && (before.umask !== after.umask || oldBits.get(name) !== newBits.get(name));
+  const mayAny = before.umask !== after.umask || [...oldBits.keys(), ...newBits.keys()].some(mayHaveOtherBits);
+  for (const entry of mayAny ? await store.git.names('ls-tree', '-r', '-z', objectsOf(to).tree) : []) {
     const name = nameOfEntry(entry);
-    if (!chmodded.has(name)) continue;
+    if (!mayHaveOtherBits(name)) continue;
     const [mode = '', , object = ''] = entry.split(/[ \t]/);
     all.push({ name, from: oldEntry(name, mode, object), to: newEntry(name, mode, object) });
   }

@@ -7,12 +7,12 @@ import { Refusal } from '../../errors/refusal';
 import { causeOf } from '../../errors/system-errors';
 import { unlessStalled } from '../../system/stalling-paths';
 import { plainLine } from '../../text/plain';
-import { foldersOf, fromRawName, lstatOrNull, pathIn, type RawName, stampsOf } from '../files';
+import { foldersOf, fromRawName, lstatOrNull, nullIfMissing, pathIn, type RawName, stampsOf } from '../files';
 import type { Difference, Entry } from './differences';
 import { withObjectsAsFiles } from './restore-plan';
 import type { CheckpointStore } from './store';
 
-// Always the same, so that the next try takes away one that was left behind.
+// Always the same, so that one which was left behind can be found.
 const DRAFT_NAME = '.nsq-restoring';
 
 interface Restoration {
@@ -25,6 +25,14 @@ interface Restoration {
 }
 
 const parentOf = (name: RawName): RawName => name.slice(0, name.lastIndexOf('/') + 1);
+
+/** For after a restore of these files that was cut off. */
+export async function removeDrafts(top: string, names: RawName[]): Promise<void> {
+  for (const folder of new Set(names.map(parentOf))) {
+    const draft = pathIn(top, folder + DRAFT_NAME);
+    await unlessStalled(draft.toString(), () => unlink(draft).catch(nullIfMissing));
+  }
+}
 
 /** Fails at the first file in it. */
 async function removeEmptyFolder(path: Buffer): Promise<void> {

@@ -18,6 +18,9 @@ const ATTEMPTS = 3;
 const SETTLES_WITHIN_MS = 2000;
 // Longer ago than any moment that a checkpoint is asked to stand for.
 const CHANGES_REMEMBERED_MS = 60_000;
+// Finding that a folder is over the cap takes a look at all of it, so a slow answer stands for this many times as long.
+const OVER_THE_CAP_STANDS = 50;
+const SLOW_LOOK_MS = 1000;
 // What the smallest object takes on a disk.
 const BLOCK_BYTES = 4096;
 
@@ -40,6 +43,7 @@ interface State {
   index: FolderIndex;
   tree: string | null;
   manifest: { text: string; id: string } | null;
+  umask: number | null;
   permissions: Map<RawName, number>;
   /** The change times of the files that had only just changed when they were read. */
   unsettled: Map<RawName, number>;
@@ -65,13 +69,25 @@ function isReadable(top: string, name: RawName): Promise<boolean> {
   return unlessStalled(path.toString(), check);
 }
 
+/** The one that most of these files were made with, so that few need their permissions listed. */
+function commonestUmask(looks: Map<RawName, Look>): number {
+  const counts = new Map<number, number>();
+  for (const look of looks.values()) {
+    if (typeof look !== 'object' || !look.isFile()) continue;
+    // Whoever may not read a file may not run it either.
+    const umask = (~look.mode & 0o066) | ((~look.mode & 0o044) >> 2);
+    counts.set(umask, (counts.get(umask) ?? 0) + 1);
+  }
+  return [...counts].sort(([, one], [, other]) => other - one)[0]?.[0] ?? 0o022;
+}
+
 export class FolderScanner {
   readonly top: string;
   private readonly scans = new Serial();
-  private readonly umask = process.umask();
   private readonly changeTimes = new Map<RawName, number>();
   private waiting: Promise<Scan> | null = null;
   private unfinished = 0;
+  private tooLarge: { refusal: Refusal; capBytes: number; untilMs: number } | null = null;
   private state: State | null = null;
 
   constructor(private readonly options: ScannerOptions) {
@@ -105,6 +121,9 @@ export class FolderScanner {
   }
 
   private async scan(askedMs: number): Promise<Scan> {
+    const capBytes = this.options.capBytes();
+    const startedMs = performance.now();
+    if (this.tooLarge?.capBytes === capBytes && startedMs < this.tooLarge.untilMs) throw this.tooLarge.refusal;
     for (const [name, stampMs] of this.changeTimes) {
       if (stampMs < askedMs - CHANGES_REMEMBERED_MS) this.changeTimes.delete(name);
     }
@@ -112,6 +131,10 @@ export class FolderScanner {
       try {
         return { checkpoint: await this.update(askedMs, attempt > 1), changeTimes: new Map(this.changeTimes) };
       } catch (error) {
+        const tookMs = performance.now() - startedMs;
+        if (error instanceof Refusal && error.code === 'over-the-cap' && tookMs > SLOW_LOOK_MS) {
+          this.tooLarge = { refusal: error, capBytes, untilMs: startedMs + tookMs * OVER_THE_CAP_STANDS };
+        }
         const mayPass = error instanceof Refusal && error.code === 'git-failed' && attempt < ATTEMPTS;
         // An index that was changed half way names objects that no checkpoint keeps.
         if (!mayPass || attempt > 1) this.state = null;
@@ -123,7 +146,7 @@ export class FolderScanner {
   private async currentState(): Promise<State> {
     if (this.state && (await this.state.index.exists())) return this.state;
     const index = await this.options.newIndex();
-    this.state = { index, tree: null, manifest: null, permissions: new Map(), unsettled: new Map() };
+    this.state = { index, tree: null, manifest: null, umask: null, permissions: new Map(), unsettled: new Map() };
     return this.state;
   }
 
@@ -152,7 +175,7 @@ export class FolderScanner {
     this.noteFiles(state, files, new Set([...listing.known.filter((name) => !touched.has(name)), ...saved]), askedMs);
     const manifest: Manifest = {
       leftOut: [...listing.ignored, ...leftOut].sort(),
-      umask: this.umask,
+      umask: state.umask ?? 0,
       permissions: [...state.permissions].sort(),
     };
     const text = JSON.stringify(manifest);
@@ -202,7 +225,8 @@ export class FolderScanner {
   }
 
   private noteFiles(state: State, read: Map<RawName, Look>, inIndex: Set<RawName>, askedMs: number): void {
-    const { permissions, unsettled } = state;
+    state.umask ??= commonestUmask(read);
+    const { permissions, unsettled, umask } = state;
     for (const name of permissions.keys()) if (!inIndex.has(name) || read.has(name)) permissions.delete(name);
     for (const [name, stampMs] of unsettled) if (stampMs < askedMs - SETTLES_WITHIN_MS) unsettled.delete(name);
     for (const [name, look] of read) {
@@ -211,7 +235,7 @@ export class FolderScanner {
       if (look.ctimeMs >= askedMs - SETTLES_WITHIN_MS) unsettled.set(name, look.ctimeMs > askedMs ? 0 : look.ctimeMs);
       else unsettled.delete(name);
       const bits = look.mode & 0o7777;
-      if (look.isFile() && bits !== usualPermissions((bits & 0o100) !== 0, this.umask)) permissions.set(name, bits);
+      if (look.isFile() && bits !== usualPermissions((bits & 0o100) !== 0, umask)) permissions.set(name, bits);
     }
   }
 }

@@ -2,8 +2,9 @@
 // happens to the user's repository reaches it, and it reads no config but its own, so it runs nobody's programs.
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Serial } from '../../lifetime/serial';
 import type { Environment } from '../../protocol/program';
-import { PRIVATE_FOLDER } from '../../system/private-folder';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../system/private-folder';
 import { exists } from '../files';
 import { Git } from '../git';
 import { type Checkpoint, type Manifest, objectsOf } from './checkpoint';
@@ -15,6 +16,7 @@ const CONFIG = `[core]
 repositoryformatversion = 0
 looseCompression = 1
 protectNTFS = false
+sharedRepository = 0600
 `;
 
 // This file beats every .gitattributes, so bytes go in and come out as they are.
@@ -25,9 +27,8 @@ export async function makeGitFolder(folder: string): Promise<void> {
   for (const name of ['objects', 'refs', 'info']) {
     await mkdir(join(folder, name), { recursive: true, mode: PRIVATE_FOLDER });
   }
-  await writeFile(join(folder, 'config'), CONFIG);
-  await writeFile(join(folder, 'info/attributes'), ATTRIBUTES);
-  await writeFile(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
+  const files = { config: CONFIG, 'info/attributes': ATTRIBUTES, HEAD: 'ref: refs/heads/none\n' };
+  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text, { mode: PRIVATE_FILE });
 }
 
 export class CheckpointStore {
@@ -37,6 +38,7 @@ export class CheckpointStore {
   readonly indexes: string;
   private readonly users = new Set<Promise<unknown>>();
   private alone: Promise<unknown> | null = null;
+  private readonly making = new Serial();
   private made = false;
 
   constructor(
@@ -56,9 +58,9 @@ export class CheckpointStore {
     this.git = new Git(folder, own, options).with({ GIT_DIR: folder, GIT_OBJECT_DIRECTORY: join(folder, 'objects') });
   }
 
-  /** Nothing is deleted from the store while `work` runs. It must not call this again. */
+  /** Nothing is deleted from the store while `work` runs. */
   async using<T>(work: () => Promise<T>): Promise<T> {
-    if (!this.made || !(await exists(join(this.folder, 'HEAD')))) await this.make();
+    await this.make();
     while (this.alone) await this.alone;
     const working = work();
     this.users.add(working);
@@ -94,7 +96,7 @@ export class CheckpointStore {
 
   /** Deletes all else. `wanted` is asked once no other work is under way. */
   async keepOnly(wanted: () => Checkpoint[]): Promise<void> {
-    if (!this.made) await this.make();
+    await this.make();
     await this.exclusively(async () => {
       const kept = (await this.present([...new Set(wanted())])).map(objectsOf);
       const entries = kept.flatMap(({ tree, manifest }) => [
@@ -106,8 +108,9 @@ export class CheckpointStore {
     });
   }
 
+  /** Again, too, if it has been deleted from outside. */
   private make(): Promise<void> {
-    return this.exclusively(async () => {
+    return this.making.run(async () => {
       if (this.made && (await exists(join(this.folder, 'HEAD')))) return;
       await rm(this.indexes, { recursive: true, force: true });
       await makeGitFolder(this.folder);

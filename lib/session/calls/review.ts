@@ -4,6 +4,7 @@ import { Refusal, wrongUsage } from '../../errors/refusal';
 import { isCheckpoint } from '../../git/checkpoints/checkpoint';
 import type { FileChange } from '../../protocol/turns';
 import { plainLine } from '../../text/plain';
+import type { Agent } from '../agent/agent';
 import type { NamedWorktree } from '../checkout/access';
 import { checkpointIsGone, describeEntry } from '../turns/choice';
 import {
@@ -14,6 +15,7 @@ import {
   withComparison,
   withWorkOf,
 } from '../turns/comparison';
+import type { SessionTurns } from '../turns/session-turns';
 import { count, defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
 import { accessFor, leftOverNamed } from './worktrees';
 
@@ -42,6 +44,14 @@ export function checkScope({ turn, since }: { turn?: unknown; since?: string }):
 function whole(leftOver: NamedWorktree, { turn, since }: { turn?: unknown; since?: string }): NamedWorktree {
   if (turn === undefined && since === undefined) return leftOver;
   throw new Refusal('no-turns-kept', `${leftOver.name} has no agent any more, so only its whole diff can be shown.`);
+}
+
+/** Null where there are none, and where `since` leads to a comparison of checkpoints, which takes its own. */
+async function checkpointForEverything(all: SessionTurns, agent: Agent, since?: string): Promise<string | null> {
+  const recorder = await all.of(agent);
+  if (since === 'review' ? recorder.ledger.reviewed : since) return null;
+  const take = async (): Promise<string> => checkpointNow(all, recorder, await all.folders.topOf(agent));
+  return take().catch(() => null);
 }
 
 /** Oldest first. */
@@ -98,11 +108,8 @@ export const changes = defineCall({
     if (leftOver) return withWorkOf(whole(leftOver, args), accessFor(context), describe);
     const { turns: all } = context.session;
     const target = context.session.find(args.agent);
-    const recorder = await all.of(target);
-    const isEverything = args.turn === undefined && (args.since === 'review' ? !recorder.ledger.reviewed : !args.since);
-    const takeNow = async (): Promise<string> => checkpointNow(all, recorder, await all.folders.topOf(target));
     // First, so that a change which this diff misses counts as new since the review.
-    const now = args.patch && isEverything ? await takeNow().catch(() => null) : null;
+    const now = args.patch && args.turn === undefined ? await checkpointForEverything(all, target, args.since) : null;
     return withComparison(target, args, all, accessFor(context), (comparison) => describe(comparison, now));
   },
 });

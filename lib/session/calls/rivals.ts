@@ -42,7 +42,7 @@ const runRivalsArgs = z.extend(z.omit(run.args, { kind: true, resume: true, work
 function ordersFor(args: z.infer<typeof runRivalsArgs>, session: Session): AgentOrder[] {
   const { kinds, count: each = 1, base, name: contest = freeContestName(session), ...shared } = args;
   const total = kinds.length * each;
-  if (total < 2) throw wrongUsage('It takes two agents or more to compare. Name more CLIs, or raise the count.');
+  if (total === 0) throw wrongUsage('No CLI was named. Name claude, codex or opencode.');
   if (session.agents.length + total > LIMITS.panes) {
     throw new Refusal('too-many-panes', `${total} more would be over the limit of ${LIMITS.panes} panes in a session.`);
   }

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Driver, DriverPort, Launch, Relaunch } from '../../agents/adapter';
 import { Refusal } from '../../errors/refusal';
 import type { Scope } from '../../lifetime/scope';
@@ -10,6 +11,9 @@ import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { identify } from '../../system/process-table';
 import { hasEnded } from './guest-process';
 
+// A hook's curl gives up after 2.5 seconds, and its reply would be lost.
+const HOOK_HELD_MS = 2000;
+
 /** Whether a launch has its pane's terminal. A guest can be suspended, and its shell stands behind it. */
 type Standing = 'in-front' | 'suspended' | 'behind-guest';
 
@@ -18,7 +22,7 @@ export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'set
   heard(fact: Fact): void;
   standingChanged(): void;
   exited(code: number, relaunch: Relaunch | null): void;
-  /** A CLI that waits for the reply to a hook does nothing until this has resolved. */
+  /** A CLI that waits for the reply to a hook does nothing until this has resolved, or for two seconds. */
   prepared(): Promise<void>;
   log(error: unknown): void;
 }
@@ -100,7 +104,7 @@ export class LiveLaunch {
 
   async hook(payload: unknown, gone: AbortSignal): Promise<object> {
     const reply = (await this.driver.hook?.(payload, gone)) ?? {};
-    await this.owner.prepared();
+    await Promise.race([this.owner.prepared(), delay(HOOK_HELD_MS, undefined, { ref: false })]);
     return reply;
   }
 

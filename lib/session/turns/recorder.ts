@@ -26,8 +26,8 @@ import type { SessionServices } from '../services';
 import type { Folders } from './folders';
 import type { Ledger, TurnEntry } from './ledger';
 
-// A folder's first checkpoint reads every file. A hook is given up after 2.5 seconds.
-const FIRST_HOLD_MS = 2000;
+// A folder's first checkpoint reads every file.
+const FIRST_HOLD_MS = 10_000;
 // A checkpoint that was taken for a prompt stands for a turn that begins this soon. Later, the user may have been editing.
 const PROMPT_TO_TURN_MS = 5000;
 // nsq can hear of a turn that no prompt announced this late, as from a transcript.

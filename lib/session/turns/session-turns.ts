@@ -35,6 +35,7 @@ export class SessionTurns implements RecorderHost {
   readonly folders: Folders;
   /** One undo or redo at a time, and no turn is dropped during one. */
   readonly restoring = new Serial();
+  private readonly sweeping = new Serial();
   private readonly recorders = new Map<Agent, TurnRecorder>();
   private readonly closing = new AbortController();
 
@@ -128,7 +129,7 @@ export class SessionTurns implements RecorderHost {
   }
 
   private inBackground(work: () => Promise<void>): void {
-    this.restoring.run(work).catch((error: unknown) => {
+    this.sweeping.run(work).catch((error: unknown) => {
       if (!this.closing.signal.aborted) this.services.log(error);
     });
   }
@@ -154,7 +155,7 @@ export class SessionTurns implements RecorderHost {
     if (!(await isOver())) return;
     await this.forgetUnusedFolders();
     do await this.sweep();
-    while ((await isOver()) && this.dropOldest());
+    while ((await isOver()) && (await this.restoring.run(() => this.dropOldest())));
   }
 
   /** False if there is none to drop. */

@@ -2,7 +2,7 @@
 import { Refusal } from '../../errors/refusal';
 import type { Checkpoint } from '../../git/checkpoints/checkpoint';
 import { type Difference, differencesBetween } from '../../git/checkpoints/differences';
-import { restore } from '../../git/checkpoints/restore';
+import { removeDrafts, restore } from '../../git/checkpoints/restore';
 import { planRestore, type RestorePlan } from '../../git/checkpoints/restore-plan';
 import { exists, fromRawName, listed, type RawName, stampsOf } from '../../git/files';
 import { plainLine } from '../../text/plain';
@@ -91,20 +91,17 @@ async function prepare(
   const { top, before } = startOfTurn(recorder, turn);
   const after = turn.after ?? before;
   if (!(await exists(top))) throw new Refusal('no-checkpoints', `The folder ${plainLine(top)} is gone.`);
-  const { files, others, unclear } = await store.using(async () => {
-    if ((await store.present([before, after])).length < 2) throw checkpointIsGone();
-    const differences = await differencesBetween(store, before, after);
-    return { files: differences.files, ...(await attribute(turns, turn, differences)) };
-  });
-  const forwards = files.filter(({ name }) => !others.has(name));
+  if ((await store.present([before, after])).length < 2) throw checkpointIsGone();
+  const differences = await differencesBetween(store, before, after);
+  const { others, unclear } = await attribute(turns, turn, differences);
+  const forwards = differences.files.filter(({ name }) => !others.has(name));
   const changes = undoes ? forwards.map(({ name, from, to }) => ({ name, from: to, to: from })) : forwards;
   const own = changes.map(({ name }) => name);
+  if (turn.unfinished) await removeDrafts(top, own);
   const stamps = await stampsOf(top, own);
   const now = await checkpointNow(turns, recorder, top);
   const merged = new Map(turn.unfinished?.undoes === undoes ? turn.unfinished.merged : []);
-  const plan = await store.using(() =>
-    planRestore(store, { top, base: undoes ? after : before, changes, now, merged }),
-  );
+  const plan = await planRestore(store, { top, base: undoes ? after : before, changes, now, merged });
   return { ...plan, top, now, stamps, own, others, unclear };
 }
 
@@ -143,7 +140,7 @@ async function write(
     const { failure } = ledger.saver;
     if (failure !== null) throw new Refusal('cannot-write', `Saving fails, so nothing was changed: ${failure}.`);
     refuseInTurn(agent);
-    await store.using(() => restore(store, { top, steps, stamps, foldersMadeSinceMs: turn.openedMs }));
+    await restore(store, { top, steps, stamps, foldersMadeSinceMs: turn.openedMs });
   } catch (error) {
     const changedNothing = error instanceof Refusal && error.code !== 'restore-unfinished';
     if (changedNothing) ledger.amend(number, () => ({ unfinished: turn.unfinished }));
@@ -200,7 +197,7 @@ export function undoTurn(turns: SessionTurns, agent: Agent, order: UndoOrder): P
     const recorder = await turns.of(agent);
     return turns.restoring.run(() => {
       refuseInTurn(agent);
-      return carryOut(turns, recorder, order);
+      return turns.store.using(() => carryOut(turns, recorder, order));
     });
   });
 }
