@@ -153,10 +153,14 @@ async function write(
   await ledger.saver.flush();
 }
 
-async function carryOut(turns: SessionTurns, recorder: TurnRecorder, order: UndoOrder): Promise<Undone> {
+async function carryOut(
+  turns: SessionTurns,
+  recorder: TurnRecorder,
+  turn: TurnEntry,
+  order: UndoOrder,
+): Promise<Undone> {
   const { undoes, dryRun = false, force = false } = order;
   const { agent } = recorder;
-  const turn = chooseTurn(recorder, order);
   const prepared = await prepare(turns, recorder, turn, undoes);
   const { top, now, conflicts } = prepared;
   if (conflicts.length > 0) {
@@ -197,7 +201,10 @@ export function undoTurn(turns: SessionTurns, agent: Agent, order: UndoOrder): P
     const recorder = await turns.of(agent);
     return turns.restoring.run(() => {
       refuseInTurn(agent);
-      return turns.store.using(() => carryOut(turns, recorder, order));
+      const turn = chooseTurn(recorder, order);
+      // Refuses one with no checkpoints before the store is made.
+      startOfTurn(recorder, turn);
+      return turns.store.using(() => carryOut(turns, recorder, turn, order));
     });
   });
 }
