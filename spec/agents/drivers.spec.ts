@@ -134,6 +134,18 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.summary().turnExpected).toBe(false);
   });
 
+  it('types a note after the prompt where no hook can carry it', async () => {
+    const agent = await started(kind, { withoutLayer: true });
+    agent.report('idle');
+    agent.world.note = 'It was undone.';
+    const receipt = agent.driver.submit('Go', false);
+    await vi.waitFor(() => expect(agent.typed).toContain('Enter'));
+    agent.report('working');
+    await pass(10_000);
+    expect(await receipt).toMatchObject({ doubt: null });
+    expect([agent.typed[0], agent.world.note]).toEqual([expect.stringMatching(/Go\s+It was undone/), null]);
+  });
+
   it('refuses a prompt, and does not hang, when the launch ends while the keys are being read', async () => {
     const agent = await started(kind);
     agent.report('idle');

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -141,6 +142,11 @@ describe('going back to a checkpoint', () => {
     const turn = await project.turn('rm .gitignore; echo small > large');
     await project.go(turn.after, turn.before);
     expect(Object.keys(project.state).sort()).toEqual(['.env', '.gitignore', 'a.txt', 'data/db', 'large', 'src/b.txt']);
+  });
+
+  it('deletes no file that could not be read before', () => {
+    const args = ['--import', 'tsx', 'spec/git/support/unreadable-turn.ts'];
+    expect(execFileSync(process.execPath, args, { encoding: 'utf8' })).toBe('a.txt\n');
   });
 
   it('keeps later changes, to the lines and the mode of the same file too', async () => {

@@ -1,8 +1,8 @@
 // An index of nsq's own over a user's folder, and the rules for which files belong in it.
 import { rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { exists, lstatOrNull, type RawName, toRawName } from '../files';
-import type { Git } from '../git';
+import { exists, lstatOrNull, type RawName, rawNamesIn, toRawName } from '../files';
+import { type Git, gitFailure } from '../git';
 import { inert } from '../inert';
 import { setIndexEntries, updateIndex } from '../uncommitted';
 import { type CheckpointStore, makeGitFolder } from './store';
@@ -10,6 +10,9 @@ import { type CheckpointStore, makeGitFolder } from './store';
 // An entry with no saved size and time counts as changed, whatever object it names.
 const PLACEHOLDER = `100644 ${'1'.repeat(40)}`;
 const PLACEHOLDER_NAME = '.nsq-placeholder';
+const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames'];
+// git tells of such a folder in no other way.
+const UNREADABLE_FOLDER = /^warning: could not open directory '(.*\/)': /gm;
 const TRACKED_AND_IGNORED = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
 
 interface Listing {
@@ -17,7 +20,7 @@ interface Listing {
   known: RawName[];
   /** New, gone, or with another size, time or mode than the index has. */
   touched: RawName[];
-  /** A folder ends with a slash. */
+  /** Folders that cannot be read, too. A folder ends with a slash. */
   ignored: RawName[];
   /** Inner repositories that git has not looked into, each with a slash at its end. */
   repositories: RawName[];
@@ -111,12 +114,14 @@ export class FolderIndex {
   private async listOnce(): Promise<Listing> {
     // `status` alone tells an ignored folder from one with only ignored files in it, and `diff-files` alone tells of a
     // file whose bytes are the same. With no submodule in the index, neither runs another git.
-    const [entries, edited] = await Promise.all([
-      this.git.names('status', '--porcelain', '-z', '--untracked-files=all', '--ignored=matching', '--no-renames'),
+    const [status, edited] = await Promise.all([
+      this.git.run(STATUS),
       this.git.names('diff-files', '--name-only', '-z'),
     ]);
-    const listing: Listing = { known: [], touched: edited, ignored: [], repositories: [] };
-    for (const entry of entries) {
+    if (status.code !== 0) throw gitFailure(STATUS, status);
+    const unreadable = [...status.stderr.toString('latin1').matchAll(UNREADABLE_FOLDER)].map(([, name = '']) => name);
+    const listing: Listing = { known: [], touched: edited, ignored: unreadable, repositories: [] };
+    for (const entry of rawNamesIn(status.stdout)) {
       const name = entry.slice(3);
       if (this.shunned !== null && name.startsWith(this.shunned)) continue;
       if (entry.startsWith('!')) listing.ignored.push(name);

@@ -105,7 +105,9 @@ export function restore(store: CheckpointStore, restoration: Restoration): Promi
         if (!(await isAsPlanned(restoration, step))) throw new Error('something else has just changed it');
         await put(top, name, to, objects);
       } catch (error) {
-        const cause = `${plainLine(fromRawName(name))} could not be written: ${plainLine(causeOf(error))}.`;
+        // Node adds the call and its paths, which here are nsq's own.
+        const reason = causeOf(error).replace(/, \w+ '[^]*/, '');
+        const cause = `${plainLine(fromRawName(name))} could not be written: ${plainLine(reason)}.`;
         const wentBack = await takeBack(top, ordered.slice(0, index), objects);
         if (wentBack) throw new Refusal('restore-failed', `${cause} Nothing was changed. Fix that, and try again.`);
         throw new Refusal('restore-unfinished', `${cause} Only some files were changed. Fix that, and try again.`);

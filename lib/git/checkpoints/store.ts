@@ -53,6 +53,7 @@ export class CheckpointStore {
       XDG_CONFIG_HOME: folder,
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_ATTR_NOSYSTEM: '1',
+      LC_ALL: 'C',
     };
     const options = { signal, scratch: join(this.indexes, 'scratch'), timeoutMs: TIMEOUT_MS, urgent: true };
     this.git = new Git(folder, own, options).with({ GIT_DIR: folder, GIT_OBJECT_DIRECTORY: join(folder, 'objects') });

@@ -39,7 +39,7 @@ export function launchSpec({
 export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}) {
   let state = initialState();
   const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [] };
-  const world = { grants: false, screen: '', line: '>' };
+  const world = { grants: false, screen: '', line: '>', note: null };
   const port: DriverPort = {
     scope: testScope(),
     emit(fact) {
@@ -59,8 +59,8 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     grantsPermissions: () => world.grants,
     settled: ({ text }, settlement) => seen.settled.push({ text, ...settlement }),
     wrote: (files) => seen.wrote.push(files),
-    note: () => null,
-    noteTold() {},
+    note: () => world.note,
+    noteTold: () => (world.note = null),
     pid: () => null,
   };
   const driver = (await adapters[kind].prepare(launchSpec(overrides))).drive(port);
