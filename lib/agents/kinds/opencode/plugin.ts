@@ -13,8 +13,8 @@ const SETTLE_MS = 20;
 const BOX_WATCHED_FOR_MS = 8000;
 // A mebibyte, less room for the character at which it is cut.
 const BOX_HOLDS_BYTES = 2 ** 20 - 4;
-// A conversation that has no messages to load is ready all the same.
-const MESSAGES_LOAD_WITHIN_MS = 10_000;
+// Far longer than a loaded machine takes. A version that does not show its messages to a plugin is ready after this.
+const MESSAGES_LOAD_WITHIN_MS = 60_000;
 
 const EVENTS_OF_BOTH = ['session.created', 'permission.asked', 'permission.replied'];
 const EVENTS_OF_1 = [
@@ -77,7 +77,11 @@ interface Api1 {
     session: { get(id: string): { parentID?: string } | undefined; messages(id: string): Message[] };
   };
   keymap: { dispatchCommand(name: string): void };
-  client: { permission: { reply: Call }; question: { reply: Call; reject: Call }; session: { promptAsync: Call } };
+  client: {
+    permission: { reply: Call };
+    question: { reply: Call; reject: Call };
+    session: { promptAsync: Call; messages: Call };
+  };
   lifecycle: { onDispose(dispose: () => void): void };
 }
 
@@ -272,12 +276,19 @@ function attachTo1(api: Api1, options: PluginOptions): void {
   };
   const conversation = (): string | undefined => rootOf(api.route.current.params?.sessionID);
   let shownAtMs: number | undefined;
+  let hasNoMessages = false;
+  const askForMessages = async (sessionID: string): Promise<void> => {
+    const { data } = (await api.client.session.messages({ sessionID, limit: 1 })) as { data?: unknown[] };
+    hasNoMessages = data?.length === 0;
+  };
   // It takes the model and the agent from the last message. Until then a prompt would get the defaults.
   const hasResumed = (): boolean => {
     const id = conversation();
     if (id === undefined) return false;
+    if (shownAtMs === undefined) askForMessages(id).catch(() => {});
     shownAtMs ??= performance.now();
-    return api.state.session.messages(id).length > 0 || performance.now() - shownAtMs > MESSAGES_LOAD_WITHIN_MS;
+    const isOverdue = performance.now() - shownAtMs > MESSAGES_LOAD_WITHIN_MS;
+    return hasNoMessages || isOverdue || api.state.session.messages(id).length > 0;
   };
   const { send, close } = connect(options, {
     renderer: api.renderer,
