@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 const project = (name, include, options = {}) => ({ test: { name, include, ...options } });
 // Generous, so that a loaded machine is slow and not red. No spec waits this long to pass.
 const patient = { testTimeout: 90_000, hookTimeout: 90_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
+// OpenCode alone can take half a minute to start on a loaded machine.
+const withRealClis = { ...patient, expect: { poll: { timeout: 90_000, interval: 25 } } };
 
 export default defineConfig({
   test: {
@@ -14,16 +16,14 @@ export default defineConfig({
       }),
       project('e2e', ['spec/{e2e,release}/**/*.spec.ts'], patient),
       project('agents', ['spec/agents/real/**/*.spec.ts'], {
-        ...patient,
-        // OpenCode alone can take half a minute to start on a loaded machine.
+        ...withRealClis,
         testTimeout: 300_000,
-        expect: { poll: { timeout: 90_000, interval: 25 } },
         exclude: ['**/node_modules/**'],
         fileParallelism: false,
       }),
       project('install', ['spec/install/*.spec.ts'], { ...patient, testTimeout: 600_000 }),
       project('soak', ['spec/soak/*.spec.ts'], {
-        ...patient,
+        ...withRealClis,
         testTimeout: 3_600_000,
         hookTimeout: 600_000,
         fileParallelism: false,

@@ -37,6 +37,8 @@ export class PromptStorm {
   private readonly disturbances: Record<string, number> = {};
   /** When the CLI was killed, as `performance.now()` tells it. */
   private readonly kills: number[] = [];
+  /** The latest prompts in the CLI's own record after each interrupt. */
+  private readonly interrupted: string[] = [];
   private readonly random: () => number;
   private serial = 0;
 
@@ -99,7 +101,11 @@ export class PromptStorm {
   private async disturb(): Promise<void> {
     const { box } = this.agent;
     const moves = {
-      interrupt: () => this.nsq('interrupt', NAME),
+      interrupt: async () => {
+        if (!(await this.nsq('interrupt', NAME)).stdout.includes('Interrupted')) return;
+        const { stdout } = await box.try(['history', NAME]);
+        this.interrupted.push(...(stdout.match(PROMPT) ?? []).slice(-MOST_AT_ONCE));
+      },
       restart: () => this.nsq('restart', NAME),
       down: () => this.nsq('down'),
       'kill -9 host': () => box.crash(),
@@ -170,15 +176,27 @@ export class PromptStorm {
     }
     this.diary.sort();
     const faults: string[] = [];
-    const outcomes = { once: 0, queued: 0, lost: 0, twice: 0, 'of those, died with CLI first': 0 };
+    const outcomes = {
+      once: 0,
+      queued: 0,
+      lost: 0,
+      twice: 0,
+      'cancelled by an interrupt': 0,
+      'asked again after a kill': 0,
+    };
     for (const given of this.given) {
       const { prompt, verdict } = given;
       const [arrived, queued] = [this.arrivals(given), queue.filter((each) => each === prompt).length];
       const [least, most] = { acknowledged: [1, 1], held: [1, 1], unknown: [0, 1], withdrawn: [0, 0] }[verdict];
       const copies = arrived + queued;
+      // Claude Code takes a prompt back into its input box if its turn is interrupted before the model has been asked.
+      if (copies === 0 && least === 1 && this.agent.cli.kind === 'claude' && this.interrupted.includes(prompt)) {
+        if (verdict === 'acknowledged') outcomes['cancelled by an interrupt']++;
+        continue;
+      }
       if (copies < least || copies > most) faults.push(`${prompt} ${verdict}: arrived ${arrived}, queued ${queued}`);
       if (verdict !== 'acknowledged') continue;
-      if (this.diedWithCli(given).length > 0) outcomes['of those, died with CLI first']++;
+      if (this.diedWithCli(given).length > 0) outcomes['asked again after a kill']++;
       if (copies === 1) outcomes[arrived === 1 ? 'once' : 'queued']++;
       else outcomes[copies === 0 ? 'lost' : 'twice']++;
     }
