@@ -3,7 +3,7 @@
 import { fromRawName } from './files';
 import type { Git } from './git';
 import { INERT_DIFF } from './inert';
-import { mergeTrees, treeChanges, treeOf } from './trees';
+import { changedAmong, mergeTrees, treeChanges, treeOf } from './trees';
 import { withScratchObjects } from './uncommitted';
 
 // This runs after each turn, so it looks only so far back on each side.
@@ -18,10 +18,6 @@ async function patchIds(git: Git, lines: string[]): Promise<string[][]> {
     .withInput(lines.map((line) => `${line}\n`).join(''))
     .bytes('diff-tree', '--stdin', '--patch', '--unified=0', '--full-index', '--no-renames', ...INERT_DIFF);
   return (await git.withInput(patches).lines('patch-id', '--stable')).map((line) => line.split(' '));
-}
-
-async function changedAmong(git: Git, from: string, to: string, names: Set<string>): Promise<boolean> {
-  return (await treeChanges(git, from, to)).some(({ name }) => names.has(name));
 }
 
 /** A patch's id overlooks white space and says nothing of earlier commits, so the trees decide. */

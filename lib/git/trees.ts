@@ -57,6 +57,10 @@ export async function treeChanges(git: Git, from: string, to: string): Promise<T
   );
 }
 
+export async function changedAmong(git: Git, from: string, to: string, names: Set<RawName>): Promise<boolean> {
+  return (await treeChanges(git, from, to)).some(({ name }) => names.has(name));
+}
+
 const parentOptions = (parents: string[]): string[] => parents.flatMap((parent) => ['-p', parent]);
 
 /** A commit for nsq's own use, which is never put on a branch. */
@@ -164,8 +168,10 @@ export async function withNamedSides(git: Git, result: MergedTree, ours: string,
  * would change nothing, or one commit there has the whole patch, or each commit has its twin there.
  */
 export async function hasChangesOf(git: Git, branch: string, work: string, base: string): Promise<boolean> {
-  const differing = new Set((await treeChanges(git, branch, work)).map(({ name }) => name));
-  if (!(await treeChanges(git, base, work)).some(({ name }) => differing.has(name))) return true;
+  const names = new Set((await treeChanges(git, base, work)).map(({ name }) => name));
+  if (!(await changedAmong(git, branch, work, names))) return true;
+  // It never came, or was reverted. Without a trial merge, its twin would be found below.
+  if (!(await changedAmong(git, base, branch, names))) return false;
   const trial = await trialMerge(git, { ours: branch, theirs: work, base });
   // A clean merge that changes something means that the work is not there, or was reverted.
   if (trial?.conflicts.length === 0) return trial.tree === (await treeOf(git, branch));
