@@ -155,6 +155,21 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.typed).toEqual([]);
   });
 
+  it('erases what may be left of a prompt whose turn broke off before it was recorded', async () => {
+    const agent = await started(kind);
+    agent.report('idle');
+    const receipt = agent.driver.submit('First', false);
+    await pass(0);
+    agent.report('working');
+    await pass(3000);
+    expect(await receipt).toMatchObject({ doubt: null });
+    agent.report('idle');
+    agent.typed.length = 0;
+    void agent.driver.submit('Second', false);
+    await pass(0);
+    expect(agent.typed[0]).toBe('C-u');
+  });
+
   it('works on through a report of the end that no hook bears out', async () => {
     const agent = await started(kind);
     agent.report('working');

@@ -67,7 +67,7 @@ export abstract class CliDriver<Handle> implements Driver {
     this.box = new InputBox(port, () => this.board.blocked !== undefined);
     this.receipts = new Receipts(port);
     this.silentStart = new SilentStart(port, () => this.speaksWithinMs);
-    port.scope.defer(this.turns.changed.listen(() => this.receipts.turnChanged()));
+    port.scope.defer(this.turns.changed.listen(() => this.turnChanged()));
     this.reportedDialog = new Timer(port.scope);
     if (spec.withoutLayer) this.notices.flagsRejected();
   }
@@ -290,6 +290,13 @@ export abstract class CliDriver<Handle> implements Driver {
     const known = this.port.summary();
     if (known.conversation === conversation && known.transcript === transcript) return;
     emit(this.port, { type: 'conversation-changed', conversation, transcript });
+  }
+
+  /** A turn that breaks off may leave the prompts that it had not taken in the input box. */
+  private turnChanged(): void {
+    const { status } = this.port.summary();
+    if (this.receipts.hasUnrecorded && (status === 'idle' || status === 'failed')) this.box.mayHoldLeftover = true;
+    this.receipts.turnChanged();
   }
 
   private async refreshKeys(): Promise<void> {

@@ -39,6 +39,8 @@ export class InputBox {
   readonly draft = new Draft();
   /** As `performance.now()` tells it. */
   lastTypingMs = -Infinity;
+  /** The CLI may have put a prompt of nsq's back. The screen cannot tell where the cursor is hidden. */
+  mayHoldLeftover = false;
   private readonly pauseEnds: Timer;
   private readonly look: Timer;
   private hasDrawn = false;
@@ -96,6 +98,7 @@ export class InputBox {
     this.port.write(pasted(`${prompt} `));
     this.press(this.keys.submit[0] ?? []);
     this.draft.submitted();
+    this.mayHoldLeftover = false;
     const tail = prompt.slice(-REMEMBERED_TAIL_CHARS).replace(/\s+/g, '');
     this.entered = [...this.entered, { tail, rows: rowsOf(prompt) }].slice(-REMEMBERED_PROMPTS);
   }
@@ -169,7 +172,8 @@ export class InputBox {
   private eraseLeftover(): void {
     const line = this.port.lineBeforeCursor() ?? '';
     const text = line.replace(/^[>❯›»]/, '').replace(/\s+/g, '');
-    if (text !== '' && this.entered.some(({ tail }) => tail.endsWith(text))) this.erase(this.enteredRows);
+    const isSeen = text !== '' && this.entered.some(({ tail }) => tail.endsWith(text));
+    if (isSeen || this.mayHoldLeftover) this.erase(this.enteredRows);
   }
 
   private get enteredRows(): number {

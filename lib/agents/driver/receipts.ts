@@ -107,6 +107,11 @@ export class Receipts {
     return this.awaited?.prompt.isCommand ?? false;
   }
 
+  /** A prompt has been accepted, and is not in the CLI's record yet. */
+  get hasUnrecorded(): boolean {
+    return this.followed.some(({ state }) => state === 'accepted');
+  }
+
   /** Call it as the prompt is typed. */
   follow(text: string): Promise<Receipt> {
     let settleFate: Followed['settleFate'] = () => {};

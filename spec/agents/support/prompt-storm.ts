@@ -35,8 +35,8 @@ export class PromptStorm {
   readonly diary: string[] = [];
   private readonly given: Given[] = [];
   private readonly disturbances: Record<string, number> = {};
-  /** When the CLI was killed, as `performance.now()` tells it. */
-  private readonly kills: number[] = [];
+  /** When each move that ends the CLI began and ended, as `performance.now()` tells it. */
+  private readonly kills: { from: number; to: number }[] = [];
   /** The latest prompts in the CLI's own record after each interrupt. */
   private readonly interrupted: string[] = [];
   private readonly random: () => number;
@@ -112,7 +112,6 @@ export class PromptStorm {
       'kill -9 CLI': async () => {
         const { pid } = await box.agent(NAME);
         if (pid) process.kill(-pid, 'SIGKILL');
-        this.kills.push(performance.now());
       },
     };
     const move = this.pick('interrupt', ...Object.keys(moves), ...Array(6).fill(null));
@@ -121,7 +120,9 @@ export class PromptStorm {
     if (move === null) return;
     this.disturbances[move] = (this.disturbances[move] ?? 0) + 1;
     this.note(move);
+    const from = performance.now();
     await moves[move]();
+    if (move !== 'interrupt') this.kills.push({ from, to: performance.now() + KILL_TAKES_MS });
   }
 
   private async recover(): Promise<void> {
@@ -151,9 +152,9 @@ export class PromptStorm {
   private diedWithCli({ prompt }: Given): Exchange[] {
     const { exchanges } = this.agent.model;
     return exchanges.filter((exchange, index) => {
-      const killedAt = this.kills.find((at) => at > exchange.at - KILL_TAKES_MS);
-      if (!exchange.body.includes(prompt) || !(killedAt - exchange.at < RECORD_LAG_MS)) return false;
-      const next = exchanges.slice(index + 1).find(({ at }) => at > killedAt + KILL_TAKES_MS);
+      const kill = this.kills.find(({ from, to }) => exchange.at > from - RECORD_LAG_MS && exchange.at < to);
+      if (!kill || !exchange.body.includes(prompt)) return false;
+      const next = exchanges.slice(index + 1).find(({ at }) => at > kill.to);
       const earlier = exchanges.slice(0, index).some(({ body }) => body.includes(prompt));
       // It is missing from the next request, or is new in it.
       return !earlier && (!next.body.includes(prompt) || next.prompt === prompt);
