@@ -183,7 +183,8 @@ describe.each(['update', 'merge'] as const)('an edit that comes while git writes
     const { shop, api } = await shopWithWorktree('echo "0.slow filter=slow" > .git/info/attributes');
     const [from, to] = command === 'update' ? [shop.home, api.path] : [api.path, shop.home];
     shop.sh(from, 'echo slow > 0.slow && echo new > a.txt && git add -A && git commit -qm New');
-    shop.user(`git config filter.slow.smudge 'cat; ${edit}'`);
+    // An older git runs the filter in a scratch folder too.
+    shop.user(`git config filter.slow.smudge 'cat; test -e .git || exit 0; ${edit}'`);
     const { overwritten } = await api[command]();
     expect(overwritten.files).toEqual(['a.txt']);
     expect([shop.sh(overwritten.folder, 'cat a.txt'), shop.sh(to, 'cat a.txt; git status -s')]).toEqual([kept, 'new']);
