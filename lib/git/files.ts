@@ -31,7 +31,8 @@ export function toRawName(name: string): RawName {
 
 /** For a handler of a rejection: null if there is no such file. */
 export function nullIfMissing(error: unknown): null {
-  if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return null;
+  // The last two are a path that leads through a file, or through a link to itself.
+  if (['ENOENT', 'ENOTDIR', 'ELOOP'].includes(codeOf(error) ?? '')) return null;
   throw error;
 }
 

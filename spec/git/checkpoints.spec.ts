@@ -149,6 +149,11 @@ describe('going back to a checkpoint', () => {
     expect(execFileSync(process.execPath, args, { encoding: 'utf8' })).toBe('a.txt\n');
   });
 
+  it.each(['src', 'elsewhere'])('brings back a folder that became a link to %s', async (target) => {
+    const project = new Checkpointed({ ...FILES, 'elsewhere/b.txt': 'other\n' });
+    expect(await expectRoundTrip(project, `rm -r src; ln -s ${target} src`)).toEqual(['src', 'src/b.txt']);
+  });
+
   it('keeps later changes, to the lines and the mode of the same file too', async () => {
     const project = new Checkpointed({ 'a.txt': LINES });
     const turn = await project.turn('sed s/two/2/ a.txt > b; mv b a.txt');

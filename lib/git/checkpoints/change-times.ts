@@ -17,7 +17,6 @@ async function lookAt(top: string, name: RawName): Promise<Look> {
     return (await lstatOrNull(pathIn(top, name))) ?? 'missing';
   } catch (error) {
     if (codeOf(error) === 'EACCES' || codeOf(error) === 'ENAMETOOLONG') return 'unreadable';
-    if (codeOf(error) === 'ELOOP') return 'missing';
     throw error;
   }
 }
