@@ -151,7 +151,7 @@ export class Agent {
   running(): LiveLaunch {
     const { launch, name, phase } = this;
     if (launch) return launch;
-    if (this.scope.closed) throw new Refusal('removed', `${name} was removed.`);
+    if (this.scope.closed) throw new Refusal('removed', `${name} was removed, or its session has shut down.`);
     if (this.inTransition) throw new Refusal('in-transition', `${name} is ${phase}. Try again in a moment.`);
     throw new Refusal('not-running', `${name} is not running (${phase}).`, { agent: name });
   }
