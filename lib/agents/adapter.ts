@@ -69,6 +69,7 @@ export interface DriverPort {
   screenText(): string;
   /** What stands before the cursor in its row, trimmed. Null while the cursor is hidden. */
   lineBeforeCursor(): string | null;
+  lineAfterCursor(): string | null;
   /** Whether the program leaves it to the kernel to gather its input into lines. */
   isInLineMode(): Promise<boolean>;
   /** Whether nsq itself is to grant permissions now: live dangerous mode, or a deadline that has not passed. */

@@ -213,6 +213,13 @@ export class Pane {
     return cellsText(screen.freezeScreen().cells(screen.cursorY), 0, screen.cursorX).trim();
   }
 
+  /** The rest of that row. */
+  lineAfterCursor(): string | null {
+    const { screen } = this;
+    if (!screen.modes.cursorVisible) return null;
+    return cellsText(screen.freezeScreen().cells(screen.cursorY), screen.cursorX, screen.cols).trim();
+  }
+
   async isInLineMode(): Promise<boolean> {
     return this.pty !== null && (await isInLineMode(this.pty.terminal));
   }

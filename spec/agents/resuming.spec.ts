@@ -27,6 +27,7 @@ describe('a resume', () => {
     ['claude', '--append-system-prompt -+be+brief fix', '--append-system-prompt -+be+brief --resume=id'],
     ['claude', '-w --file a b -n first --ide', '--ide --resume=id'],
     ['claude', '--worktree=mine fix', '--resume=id'],
+    ['codex', '-mgpt-5 -cmodel=x -C/x', '-C/x resume -- id'],
     ['codex', 'resume --last --cd=/x', '--cd=/x resume -- id'],
     ['codex', 'fork old fix+it -C /x', '-C /x resume -- id'],
     ['codex', '--search fix+it -i a.png b.png --worktree', '--search resume --cd=/ -- id'],
@@ -109,7 +110,6 @@ describe("Codex's sandbox, once dangerous mode is switched off", () => {
       '--profile=open',
       'workspace-write',
     ],
-    ['a setting in a flag', {}, '-c sandbox_mode=read-only', 'read-only'],
     ["the project's own file", { 'project/.codex/config.toml': READ_ONLY }, '', 'read-only'],
     ['a profile of permissions', { 'home/config.toml': `default_permissions = "mine"\n${WRITES}` }, '', 'read-only'],
     ['a file that is not TOML', { 'home/safe.config.toml': '=' }, '-p safe', 'read-only'],
@@ -122,6 +122,11 @@ describe("Codex's sandbox, once dangerous mode is switched off", () => {
     expect(await argsOf('codex', { ...launch, args: words(args) })).toEqual(
       words(`${args} -a on-request -s ${sandbox}`),
     );
+  });
+
+  it('is that of a setting in a flag', async () => {
+    const launch = { dangerousRevoked: true, args: words('-c sandbox_mode=read-only') };
+    expect(await argsOf('codex', launch)).toEqual(words('-s read-only -a on-request'));
   });
 
   it("is the one in the user's own flag", async () => {

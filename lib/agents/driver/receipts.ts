@@ -141,6 +141,11 @@ export class Receipts {
     return this.awaited !== null && holds(text, this.awaited.prompt.text);
   }
 
+  /** Whether that text is a prompt of nsq's that the CLI has yet to record. */
+  isUnrecorded(text: string): boolean {
+    return this.find(text) !== undefined;
+  }
+
   /** Accepts the prompt that has just been typed. */
   accept(): void {
     const awaited = this.release();

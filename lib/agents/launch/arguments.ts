@@ -17,15 +17,22 @@ function valuesAt(args: readonly string[], index: number): number {
   return nextFlag < 0 ? args.length - index : nextFlag;
 }
 
+/** A flag's name, and the value that is in the same word: after "=", or straight after a short flag's letter. */
+function partsOf(word: string): { name: string; joined: string | null } {
+  const [, name = word, joined = null] = /^(--[^=]+)=(.*)$/s.exec(word) ?? /^(-[^-])=?(.+)$/s.exec(word) ?? [];
+  return { name, joined };
+}
+
 /** How many words the flag at this place takes up, or 0 if it is none of these. */
 function widthAt(args: readonly string[], index: number, flags: Flags): number {
-  const [name = '', ...joined] = (args[index] ?? '').split('=');
+  const { name, joined } = partsOf(args[index] ?? '');
   const takes = isFlag(name) ? flags[name] : undefined;
   if (takes === undefined) return 0;
-  if (takes === 'switch') return 1;
-  const following = joined.length === 0 ? valuesAt(args, index + 1) : 0;
+  // After a short switch, more letters are other switches.
+  if (takes === 'switch') return joined === null || name.startsWith('--') ? 1 : 0;
+  const following = joined === null ? valuesAt(args, index + 1) : 0;
   if (takes === 'values') return 1 + following;
-  const value = following > 0 ? (args[index + 1] ?? '') : joined.join('=');
+  const value = following > 0 ? (args[index + 1] ?? '') : (joined ?? '');
   if (takes !== 'value' && !takes.test(value)) return 0;
   return 1 + Math.min(following, 1);
 }
@@ -54,7 +61,7 @@ export function hasFlag(args: readonly string[], flags: Flags): boolean {
 
 /** The value of each use of these flags, in order. */
 export function valuesOf(args: readonly string[], flags: Flags): string[] {
-  return separate(args, flags).uses.map(([flag = '', value]) => value ?? flag.slice(flag.indexOf('=') + 1));
+  return separate(args, flags).uses.map(([flag = '', value]) => value ?? partsOf(flag).joined ?? '');
 }
 
 /** Operands are the words that belong to no flag: a subcommand, a prompt or a folder. */
@@ -71,8 +78,7 @@ export function splitOperands(args: readonly string[], syntax: Syntax): { option
 }
 
 function valuesAfter(flag: string, { switches, lists }: Syntax): number {
-  const hasItsValue = flag.includes('=') || /^-[^-]./.test(flag);
-  if (hasItsValue || switches.includes(flag)) return 0;
+  if (partsOf(flag).joined !== null || switches.includes(flag)) return 0;
   return lists.includes(flag) ? Infinity : 1;
 }
 

@@ -131,6 +131,7 @@ export class LiveLaunch {
       }),
       screenText: () => pane.text(),
       lineBeforeCursor: () => pane.lineBeforeCursor(),
+      lineAfterCursor: () => pane.lineAfterCursor(),
       isInLineMode: () => pane.isInLineMode(),
       grantsPermissions: () => !scope.closed && owner.grantsPermissions(),
       settled: whileLive((request, settlement) => owner.settled(request, settlement)),

@@ -150,3 +150,33 @@ it('Claude Code with no key left that submits is sent nothing', async () => {
   expect(await agent.refusal('send', 'Hello')).toContain('no key that nsq can press');
   expect((await queueOf(agent)).prompts).toEqual([]);
 });
+
+describe("Claude Code's prompt hook", () => {
+  const withHook = (command: string) =>
+    Subject.forTest(CLIS.claude, { hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } });
+
+  it('fails the turn when it stops a prompt that it leaves in the conversation', async () => {
+    const agent = await withHook(`if grep -q halt; then echo '{"continue":false,"stopReason":"not now"}'; fi`);
+    await agent.launch();
+    await agent.converse();
+    await agent.nsq('send', 'Please halt.');
+    expect((await agent.box.try(['wait', NAME])).code).toBe(1);
+    await agent.has({ status: 'failed', detail: 'Operation stopped by hook: not now' });
+    await agent.converse('Next.');
+  });
+
+  it('leaves a prompt in the queue alone when it is interrupted', async () => {
+    const agent = await withHook('while [ -e slow.hold ]; do sleep 0.1; done');
+    await agent.launch();
+    await agent.converse();
+    agent.box.write('slow.hold', '');
+    const prompt = await agent.send({ say: 'Once.' });
+    await agent.nsq('interrupt');
+    rmSync(join(agent.box.project, 'slow.hold'));
+    await agent.has({ queued: 1, queueHeld: true });
+    await expect.poll(() => agent.nsq('peek')).not.toContain(prompt);
+    await agent.nsq('queue', '--release');
+    await agent.finishesWith('Once.');
+    expect(agent.heardByModel.split(prompt)).toHaveLength(2);
+  });
+});

@@ -159,6 +159,29 @@ describe('Codex', () => {
     expect(agent.made('written')).toBe(false);
   });
 
+  it('keeps a narrower sandbox that was chosen after a setting in a flag had lifted it', async () => {
+    const agent = await Subject.forTest(codex);
+    await agent.launch('--', '-csandbox_mode=danger-full-access');
+    await agent.converse();
+    await agent.has({ dangerous: true });
+    await agent.nsq('send', '/permissions');
+    await agent.shows('Read Only');
+    await pressUntil(agent, '4', /Permission.*Read Only/);
+    await agent.nsq('restart');
+    await agent.send({ run: 'touch written', unasked: true }, { say: 'Tried.' });
+    await agent.has({ status: 'finished', lastMessage: 'Tried.', dangerous: false });
+    expect(agent.made('written')).toBe(false);
+  });
+
+  it('refuses a prompt that it takes for an unknown command, and takes the next alone', async () => {
+    const agent = await Subject.forTest(codex);
+    await agent.launch();
+    await agent.converse();
+    expect(await agent.refusal('send', '/tmp overflows,\nscrub it now')).toContain('did not take /tmp as a command');
+    await agent.converse('Alone.');
+    expect(agent.heardByModel).not.toMatch(/tmp overflows|scrub it now/);
+  });
+
   it('has the sandbox of its profile again after dangerous mode', async () => {
     const agent = await Subject.forTest(codex, { sandbox_mode: 'workspace-write' });
     putFile(join(agent.box.home, '.codex/safe.config.toml'), 'sandbox_mode = "read-only"\n');

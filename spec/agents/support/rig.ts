@@ -55,6 +55,7 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     press: (key) => seen.typed.push(key),
     screenText: () => world.screen,
     lineBeforeCursor: () => world.line,
+    lineAfterCursor: () => '',
     isInLineMode: async () => false,
     grantsPermissions: () => world.grants,
     settled: ({ text }, settlement) => seen.settled.push({ text, ...settlement }),

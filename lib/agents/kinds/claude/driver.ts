@@ -209,8 +209,11 @@ export class ClaudeDriver extends CliDriver<Asking> {
 
   /** A prompt of nsq's that was put back before the transcript had it is nowhere else, so it goes to the queue. */
   private takeBackUnrecorded(): void {
-    if (!this.putBack || !this.receipts.awaits(this.putBack.prompt)) return;
-    this.box.draft.withdraw(this.putBack.prompt);
+    const prompt = this.putBack?.prompt;
+    if (prompt === undefined || !this.receipts.isUnrecorded(prompt)) return;
+    this.box.draft.withdraw(prompt);
+    // Behind a slow hook it has counted as accepted already.
+    if (!this.receipts.awaits(prompt)) return this.box.takeOut(prompt);
     this.receipts.doubt('It was interrupted before it had taken the prompt.');
   }
 
@@ -372,6 +375,10 @@ export class ClaudeDriver extends CliDriver<Asking> {
     switch (event.type) {
       case 'call-made':
         return this.dialogs.callMade(event.id, event.key);
+      case 'stopped-by-hook':
+        // The prompt stays in the conversation, and the model is not asked.
+        this.unanswered = null;
+        return this.turns.fail(event.text);
       case 'call-started':
         return this.requests.close(this.dialogs.callDecided(event.id, undefined));
       case 'call-refused':

@@ -38,7 +38,7 @@ export type TranscriptEvent =
   | { type: 'interrupted'; promptId: string | undefined }
   | { type: 'queued-prompt-started' | 'queued-prompt-left' | 'turn-sent-back' | 'stop-hooks-ran' | 'turn-over' }
   | { type: 'prompt-recorded'; text: string; promptId: string | undefined }
-  | { type: 'prompt-queued' | 'command-unknown'; text: string }
+  | { type: 'prompt-queued' | 'command-unknown' | 'stopped-by-hook'; text: string }
   | { type: 'prompt-blocked'; text: string; reason: string };
 
 const BLOCKED = /^UserPromptSubmit operation blocked by hook:\s*(?:\[.*?\]: )?(.*?)(?:Original prompt: (.*))?$/s;
@@ -65,6 +65,7 @@ function eventsOfSystem({ subtype, content = '' }: Line): TranscriptEvent[] {
   if (subtype === 'stop_hook_summary') return [{ type: 'stop-hooks-ran' }];
   if (subtype === 'turn_duration') return [{ type: 'turn-over' }];
   if (content.startsWith('Unknown command')) return [{ type: 'command-unknown', text: content }];
+  if (content.startsWith('Operation stopped by hook')) return [{ type: 'stopped-by-hook', text: content }];
   const [, reason, text = ''] = BLOCKED.exec(content) ?? [];
   return reason === undefined ? [] : [{ type: 'prompt-blocked', text, reason: reason.trim() }];
 }

@@ -2,6 +2,7 @@ import { Refusal } from '../../../errors/refusal';
 import { Timer } from '../../../lifetime/timer';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
+import { plainLine } from '../../../text/plain';
 import { CliDriver } from '../../driver/cli-driver';
 import { ReportedFolder } from '../../driver/folder';
 import type { Chord, KeyBindings } from '../../driver/key-bindings';
@@ -140,8 +141,17 @@ export class CodexDriver extends CliDriver<string> {
   protected override enter(prompt: string): void {
     this.rollout.expectPrompt(prompt);
     const orMenu = isCommand(prompt);
-    if (orMenu || this.port.summary().turnRunning) this.box.whenEmptied({ orMenu }, () => this.receipts.accept());
+    if (orMenu || this.port.summary().turnRunning) this.box.whenEmptied({ orMenu }, () => this.judgeBox(prompt));
     super.enter(prompt);
+  }
+
+  /** A command that Codex does not know stays in its box with the cursor before it, which looks like an empty box. */
+  private judgeBox(prompt: string): void {
+    const command = /^\s*(\/\S+)/.exec(prompt)?.[1];
+    if (command === undefined || !this.port.lineAfterCursor()?.startsWith(command)) return this.receipts.accept();
+    this.box.takeOut(prompt);
+    const cause = `Codex did not take ${plainLine(command, 60)} as a command, so nothing was sent.`;
+    this.receipts.refuse(new Refusal('unknown-command', `${cause} To send it as a prompt, put a word before it.`));
   }
 
   protected override keyInDialog(key: string, entry: Pending<string>): boolean {

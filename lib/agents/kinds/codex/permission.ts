@@ -41,7 +41,7 @@ export function describe({ tool_name: tool = 'a tool', tool_input: input }: Hook
 /** Null for a tool that only reads. Empty for one that may have written anything. */
 export function filesWritten({ tool_name: tool, tool_input: { command = '' }, cwd = '/' }: Hook): string[] | null {
   if (tool === PATCH_TOOL) return patchedFiles(command).map((file) => resolve(cwd, file));
-  return tool === 'Bash' ? [] : null;
+  return tool === 'Bash' || tool?.startsWith('mcp__') ? [] : null;
 }
 
 /** What a request and the end of its tool call have in common. The request does not carry the call's id. */
