@@ -20,6 +20,7 @@ const ADVICE = {
   'input-not-read': () => 'Look at it with `nsq peek`.',
   'draft-in-input': () => 'Send or clear that, or pass --force to clear it.',
   'prompt-held': (agent) => `Look with \`nsq peek ${agent}\`, then use \`nsq queue ${agent} --release\` or --clear.`,
+  'guest-missed': (agent) => `Look with \`nsq peek ${agent}\`. With --force, the shell gets the text.`,
   'queue-full': (agent) => `See \`nsq queue ${agent}\`.`,
   'request-open': (agent) => `Answer with \`nsq answer ${agent}\`.`,
   'request-open-in-pane': (agent) => `Answer with \`nsq attach ${agent}\`.`,

@@ -67,6 +67,12 @@ function pickVariables(environment: string, names: string[]): Record<string, str
   return Object.fromEntries(entries);
 }
 
+async function confinementOf(pid: number): Promise<string> {
+  const limits = readNow(`/proc/${pid}/status`)?.match(/^(Uid|NoNewPrivs|Seccomp\w*|CapBnd):.*/gm) ?? [];
+  const namespaces = ['mnt', 'net', 'user'].map((kind) => readlink(`/proc/${pid}/ns/${kind}`).catch(() => ''));
+  return [...limits, ...(await Promise.all(namespaces))].join();
+}
+
 export const procTable: ProcessTable = {
   some: (pids) => Promise.resolve(pids.flatMap((pid) => parseStat(pid, readNow(`/proc/${pid}/stat`)))),
   all: async () => (await readEach('stat')).flatMap(([pid, stat]) => parseStat(pid, stat)),
@@ -74,5 +80,6 @@ export const procTable: ProcessTable = {
     new Map((await readEach('environ')).map(([pid, environment]) => [pid, pickVariables(environment ?? '', names)])),
   folderOf,
   folders,
+  confinementOf,
   foregroundOf: (pid) => Promise.resolve(Number(statFields(readNow(`/proc/${pid}/stat`) ?? '')[5]) || null),
 };

@@ -22,6 +22,8 @@ export interface ProcessTable {
   folderOf(pid: number): Promise<string | null>;
   /** The folder of each process that lets it be read. */
   folders(): Promise<Map<number, string>>;
+  /** Differs between two processes of which one has been put in a sandbox, as far as the system tells. */
+  confinementOf(pid: number): Promise<string>;
   /** The process group that has its terminal. */
   foregroundOf(pid: number): Promise<number | null>;
 }

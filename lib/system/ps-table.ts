@@ -36,6 +36,7 @@ export const psTable: ProcessTable = {
       Object.fromEntries([...line.matchAll(variable)].map(([, name = '', value = '']) => [name, value]));
     return new Map(lines.map((line) => [parseInt(line), variablesIn(line)]));
   },
+  confinementOf: () => Promise.resolve(''),
   foregroundOf: async (pid) => Number(await outputOf('ps', ['-o', 'tpgid=', '-p', `${pid}`])) || null,
   async folders() {
     const output = await outputOf('lsof', ['-d', 'cwd', '-Fn']).catch(() => '');

@@ -18,7 +18,7 @@ async function typeGuest(box: Sandbox, line = 'claude'): Promise<number> {
 }
 
 async function shellRuns(box: Sandbox, file: string): Promise<void> {
-  await box.nsq('send', 'sh', `touch ${file}`);
+  await box.nsq('send', 'sh', '--force', `touch ${file}`);
   await expect.poll(() => existsSync(join(box.project, file))).toBe(true);
 }
 
@@ -77,7 +77,7 @@ describe.each(SHELLS)('an agent CLI typed in $shell', ({ shell, rc, prepend }) =
 
   it('is followed through an alias to its path, and left alone in a script', async (context) => {
     const box = standInSandbox({ SHELL: needs(shell, context) });
-    box.write(join(box.home, rc), `alias mine='${box.bin}/claude --verbose'\n`);
+    box.write(join(box.home, rc), `alias mine='env PROFILE=work ${box.bin}/claude --verbose'\n`);
     box.script('ask', 'claude -p "a b"; command -v codex > codex; touch asked');
     await box.shell('sh');
     await box.nsq('send', 'sh', 'ask');
@@ -86,7 +86,10 @@ describe.each(SHELLS)('an agent CLI typed in $shell', ({ shell, rc, prepend }) =
     expect(box.read('codex')).toBe('');
     await typeGuest(box, 'mine');
     expect(await turn(box, 'sh', 'SAY hello')).toBe('hello');
-    expect(launches(box).at(-1).args).toContain('--verbose');
+    expect(launches(box).at(-1)).toMatchObject({
+      args: expect.arrayContaining(['--verbose']),
+      env: { PROFILE: 'work' },
+    });
   });
 });
 
@@ -130,8 +133,30 @@ describe('a guest', () => {
     await box.nsq('send', 'sh', '--when-done', 'touch ran');
     box.write('go', '');
     await box.until('sh', { cli: null, detail: 'Claude Code no longer has its conversation.', queueHeld: true });
+    expect((await box.try(['send', 'sh', 'touch ran'])).stderr).toContain('its shell would run this');
     await shellRuns(box, 'back');
     expect(existsSync(join(box.project, 'ran'))).toBe(false);
+  });
+
+  it('is not resumed outside the program that it was started through', async (context) => {
+    const box = standInSandbox({ SHELL: needs('bash', context) });
+    box.script('jail', '"$@"; exit');
+    await box.shell('sh');
+    await typeGuest(box, 'jail claude');
+    await turn(box, 'sh', 'SAY one');
+    const { conversation } = await box.agent('sh');
+    await box.nsq('restart', 'sh');
+    await box.until('sh', { cli: null, detail: expect.stringContaining(`claude --resume ${conversation}`) });
+    await shellRuns(box, 'back');
+    expect(launches(box)).toHaveLength(1);
+  });
+
+  it('is followed in the shell that a .bashrc becomes', async (context) => {
+    const box = standInSandbox({ SHELL: needs('bash', context) });
+    box.write(join(box.home, '.bashrc'), `exec ${needs('fish', context)}`);
+    await box.shell('sh');
+    await typeGuest(box);
+    expect(await turn(box, 'sh', 'SAY hello')).toBe('hello');
   });
 
   it('keeps the calls that were open to it, and is refused the guarded ones that came later', async (context) => {

@@ -270,7 +270,7 @@ describe('a failure', () => {
 });
 
 describe('a guest', () => {
-  const guest = { kind: 'codex', program: 'codex', args: [], cwd: '/', homeEnv: {} };
+  const guest = { kind: 'codex', program: 'codex', args: [], cwd: '/', wrapped: false, homeEnv: {} };
   const left: AgentEvent = { type: 'guest-left', problem: null };
   const withGuest = () => new TestRecord({ kind: 'shell', conversation: 'old' }).after({ type: 'guest-typed', guest });
 

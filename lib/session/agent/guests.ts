@@ -15,5 +15,7 @@ export function guestProblem(cause: Departure, { guest, conversation }: AgentRec
     return `${title} refused the hooks of nsq. Type it again, and it starts without them.`;
   if (cause === null) return null;
   const resume = conversation.conversation === null ? undefined : cli?.resumeCommand(conversation.conversation);
-  return `The shell did not start ${title} again.${resume ? ` Type: ${resume.join(' ')}` : ''}`;
+  const wayBack = resume ? ` Its conversation: ${resume.join(' ')}` : '';
+  if (cause === 'not-resumed') return `The shell did not start ${title} again.${wayBack}`;
+  return `${title} ran inside another program, perhaps a sandbox, so start it again yourself.${wayBack}`;
 }

@@ -11,6 +11,8 @@ export interface Guest {
   readonly program: string;
   readonly args: readonly string[];
   readonly cwd: string;
+  /** It was started through another program, so the shell cannot start it again as it was. */
+  readonly wrapped: boolean;
   /** The variables that locate the CLI's home. Null is one that was not set. */
   readonly homeEnv: Readonly<Record<string, string | null>>;
 }

@@ -21,6 +21,14 @@ export async function checkCliInFront(agent: Agent): Promise<void> {
   throw new Refusal('guest-suspended', `The agent CLI in ${agent.name} is suspended. Type fg in its pane.`);
 }
 
+/** After a guest has failed to come back, it takes `force` to say that the text is meant for the shell. */
+export function checkGuestIsNotMissed(agent: Agent, force: boolean): void {
+  if (!agent.record.guest.guestMissed) return;
+  if (force) return agent.apply({ type: 'shell-used' });
+  const cause = `The agent CLI in ${agent.name} did not start again, and its shell would run this. Nothing was sent.`;
+  throw new Refusal('guest-missed', cause, { agent: agent.name });
+}
+
 /** Waits for a CLI that has just been typed to become the guest. Refuses if one runs of which nsq knows nothing. */
 export async function checkNoUnknownCli(agent: Agent): Promise<void> {
   const { adapter, launch, name, pane } = agent;

@@ -22,7 +22,9 @@ export function followShell(agent: Agent, entered: () => void): void {
   };
   agent.scope.defer(
     agent.pane.typed.listen((input) => {
-      if (input.type === 'key' && input.key === 'Enter') timer.set(FOLLOW_FOLDER_MS, () => void follow());
+      if (input.type !== 'key' || input.key !== 'Enter') return;
+      if (agent.record.guest.guestMissed) agent.apply({ type: 'shell-used' });
+      timer.set(FOLLOW_FOLDER_MS, () => void follow());
     }),
   );
 }

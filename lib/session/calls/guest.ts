@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { adapterFor } from '../../agents/registry';
 import { CLI_KINDS } from '../../protocol/agent-info';
 import { homeEnvironment } from '../launch/environment';
-import { processInFront } from '../launch/guest-process';
+import { isWrapped, processInFront } from '../launch/guest-process';
 import { defineCall, words } from './call';
 
 /**
@@ -21,11 +21,13 @@ export const guest = defineCall({
   async run({ agent, pid, typed }, { session, caller: { env, cwd } }) {
     const target = session.agents.find(({ id }) => id === agent);
     // The variables of a pane reach further than its terminal, as into a tmux that was started there.
-    const process = target?.pane.pid ? await processInFront(target.pane.pid, pid) : null;
-    if (!target || !process) return null;
+    const shellPid = target?.pane.pid;
+    const process = shellPid ? await processInFront(shellPid, pid) : null;
+    if (!target || !shellPid || !process) return null;
     if (!typed) return target.admitGuest(null, process, env);
     const adapter = adapterFor(typed.kind);
     if (!adapter.cli?.opensConversation(typed.args)) return null;
-    return target.admitGuest({ ...typed, cwd, homeEnv: homeEnvironment(adapter, env) }, process, env);
+    const wrapped = await isWrapped(shellPid, process);
+    return target.admitGuest({ ...typed, cwd, wrapped, homeEnv: homeEnvironment(adapter, env) }, process, env);
   },
 });

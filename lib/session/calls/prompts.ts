@@ -9,7 +9,7 @@ import { plainLine } from '../../text/plain';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { queuedCount, waitingPrompts } from '../agent/parts/queue';
-import { checkCliInFront, checkNoUnknownCli } from '../agent/reader';
+import { checkCliInFront, checkGuestIsNotMissed, checkNoUnknownCli } from '../agent/reader';
 import { cleanPrompt, refuseOpenRequest, type Sending, sendPrompt } from '../agent/typing';
 import { defineCall, findAll, nothingGuarded, oneAgent, optionalFlag, words } from './call';
 import { needsOfPrompt, needsToReach } from './guard';
@@ -76,6 +76,7 @@ export const send = defineCall({
   async run({ agents, text, force = false, whenDone }, { session, signal }) {
     const targets = findAll(session, agents);
     const prompt = cleanPrompt(text);
+    for (const target of targets) checkGuestIsNotMissed(target, force);
     if (whenDone) await Promise.all(targets.map(checkNoUnknownCli));
     if (whenDone) return { sent: [], queued: queueForAll(targets, prompt) };
     const save = (): Promise<void> => session.state.save();

@@ -12,6 +12,12 @@ export async function processInFront(shellPid: number, pid: number): Promise<Pro
   return entry?.group === foreground ? entry : null;
 }
 
+/** Whether another program stands between the shell and this process. It may be a sandbox, which a resume would lack. */
+export async function isWrapped(shellPid: number, { pid, parent }: ProcessEntry): Promise<boolean> {
+  if (pid !== shellPid && parent !== shellPid) return true;
+  return (await processes.confinementOf(pid)) !== (await processes.confinementOf(shellPid));
+}
+
 export async function placeOf(guest: ProcessEntry): Promise<'in-front' | 'suspended' | 'gone'> {
   const foreground = await processes.foregroundOf(guest.pid);
   if ((await living([guest])).length === 0) return 'gone';

@@ -26,7 +26,7 @@ const LOOK_AFTER_SUSPENDING_MS = 100;
 const RESUME_PATIENCE_MS = 60_000;
 
 /** Why a guest has gone, where the user did not end it. */
-export type Departure = Relaunch | 'not-resumed' | null;
+export type Departure = Relaunch | 'not-resumed' | 'wrapped' | null;
 
 /** The agent's side of its shell's guests. */
 export interface GuestOwner extends Omit<LaunchOwner, 'exited'> {
@@ -39,6 +39,8 @@ export class GuestRunner {
   private current: { launch: LiveLaunch; process: ProcessEntry; kind: string } | null = null;
   private guestScope = new Scope();
   private guestCount = 0;
+  /** The shell starts this guest by itself, and the user has not typed it. */
+  private isExpected = false;
   /** The kinds that have refused to start with nsq's flags. */
   private readonly withoutLayer = new Set<string>();
   private readonly resumePatience: Timer;
@@ -58,9 +60,11 @@ export class GuestRunner {
   }
 
   /** The shell is about to start its last guest again. Nothing is typed into it meanwhile. */
-  expectGuest(): void {
+  expectGuest(guest: Guest | null): void {
+    this.isExpected = true;
     this.shell.stand('behind-guest');
-    this.resumePatience.set(RESUME_PATIENCE_MS, () => this.owner.guestLeft('not-resumed'));
+    if (guest?.wrapped) this.resumePatience.set(0, () => this.owner.guestLeft('wrapped'));
+    else this.resumePatience.set(RESUME_PATIENCE_MS, () => this.owner.guestLeft('not-resumed'));
   }
 
   /** Resolves to the launch whose program this process is to become. From then on the pane's events are the guest's. */
@@ -101,6 +105,7 @@ export class GuestRunner {
 
   /** Gives the pane's events back to the shell. */
   letGo(): void {
+    this.isExpected = false;
     this.current = null;
     this.resumePatience.cancel();
     this.guestScope.close();
@@ -109,7 +114,8 @@ export class GuestRunner {
 
   private left(relaunch: Relaunch | null): void {
     if (relaunch === 'rejected-flags' && this.current) this.withoutLayer.add(this.current.kind);
-    this.owner.guestLeft(relaunch);
+    const failedToResume = this.isExpected && !this.current?.launch.summary.heard;
+    this.owner.guestLeft(relaunch ?? (failedToResume ? 'not-resumed' : null));
   }
 
   private makeLayer(scope: Scope): string {

@@ -86,7 +86,7 @@ export class ProcessRunner {
           owner,
           services,
         );
-        if (record.guest.guestStays) this.currentGuests.expectGuest();
+        if (record.guest.guestStays) this.currentGuests.expectGuest(record.guest.guest);
       }
       return { launch: this.current, env: installation.env };
     } catch (error) {

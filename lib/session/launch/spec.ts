@@ -18,7 +18,7 @@ export function specFrom(record: AgentRecord, { config }: SessionServices): From
     argumentsUsed: !record.identity.argumentsUnused,
     dangerous: record.permissions.dangerous,
     dangerousRevoked: bypassIsRevoked(record.permissions),
-    resumesGuest: record.guest.guestStays,
+    resumesGuest: record.guest.guestStays && !record.guest.guest?.wrapped,
     silenceMs: config.silence * 1000,
   };
 }

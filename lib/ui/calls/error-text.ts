@@ -25,6 +25,7 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'draft-in-input': () => 'Send or clear that first.',
   'prompt-held': (key) =>
     `Look at its pane. ${key('release-queue')} sends it again, and ${key('clear-queue')} drops it.`,
+  'guest-missed': () => 'Start it in its pane.',
   'queue-full': (key) => `${key('clear-queue')} clears them.`,
   'request-open': (key) => `Answer it in the inbox: ${key('inbox')}.`,
   'request-open-in-pane': () => 'Answer it in its pane.',

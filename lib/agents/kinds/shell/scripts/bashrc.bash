@@ -11,6 +11,8 @@ _nsq_before_prompt() {
   return $status
 }
 
+# A .bashrc that ends in `exec zsh` or `exec fish` hands its PATH on.
+_nsq_put_starters_first
 if [ -f ~/.bashrc ]; then . ~/.bashrc; fi
 
 # Last, since the user's own commands there may change PATH. It takes a list from bash 5.1.

@@ -17,8 +17,9 @@ function _nsq_lead_aliases_to_starter
     for line in (alias | string match -r '.*/(?:'(string join '|' $_nsq_kinds)')\b.*')
         echo $line | read -lat words
         for kind in $_nsq_kinds
-            string match -qr '^\S*/'$kind'["\']?( |$)' -- $words[3]
-            and alias $words[2] (string escape -- $_nsq_layer/guest)" $kind $words[3]"
+            # Variables for the CLI may come first, with or without env.
+            set -l parts (string match -r '^((?:(?:env|\S+=\S*) )*)(\S*/'$kind'["\']?(?: .*)?)$' -- $words[3])
+            and alias $words[2] "$parts[2]"(string escape -- $_nsq_layer/guest)" $kind $parts[3]"
         end
     end
 end

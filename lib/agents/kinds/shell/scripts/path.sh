@@ -18,10 +18,15 @@ _nsq_put_starters_first() {
 
 # An alias that names a CLI by its path would go round PATH. Takes the alias's name and its value.
 _nsq_lead_alias_to_starter() {
-  local program="${2%% *}" kind
+  local before= rest="$2" kind
+  # Variables for the CLI may come first, with or without env.
+  while [[ "$rest" == *' '* && ("${rest%% *}" == *=* || "${rest%% *}" == env) ]]; do
+    before="$before${rest%% *} "
+    rest="${rest#* }"
+  done
   for kind in "${_nsq_kinds[@]}"; do
-    case "$program" in
-      */"$kind" | */"$kind"[\"\']) builtin alias -- "$1=\"\$_nsq_layer/guest\" $kind $2" ;;
+    case "${rest%% *}" in
+      */"$kind" | */"$kind"[\"\']) builtin alias -- "$1=$before\"\$_nsq_layer/guest\" $kind $rest" ;;
     esac
   done
 }
