@@ -54,7 +54,11 @@ it("today's host gives the released replies to the released requests", { timeout
   const player = new Player(sandbox(), NSQ);
   for (const [index, step] of SCRIPT.entries()) {
     const { exchanges } = await player.replay(step, session[index].exchanges);
-    expect.soft(differences(session[index].exchanges, exchanges), titleOf(step)).toEqual([]);
+    // `run --resume` now answers once the CLI has looked for the conversation, so by then it has been heard from.
+    const isHeardEarlier = (found: string) =>
+      titleOf(step).includes('--resume') && found.endsWith('heard: was false, is true');
+    const found = differences(session[index].exchanges, exchanges).filter((each) => !isHeardEarlier(each));
+    expect.soft(found, titleOf(step)).toEqual([]);
   }
 });
 
