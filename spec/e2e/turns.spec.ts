@@ -105,6 +105,35 @@ describe('turns', () => {
     expect(stateOf(box.project)).toEqual(last);
   });
 
+  it('leave what the user changed meanwhile, where only editing tools were used', async () => {
+    const box = await withAgent();
+    await box.nsq('send', 'api', `HOLD ${box.root}/go`);
+    box.write('mine.txt', 'mine');
+    box.write(`${box.root}/go`, '');
+    await box.nsq('wait', 'api');
+    expect(await refusal(box, 'undo', 'api')).toMatch(/you or a program of yours.*mine\.txt/);
+    await box.nsq('send', 'api', `WRITE b.txt HOLD ${box.root}/again`);
+    await expect.poll(() => box.read('b.txt')).not.toBe('');
+    box.write('mine.txt', 'more of mine');
+    box.write(`${box.root}/again`, '');
+    await box.nsq('wait', 'api');
+    expect(await box.nsq('undo', 'api')).toMatch(/deleted +b\.txt\nLeft alone, as someone else's: mine\.txt/);
+    expect(box.read('mine.txt')).toBe('more of mine');
+  });
+
+  it('need force where an undo would delete an ignored file that was moved, or finds nothing to do', async () => {
+    const box = await withAgent();
+    box.write('build/key', 'secret');
+    await turn(box, 'api', 'SH mv build kept');
+    expect(await refusal(box, 'undo', 'api')).toMatch(/build\/.*the only copy is among the files to delete: kept\/key/);
+    expect(box.read('kept/key')).toBe('secret');
+    await turn(box, 'api', 'SH echo seven >> a.txt');
+    git(box, box.project, 'stash');
+    expect(await refusal(box, 'undo', 'api')).toContain('already as they were before turn 2');
+    git(box, box.project, 'stash', 'pop');
+    expect(await box.nsq('undo', 'api')).toContain('Undid turn 2 of api, in 1 file.');
+  });
+
   it('are not undone over a conflict, or while one is under way, and bad input is named', async () => {
     const box = await withAgent();
     expect(await refusal(box, 'undo', 'api')).toContain('no turn yet');
@@ -294,6 +323,14 @@ describe('rivals', () => {
     await box.nsq('worktrees', '--restore', 'cart-3');
     expect(box.read(join(started[2].worktree, 'a.txt'))).toBe(givenUp);
     expect(await refusal(box, 'keep', 'other')).toContain('no rivals');
+  });
+
+  it('all stay when the one to keep has changed nothing', async () => {
+    const box = project();
+    await box.nsq('run', 'claude', '--count', '2', '--name', 'cart');
+    await turn(box, 'cart-2', 'WRITE a.txt');
+    expect(await refusal(box, 'keep', 'cart-1')).toContain('cart-1 has changed nothing');
+    expect(await box.agents()).toHaveLength(2);
   });
 
   it('all start, or none does', async () => {

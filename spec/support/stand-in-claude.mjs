@@ -1,6 +1,6 @@
 // Speaks Claude Code's side of hooks and reports, for the specs of everything around the adapter. It starts in a tenth
 // of the time, and needs no install. The adapter itself is held to the real program in spec/agents/real.
-// Prompts: SAY text | RUN command (asks first) | SH command (does not) | WRITE file | ASK | HOLD file | FAIL
+// Prompts: SAY text | RUN command (asks first) | SH command (does not) | WRITE file [HOLD file] | ASK | HOLD file | FAIL
 // While there is a file named `deaf` in its home, it takes no keys.
 // STAND_IN_MEANINGS is JSON that maps the start of any other prompt to one of those.
 import { execSync, spawn } from 'node:child_process';
@@ -96,6 +96,8 @@ async function respond(prompt, signal) {
   const meant = Object.entries(JSON.parse(process.env.STAND_IN_MEANINGS ?? '{}')).find(([start]) =>
     prompt.startsWith(start),
   );
+  const [, first, hold] = /^(WRITE \S+) (HOLD .*)$/.exec(prompt) ?? [];
+  if (hold) return respond(first, signal).then(() => respond(hold, signal));
   const [, word, rest] = /^(\S*) ?(.*)$/s.exec(meant?.[1] ?? prompt);
   const shell = () => execSync(`(${rest}) 2>&1; echo "exit $?"`, { encoding: 'utf8', maxBuffer: Infinity }).trim();
   const question = (text, ...labels) => ({ question: text, header: text, options: labels.map((label) => ({ label })) });

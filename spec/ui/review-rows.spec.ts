@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { patchOfHunk } from '../../lib/git/hunks';
 import { spansWidth } from '../../lib/ui/chrome/spans';
-import { commentsByRow, subjectOf } from '../../lib/ui/review/comment-rows';
+import { commentsByRow, renumbered, subjectOf } from '../../lib/ui/review/comment-rows';
 import { DiffView } from '../../lib/ui/review/diff-view';
 import { hunkAround, readPatch } from '../../lib/ui/review/patch-rows';
 import { rowLines } from '../../lib/ui/review/row-text';
@@ -102,6 +102,7 @@ describe('a comment', () => {
     const file = await fileOf('@@ -1,1 +1,3 @@', '+above', ' same', '+wanted');
     const comment = { id: 1, path: 'f', side: 'new', from: 2, to: 2, quote: ['+wanted'], text: 'Why?' } as const;
     expect([...commentsByRow([comment], [file]).keys()]).toEqual([file.rows.at(-1)]);
+    expect(renumbered({ ...comment, from: 1 }, [file])).toMatchObject({ from: 2, to: 3 });
   });
 });
 

@@ -51,20 +51,29 @@ export const markSeen = defineCall({
   },
 });
 
-/** Those comments become one queued prompt, in one change of the record, so a crash leaves either them or it. */
+/**
+ * Those comments become one queued prompt, each with the lines that it has by now. That is one change of the record, so a
+ * crash leaves either them or it.
+ */
 export const sendComments = defineCall({
-  args: z.strictObject({ agent: z.string(), ids: z.array(z.int()) }),
+  args: z.strictObject({
+    agent: z.string(),
+    comments: z.array(z.strictObject({ id: z.int(), from: z.int(), to: z.int() })),
+  }),
   effect: 'changes',
   needs: ({ agent }, { session }) => ['keys', needsToReach(session.find(agent))],
-  run({ agent, ids }, { session }) {
+  run({ agent, comments: places }, { session }) {
     const target = session.find(agent);
-    const comments = notesOf(target).comments.filter(({ id }) => ids.includes(id));
+    const comments = notesOf(target).comments.flatMap((saved) => {
+      const place = places.find(({ id }) => id === saved.id);
+      return place ? { ...saved, ...place } : [];
+    });
     if (comments.length === 0) throw new Refusal('no-comments', `There are no comments for ${target.name}.`);
     if (!target.cli) {
       throw new Refusal('not-an-agent-cli', `No agent CLI runs in ${target.name} to take them. The comments are kept.`);
     }
     const queued = queueForAll([target], cleanPrompt(promptOf(comments)));
-    target.apply({ type: 'comments-dropped', ids });
+    target.apply({ type: 'comments-dropped', ids: comments.map(({ id }) => id) });
     return { sent: [], queued };
   },
 });

@@ -162,6 +162,8 @@ export const update = defineCall({
       return updateWorktree(git, record);
     });
     if (owner) await context.session.git.refresh(owner);
+    // Those commits would count as the agent's new work. Files that are marked as seen stay so.
+    if (owner && updated.commits > 0) (await context.session.turns.of(owner)).ledger.markReviewed(null);
     const asks = owner && ask && updated.conflicts.length > 0;
     const sending = asks
       ? await send.run({ agents: [owner.id], text: promptFor(updated), whenDone: true }, context)

@@ -150,6 +150,13 @@ export const keep = defineCall({
     const winner = session.find(args.agent);
     const losers = findRivals(session, winner.id).filter((agent) => agent !== winner);
     await refuseIfInUse(losers, session);
+    await session.git.refresh(winner);
+    if (winner.info.landing?.state === 'empty') {
+      throw new Refusal(
+        'nothing-to-keep',
+        `${winner.name} has changed nothing, so its rivals stay. Keep another, or remove them.`,
+      );
+    }
     const merged = await merge.run({ ...args, agent: winner.id }, context);
     const trashed: string[] = [];
     const failures: string[] = [];

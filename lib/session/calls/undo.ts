@@ -16,9 +16,10 @@ function summaryOf({ name, turn, undoes, dryRun, files, kept, leftOut, saved }: 
     ...files.map(({ path, action }) => `  ${action.padEnd(8)}  ${plainLine(path)}`),
   ];
   if (kept.length > 0) {
-    lines.push(`Left alone, as another agent's: ${listed(kept.map(({ path, agent }) => `${path} (${agent})`))}.`);
+    lines.push(`Left alone, as someone else's: ${listed(kept.map(({ path, agent }) => `${path} (${agent})`))}.`);
   }
-  if (leftOut.length > 0) lines.push(`No checkpoint holds these, which the turn may have changed: ${listed(leftOut)}.`);
+  if (leftOut.length > 0)
+    lines.push(`Left as they are, being ignored or large, though the turn may have changed them: ${listed(leftOut)}.`);
   if (saved !== null && undoes) lines.push(`\`nsq redo ${shellWord(name)}\` puts the changes back.`);
   return lines.join('\n');
 }

@@ -1,12 +1,15 @@
-// Whose a change is, where several agents had turns in one folder at once. Checkpoints tell when a file changed, and the
-// CLIs tell which files their editing tools wrote. Nothing tells what a shell command wrote.
+// Whose a change is, where the user or another agent worked in the folder during a turn. Checkpoints tell when a file
+// changed, and the CLIs tell which files their editing tools wrote. Nothing tells what a shell command wrote.
 import { join } from 'node:path';
 import { type Difference, type Differences, differencesBetween, isSameEntry } from '../../git/checkpoints/differences';
 import { fromRawName, type RawName } from '../../git/files';
 import type { TurnEntry } from './ledger';
 import type { SessionTurns } from './session-turns';
 
-/** Each file with the name of the other agent. What is in neither is the turn's own. */
+/** In place of an agent's name. */
+const THE_USER = 'you or a program of yours';
+
+/** Each file with who else changed it. What is in neither is the turn's own. */
 interface Attribution {
   others: Map<RawName, string>;
   /** May be this turn's, another agent's, or both. */
@@ -33,5 +36,12 @@ export async function attribute(turns: SessionTurns, turn: TurnEntry, whole: Dif
     }
   }
   for (const name of attribution.unclear.keys()) attribution.others.delete(name);
+  if (turn.wroteUnnamed) return attribution;
+  const unexplained = whole.files.filter(
+    (file) => !named(turn, file) && !attribution.others.has(file.name) && !attribution.unclear.has(file.name),
+  );
+  // If its tools named none of the changes, nsq may not have heard them.
+  const toolsWereHeard = whole.files.some((file) => named(turn, file));
+  for (const { name } of unexplained) (toolsWereHeard ? attribution.others : attribution.unclear).set(name, THE_USER);
   return attribution;
 }

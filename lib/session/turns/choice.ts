@@ -5,13 +5,16 @@ import type { TurnInfo } from '../../protocol/turns';
 import type { TurnEntry } from './ledger';
 import type { TurnRecorder } from './recorder';
 
+const HALF_DONE = 'An undo or a redo of it was cut off half way. Undo or redo it again.';
+
 function exactnessOf({ before, problem }: TurnEntry): TurnInfo['checkpoint'] {
   if (before === null) return 'none';
   return problem === null ? 'exact' : 'inexact';
 }
 
 export function describeEntry(turn: TurnEntry): TurnInfo {
-  const { number, prompt, began, ended, outcome, changes, undone, problem, leftOut } = turn;
+  const { number, prompt, began, ended, outcome, changes, undone, leftOut } = turn;
+  const problem = turn.unfinished ? HALF_DONE : turn.problem;
   const overlapped = [...new Set(turn.overlaps.map(({ name }) => name))];
   const checkpoint = exactnessOf(turn);
   return { number, prompt, began, ended, outcome, changes, undone, checkpoint, problem, leftOut, overlapped };

@@ -111,7 +111,7 @@ export class Ledger {
     this.replace({ turns: this.turns.map((turn) => (turn.number === number ? { ...turn, ...changes(turn) } : turn)) });
   }
 
-  markReviewed(checkpoint: Checkpoint): void {
+  markReviewed(checkpoint: Checkpoint | null): void {
     this.replace({ reviewed: checkpoint });
   }
 

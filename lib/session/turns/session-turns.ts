@@ -17,7 +17,7 @@ import { type RecorderHost, TurnRecorder } from './recorder';
 const LAST_CHECKPOINT_PATIENCE_MS = 3000;
 // Each round of dropping walks the whole store, so it drops this share of the turns.
 const DROPPED_AT_ONCE = 1 / 8;
-const DROPPED = 'Its checkpoints were dropped, to keep the store under checkpoints.max_mb.';
+const DROPPED = 'The checkpoints were dropped, to keep the store under checkpoints.max_mb.';
 
 function briefly(work: Promise<unknown>[]): Promise<unknown> {
   return Promise.race([Promise.allSettled(work), delay(LAST_CHECKPOINT_PATIENCE_MS, undefined, { ref: false })]);

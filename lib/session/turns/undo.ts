@@ -1,5 +1,6 @@
 // Taking a turn's changes back, and making them again. Only files change: no commit, no branch and no index.
 import { Refusal } from '../../errors/refusal';
+import { lookAtAll } from '../../git/checkpoints/change-times';
 import type { Checkpoint } from '../../git/checkpoints/checkpoint';
 import { type Difference, differencesBetween } from '../../git/checkpoints/differences';
 import { removeDrafts, restore } from '../../git/checkpoints/restore';
@@ -48,6 +49,8 @@ interface Prepared extends RestorePlan {
   own: RawName[];
   others: Map<RawName, string>;
   unclear: Map<RawName, string>;
+  /** Ignored or large, there before the turn, and gone now. */
+  vanished: RawName[];
 }
 
 const shown = (names: Iterable<RawName>): string => listed([...names].map(fromRawName));
@@ -102,18 +105,27 @@ async function prepare(
   const now = await checkpointNow(turns, recorder, top);
   const merged = new Map(turn.unfinished?.undoes === undoes ? turn.unfinished.merged : []);
   const plan = await planRestore(store, { top, base: undoes ? after : before, changes, now, merged });
-  return { ...plan, top, now, stamps, own, others, unclear };
+  const remaining = new Set(differences.leftOut.to);
+  const noLongerLeftOut = differences.leftOut.from.filter((name) => !remaining.has(name));
+  const looks = await lookAtAll(top, noLongerLeftOut);
+  const vanished = noLongerLeftOut.filter((name) => looks.get(name) === 'missing');
+  return { ...plan, top, now, stamps, own, others, unclear, vanished };
 }
 
 /** Why an undo may take back too much or too little, each as a sentence. */
-function doubtsAbout({ number, problem }: TurnEntry, { unclear }: Prepared): string[] {
+function doubtsAbout({ number, problem }: TurnEntry, { unclear, vanished, steps }: Prepared): string[] {
   const doubts = problem === null ? [] : [`The checkpoints of turn ${number} are not exact. ${problem}`];
+  const deleted = steps.filter(({ to }) => !to).map(({ name }) => name);
+  if (vanished.length > 0 && deleted.length > 0) {
+    const gone = `No checkpoint holds ${shown(vanished)}, which went away in turn ${number}`;
+    doubts.push(`${gone}. If that was a move, the only copy is among the files to delete: ${shown(deleted)}.`);
+  }
   if (unclear.size === 0) return doubts;
   const others = listed([...new Set(unclear.values())]);
   const files = shown(unclear.keys());
   return [
     ...doubts,
-    `${others} worked in the same folder during turn ${number}, and may have changed these: ${files}.`,
+    `During turn ${number}, ${others} worked in the same folder, and may have changed these: ${files}.`,
   ];
 }
 
@@ -169,6 +181,11 @@ async function carryOut(
       'undo-conflict',
       `${cause}, because of later changes to: ${shown(conflicts)}. Nothing was changed. Take those changes back first.`,
     );
+  }
+  // As after `git stash`. To call that undone would be false once the changes are back.
+  if (prepared.steps.length === 0 && prepared.own.length > 0 && !turn.unfinished && !force) {
+    const cause = `The files are already as they were ${undoes ? 'before' : 'after'} turn ${turn.number} of ${agent.name}.`;
+    throw new Refusal('undo-needs-force', `${cause} Nothing was changed.`);
   }
   const busy = turns.all.filter((other) => other !== recorder && other.top === top && isBusy(other.agent));
   const doubts = [

@@ -9,7 +9,7 @@ import { Decision } from '../dialogs/decision';
 import { Lookup } from '../dialogs/lookup';
 import { Prompt } from '../dialogs/prompt';
 import { causeOf } from '../calls/made-call';
-import { subjectOf } from './comment-rows';
+import { renumbered, subjectOf } from './comment-rows';
 import type { DiffView } from './diff-view';
 import { hunkAround, type Row } from './patch-rows';
 import type { Review } from './review';
@@ -48,7 +48,9 @@ export async function markReviewed({ workspace, agentId: agent, shown }: Review)
 
 export function askToSendComments(review: Review): void {
   const { workspace, agentId: agent } = review;
-  const { comments } = review.notes;
+  // The diff of one turn has the numbers of that time, and any other has those of the files as they are.
+  const files = review.shown?.scope === 'turn' ? [] : (review.shown?.view.files ?? []);
+  const comments = review.notes.comments.map((comment) => renumbered(comment, files));
   if (comments.length === 0)
     throw new Refusal('no-comments', 'There are no comments to send. Press c on a line for one.');
   workspace.open(
@@ -57,7 +59,11 @@ export function askToSendComments(review: Review): void {
       title: `Send ${counted(comments.length, 'comment')} to ${review.agent?.name}?`,
       body: (width) => paragraph(promptOf(comments), width),
       async submit(options) {
-        await workspace.calls.makeAndShow('sendComments', { agent, ids: comments.map(({ id }) => id) }, options);
+        await workspace.calls.makeAndShow(
+          'sendComments',
+          { agent, comments: comments.map(({ id, from, to }) => ({ id, from, to })) },
+          options,
+        );
         workspace.close(review);
         markReviewed(review).catch((error: unknown) => workspace.showError(error));
       },
@@ -106,8 +112,8 @@ interface Plan extends Result<'undo'> {
 function planLines({ turn, files, kept, leftOut, doubts }: Plan, width: number): Line[] {
   const notes = [
     doubts,
-    kept.length > 0 && `Left alone, as another agent's: ${kept.map(({ path }) => path).join(', ')}`,
-    leftOut.length > 0 && `No checkpoint holds these, so they stay as they are: ${leftOut.join(', ')}`,
+    kept.length > 0 && `Left alone, as someone else's: ${kept.map(({ path }) => path).join(', ')}`,
+    leftOut.length > 0 && `Ignored or large, so they stay as they are: ${leftOut.join(', ')}`,
   ];
   return [
     line([`Turn ${turn}, in ${counted(files.length, 'file')}. Commits stay as they are.`, 'strong']),

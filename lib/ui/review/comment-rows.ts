@@ -39,3 +39,11 @@ export function commentsByRow(comments: readonly Comment[], files: PatchFile[]):
   }
   return byRow;
 }
+
+/** The comment with the numbers that its lines have in this diff. */
+export function renumbered(comment: Comment, files: PatchFile[]): Comment {
+  const file = files.find(({ change }) => change.path === comment.path);
+  const row = file && rowOf(comment, file);
+  if (comment.side === 'old' || !row || !isCode(row) || row.kind === 'removed') return comment;
+  return { ...comment, from: comment.from + row.newLine - comment.to, to: row.newLine };
+}

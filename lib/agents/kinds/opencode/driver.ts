@@ -31,6 +31,9 @@ const MENU_OPEN = 'A menu is open in its pane, so nothing was sent. Close that f
 const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
 
+// These tools of OpenCode 1 write nothing, or have an event for each file.
+const NAMES_ALL_IT_WRITES = /^(read|glob|grep|list|web\w+|todo\w+|question|skill|task|write|edit)$/;
+
 export class OpenCodeDriver extends CliDriver<Ask> {
   protected readonly lastWords = {
     lostConversation: /Session not found|Invalid conversation ID/i,
@@ -226,13 +229,15 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         if (!this.conversations.isSubagent(conversation)) this.turns.say(data.text ?? data.part?.text);
         return;
       case 'session.tool.called':
+        // A command that fails may have written files too.
+        if (data.input?.command !== undefined) this.port.wrote([]);
         return void this.calls.set(id, data.input);
       case 'session.tool.success':
         return this.toolEnded(id);
       case 'file.edited':
         return this.port.wrote(data.file ? [data.file] : []);
       case 'nsq.tool.ended':
-        if (data.tool === 'bash') this.port.wrote([]);
+        if (!NAMES_ALL_IT_WRITES.test(data.tool ?? '')) this.port.wrote([]);
         return;
       default:
         return this.takeDialog(type, data);

@@ -318,7 +318,7 @@ function attachTo1(api: Api1, options: PluginOptions): void {
       if (!part || (part.type === 'text' && part.time?.end)) send(type, properties);
       // Only the parts of a prompt have no times.
       else if (part.type === 'text' && !part.time && !part.synthetic) send('nsq.prompt', properties);
-      else if (part.state?.status === 'completed') send('nsq.tool.ended', { tool: part.tool });
+      else if (/^(completed|error)$/.test(part.state?.status ?? '')) send('nsq.tool.ended', { tool: part.tool });
     });
   }
   api.lifecycle.onDispose(close);
