@@ -69,7 +69,10 @@ const RULES: Record<string, Cases> = {
   putHunkBack: always('rm'),
   revertHunk: always('rm'),
   reviewNotes: free,
-  sendComments: [[{ agent: 'cli' }, ['keys']], [{ agent: 'dangerous' }, ['keys', 'dangerous']]],
+  sendComments: [
+    [{ agent: 'cli' }, ['keys']],
+    [{ agent: 'dangerous' }, ['keys', 'dangerous']],
+  ],
   guest: always('command'),
   pruneWorktrees: always('rm'),
   push: always('command'),
