@@ -156,6 +156,8 @@ export interface CliTraits {
   readonly accountVariables: RegExp;
   /** What it calls itself in its reports, which is what a shell shows as its `guest`. */
   readonly appName: string;
+  /** Finds the conversation's name, as its first group, in the title that the CLI gives its terminal. */
+  readonly titlePattern?: RegExp;
   /** Whether these arguments open a conversation at its input box, as against a subcommand or a run for a script. */
   opensConversation(args: readonly string[]): boolean;
   /** Dangerous mode goes on and off while it runs. */

@@ -11,21 +11,27 @@ export interface Action {
   keys: string[];
   help: string;
   group: (typeof GROUPS)[number];
-  /** A move leaves the focus in the sidebar. Any other first key after the leader goes back to the pane. */
-  move?: true;
+  /** In the sidebar it only moves the selection, so its key acts at once. */
+  selects?: true;
+  /** For a moment after it, such a key needs no leader. */
+  repeats?: true;
   /** It changes nothing, so a read-only terminal has it too. */
   looks?: true;
 }
 
 /** All that a key can do after the leader. The names are those of `[keys]` in the config. */
 export const actions = {
-  'select-next': { keys: ['j', 'Down'], help: 'Select the next agent', group: 'Move', move: true, looks: true },
-  'select-previous': { keys: ['k', 'Up'], help: 'Select the previous agent', group: 'Move', move: true, looks: true },
-  'next-waiting': { keys: ['Tab'], help: 'Next that needs you', group: 'Move', move: true, looks: true },
-  'pane-left': { keys: ['h', 'Left'], help: 'The pane on the left', group: 'Move', move: true, looks: true },
-  'pane-right': { keys: ['l', 'Right'], help: 'The pane on the right', group: 'Move', move: true, looks: true },
+  'pane-left': { keys: ['Left', 'h'], help: 'The pane on the left', group: 'Move', selects: true, looks: true },
+  'pane-down': { keys: ['Down'], help: 'The pane below', group: 'Move', selects: true, looks: true },
+  'pane-up': { keys: ['Up'], help: 'The pane above', group: 'Move', selects: true, looks: true },
+  'pane-right': { keys: ['Right', 'l'], help: 'The pane on the right', group: 'Move', selects: true, looks: true },
+  'select-next': { keys: ['j'], help: 'The next agent in the list', group: 'Move', selects: true, looks: true },
+  'select-previous': { keys: ['k'], help: 'The agent before it', group: 'Move', selects: true, looks: true },
+  'next-waiting': { keys: ['Tab'], help: 'Next that needs you', group: 'Move', looks: true },
   'go-to': { keys: [...'123456789'], help: 'Go to that agent', group: 'Move', looks: true },
+  'go-to-number': { keys: ["'"], help: 'Go to any number', group: 'Move', looks: true },
   'last-agent': { keys: [';'], help: 'Go to the last agent', group: 'Move', looks: true },
+  sidebar: { keys: ['w'], help: 'Stay in the sidebar', group: 'Move', looks: true },
   'enter-pane': { keys: ['Enter', 'Escape'], help: 'Back to the pane', group: 'Move', looks: true },
 
   inbox: { keys: ['e'], help: 'Inbox: what waits on you', group: 'Requests', looks: true },
@@ -63,10 +69,10 @@ export const actions = {
   'split-down': { keys: ['-'], help: 'Split down: a new shell', group: 'Layout' },
   zoom: { keys: ['z'], help: 'Zoom the pane', group: 'Layout' },
   'next-tiling': { keys: ['Space'], help: 'Next tiling', group: 'Layout' },
-  'resize-left': { keys: ['H'], help: 'Move its border left', group: 'Layout', move: true },
-  'resize-down': { keys: ['J'], help: 'Move its border down', group: 'Layout', move: true },
-  'resize-up': { keys: ['K'], help: 'Move its border up', group: 'Layout', move: true },
-  'resize-right': { keys: ['L'], help: 'Move its border right', group: 'Layout', move: true },
+  'resize-left': { keys: ['H'], help: 'Move its border left', group: 'Layout', repeats: true },
+  'resize-down': { keys: ['J'], help: 'Move its border down', group: 'Layout', repeats: true },
+  'resize-up': { keys: ['K'], help: 'Move its border up', group: 'Layout', repeats: true },
+  'resize-right': { keys: ['L'], help: 'Move its border right', group: 'Layout', repeats: true },
   'swap-previous': { keys: ['{'], help: 'Swap with the pane before', group: 'Layout' },
   'swap-next': { keys: ['}'], help: 'Swap with the next pane', group: 'Layout' },
   'new-tab': { keys: ['t'], help: 'New tab', group: 'Layout' },

@@ -59,6 +59,10 @@ export interface PullRequest {
 export interface AgentInfo {
   id: string;
   name: string;
+  /** What the sidebar calls it, from 1, for as long as it exists. Null if no host has loaded it since it had none. */
+  number: number | null;
+  /** Its task in a line: the conversation's title, or else its first prompt; or a plain command's words. */
+  title: string | null;
   /** One of `KINDS`, unless another version of nsq saved it. */
   kind: string;
   status: Status;

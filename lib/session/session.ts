@@ -10,8 +10,9 @@ import type { SavedState } from '../store/state';
 import { isFolder } from '../system/stalling-paths';
 import { Agent } from './agent/agent';
 import { AgentFiles } from './agent/agent-files';
+import { followTitle } from './agent/conversation-title';
 import { watchDeadline } from './agent/deadline';
-import { type AgentOrder, checkName, newRecord } from './agent/new-agent';
+import { type AgentOrder, checkName, newRecord, withNumber } from './agent/new-agent';
 import { runQueue } from './agent/queue-runner';
 import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
 import { followShell } from './agent/shell-folder';
@@ -52,7 +53,8 @@ export class Session {
     this.state = new StateSaver(saved, () => ({ agents: this.agents, layout: this.panes.save() }), services);
     this.git = new GitWatcher(() => this.agents, services.paths, this.scope);
     this.turns = new SessionTurns(services, this.state);
-    for (const agent of saved.agents) this.adopt(readRecord(agent), 'saved');
+    const records = saved.agents.map(readRecord);
+    for (const record of records) this.adopt(withNumber(record, [...records, ...this.records()]), 'saved');
     this.panes.prune();
     for (const { screen } of this.files.values()) this.attempt(() => screen?.restore());
     this.scope.defer(this.panes.layoutChanged.listen(() => this.state.saveSoon()));
@@ -91,7 +93,7 @@ export class Session {
       if (order.worktree) placed = await withWorktree(ordered, order.worktree, work, this.services);
       signal.throwIfAborted();
       if (this.scope.closed) throw new Refusal('shutting-down', 'nsq is shutting down.');
-      agent = this.adopt(placed?.record ?? ordered, 'new', placement);
+      agent = this.adopt(withNumber(placed?.record ?? ordered, this.records()), 'new', placement);
       this.arriving.delete(ordered);
       if (prompt !== null) agent.apply({ type: 'first-prompt-given', prompt });
       await agent.start(caller, { signal });
@@ -154,6 +156,7 @@ export class Session {
     agent.scope.defer(agent.changed.listen(() => this.events.emit({ type: 'changed', agent: agent.info })));
     agent.scope.defer(agent.events.listen((event) => this.follow(agent, event)));
     watchDeadline(agent);
+    followTitle(agent);
     runQueue(agent, () => this.state.save());
     this.git.watch(agent);
     this.turns.watch(agent);

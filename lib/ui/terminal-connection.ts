@@ -177,6 +177,7 @@ export class TerminalConnection implements TerminalPort {
     try {
       if (event.type === 'focus') return workspace.dispatch({ type: 'terminal-focus-changed', focused: event.focused });
       if (event.type !== 'mouse' || event.mouse.action === 'press') this.group.typedIn(this);
+      if (event.type === 'mouse' && event.mouse.action === 'press') this.keyboard.interrupt();
       if (event.type === 'key') this.keyboard.key(event.key);
       else if (event.type === 'paste') this.keyboard.paste(event.text);
       else if (event.type === 'mouse') this.pointer.handle(event.mouse);

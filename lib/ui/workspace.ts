@@ -2,6 +2,7 @@ import type { Config } from '../config/types';
 import { Refusal } from '../errors/refusal';
 import type { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
+import { type Keystroke, typedText } from '../panes/input/keys';
 import type { TabView } from '../panes/layout/layout';
 import { panesOf } from '../panes/layout/tree';
 import type { Pane } from '../panes/pane';
@@ -25,7 +26,12 @@ import type { Popup } from './state/popup';
 import { INITIAL_STATE, nextState, type WorkspaceState } from './state/workspace-state';
 
 type PlainEventType =
-  'leader-pressed' | 'action-key-pressed' | 'terminal-focus-changed' | 'sidebar-toggled' | 'message-cleared';
+  | 'leader-pressed'
+  | 'action-key-pressed'
+  | 'sidebar-entered'
+  | 'terminal-focus-changed'
+  | 'sidebar-toggled'
+  | 'message-cleared';
 
 /** What a workspace asks of the terminal that shows it. */
 export interface TerminalPort {
@@ -154,6 +160,17 @@ export class Workspace {
   enter(id: string | null = this.focus): void {
     if (id !== null && id !== this.focus) this.select(id);
     this.apply({ type: 'pane-entered' });
+  }
+
+  /** A move: in the sidebar it selects, and anywhere else it lands in the pane. */
+  moveTo(id: string): void {
+    if (this.mode === 'sidebar') this.select(id);
+    else this.enter(id);
+  }
+
+  /** A letter that means nothing where it was typed is part of a sentence, whose next letter might. */
+  takeForProse(key: Keystroke): void {
+    if (typedText(key) !== null) this.strayKeys.tripForProse(performance.now());
   }
 
   beginCopyMode(id: string, byMouse: boolean): CopyMode {

@@ -19,16 +19,36 @@ describe('the leader', () => {
     expect(terminal.statusLine).toMatch(/^ PANE {2}api {2}Interrupted api\./);
   });
 
-  it.each(['\r', '\x1b', LEADER])('before a move keeps the keys in the sidebar until %j', async (back) => {
+  it.each(['j', '2', 'l', '\x1b[C'])('before the move %j leaves the user typing there', async (move) => {
+    const session = fakeSession([]);
+    const terminal = await session.attach(new FakeTerminal({ cols: 200, rows: 50 }));
+    for (const name of ['api', 'docs']) session.add(name);
+    await terminal.type(`${LEADER}${move}run the tests`);
+    expect([session.calls, session.received]).toEqual([[], { api: '', docs: 'run the tests' }]);
+  });
+
+  it.each(['\r', '\x1b'])('before w keeps the keys in the sidebar until %j', async (back) => {
     const session = fakeSession(['api', 'docs', 'web']);
     const terminal = await session.attach();
-    await terminal.type(`${LEADER}jjki`);
+    await terminal.type(`${LEADER}wj\x1b[Bk`);
+    await terminal.press('i');
     expect(terminal.statusLine).toMatch(/^ SIDEBAR {2}docs/);
     await terminal.type(back, 'i');
     expect([session.calls, session.received]).toEqual([
       [['interrupt', { agent: 'docs' }]],
       { api: '', docs: 'i', web: '' },
     ]);
+  });
+
+  it('is not needed again for a second resize, and other keys go to the pane', async () => {
+    const session = fakeSession([]);
+    const terminal = await session.attach(new FakeTerminal({ cols: 200, rows: 50 }));
+    for (const name of ['api', 'docs']) session.add(name);
+    const { cols } = session.sizeOf('api');
+    await terminal.type(`${LEADER}L`, 'L', 'x', 'L', `${LEADER}L`);
+    await pass(1000);
+    await terminal.type('L');
+    expect([session.sizeOf('api').cols - cols, session.received.api]).toEqual([12, 'xLL']);
   });
 
   it('and the keys after it are the config’s, in the hints too', async () => {
@@ -71,7 +91,7 @@ describe('moving', () => {
     const revisions = () => session.agents.map(({ id }) => session.panes.pane(id).revision);
     const before = revisions();
     const path = [];
-    for (const keys of ['l\r', '3', ';', 'h\r', '>', '6', '<', '>']) path.push(await focusAfter(terminal, keys));
+    for (const keys of ['l', '3', ';', 'h', '>', '6', '<', '>']) path.push(await focusAfter(terminal, keys));
     await pass(1000);
     expect([path.join(''), revisions()]).toEqual(['bcbaefaf', before]);
   });
@@ -80,11 +100,20 @@ describe('moving', () => {
     const session = fakeSession([...'abcdefg']);
     const terminal = await session.attach();
     for (const name of 'cg') await session.ask(name, request());
-    expect([
-      await focusAfter(terminal, '\t\r'),
-      await focusAfter(terminal, '\t\r'),
-      await focusAfter(terminal, '\t\r'),
-    ]).toEqual([...'cgc']);
+    const path = [];
+    for (let times = 0; times < 3; times++) path.push(await focusAfter(terminal, '\t\r'));
+    expect(path).toEqual([...'cgc']);
+  });
+
+  it('goes by the panes’ positions in all four directions, and to any number', async () => {
+    const session = fakeSession([]);
+    const terminal = await session.attach(new FakeTerminal({ cols: 200, rows: 50 }));
+    for (const name of 'abcdefghijkl') session.add(name);
+    const path = [];
+    for (const arrow of 'BCADA') path.push(await focusAfter(terminal, `\x1b[${arrow}`));
+    await session.remove('b');
+    path.push(await focusAfter(terminal, '3'), await focusAfter(terminal, "'12\r"));
+    expect(path.join('')).toBe('cdbaacl');
   });
 
   it('sends what is typed ahead to the shell that a split opens', async () => {

@@ -57,7 +57,7 @@ describe('from the sidebar', () => {
     const { session, terminal, answers } = await waiting(fields);
     await terminal.type(`${LEADER}y`);
     expect([terminal.screen, answers()]).toEqual([expect.stringMatching(/Inbox[^]*deploy/), []]);
-    await terminal.type('y');
+    await terminal.press('y');
     await session.ask('api');
     expect([terminal.statusLine, answers()]).toEqual([expect.stringContaining('PANE'), [{ type: 'yes' }]]);
   });
@@ -104,9 +104,9 @@ describe('the inbox', () => {
     ],
   ])('says so before it approves a text that %s', async (_, fields, keys, warning) => {
     const { terminal, answers } = await waiting(fields);
-    await terminal.type(`${LEADER}e`, keys, 'y');
+    await terminal.press(`${LEADER}e`, keys, 'y');
     expect([terminal.screen, answers()]).toEqual([expect.stringContaining(warning), []]);
-    await terminal.type('y');
+    await terminal.press('y');
     expect(answers()).toEqual([{ type: 'yes' }]);
   });
 
@@ -114,28 +114,29 @@ describe('the inbox', () => {
     const { terminal, answers } = await waiting(LONG);
     await terminal.type(`${LEADER}e`, ' ', ' ', ' ');
     expect(terminal.screen).toContain('step 59');
-    await terminal.type('y');
+    await terminal.press('y');
     expect(answers()).toEqual([{ type: 'yes' }]);
   });
 
   it('does not let a second y land on the next request', async () => {
     const { session, terminal, answers } = await waiting();
     await session.ask('docs', request());
-    await terminal.type(`${LEADER}e`, 'y');
+    await terminal.press(`${LEADER}e`, 'y');
     await session.ask('api');
     await terminal.type('y');
     expect(answers()).toEqual([{ type: 'yes' }]);
     await pass(TYPING_PAUSE_MS);
-    await terminal.type('y');
+    await terminal.press('y');
     expect(answers()).toEqual([{ type: 'yes' }, 'another']);
   });
 
   it('nor on one that arrives just after the inbox was emptied', async () => {
     const { session, terminal, answers } = await waiting();
-    await terminal.type(`${LEADER}e`, 'y');
+    await terminal.press(`${LEADER}e`, 'y');
     await session.ask('api');
     await session.ask('docs', request());
     await terminal.type('y');
+    await pass(2 * TYPING_PAUSE_MS);
     expect(answers()).toEqual([{ type: 'yes' }]);
   });
 
@@ -145,9 +146,9 @@ describe('the inbox', () => {
       kind: 'question',
       questions: [question('One?'), question('Some?', true), question('Why?')],
     });
-    await terminal.type(`${LEADER}e`, '9', '2', '3', '1', '2', '2');
+    await terminal.press(`${LEADER}e`, '9', '2', '3122');
     expect(terminal.screen).toMatch(/Question 2 of 3[^]*1 \[x\] red.*\n.*2 \[ \] green/);
-    await terminal.type('y', 't', 'because\r');
+    await terminal.press('y', 't', 'because\r');
     expect(answers()).toEqual([
       { type: 'replies', replies: [{ options: [2] }, { options: [1, 3] }, { text: 'because' }] },
     ]);
@@ -155,7 +156,7 @@ describe('the inbox', () => {
 
   it('says no with a reason', async () => {
     const { terminal, answers } = await waiting();
-    await terminal.type(`${LEADER}e`, 't', 'use yarn\r');
+    await terminal.press(`${LEADER}e`, 't', 'use yarn\r');
     expect(answers()).toEqual([{ type: 'no', feedback: 'use yarn' }]);
   });
 

@@ -22,8 +22,8 @@ const session = (fields = {}) => ({
 const select = (id: string) => ({ type: 'agent-selected', id });
 const ENTER = { type: 'pane-entered' };
 const LEADER = { type: 'leader-pressed' };
-const MOVE_KEY = { type: 'action-key-pressed', staysInSidebar: true };
-const OTHER_KEY = { type: 'action-key-pressed', staysInSidebar: false };
+const SIDEBAR = { type: 'sidebar-entered' };
+const ACTION_KEY = { type: 'action-key-pressed' };
 
 describe('the focus', () => {
   it.each([
@@ -55,16 +55,15 @@ describe('the focus', () => {
   it.each([
     ['the leader', [LEADER], 'leader'],
     ['the leader twice', [LEADER, LEADER], 'pane'],
-    ['the leader and a move', [LEADER, MOVE_KEY], 'sidebar'],
-    ['the leader and another action', [LEADER, OTHER_KEY], 'pane'],
-    ['an action in the sidebar', [LEADER, MOVE_KEY, OTHER_KEY], 'sidebar'],
-    ['the leader in the sidebar', [LEADER, MOVE_KEY, LEADER], 'pane'],
+    ['the leader and an action', [LEADER, ACTION_KEY], 'pane'],
+    ['an action in the sidebar', [SIDEBAR, ACTION_KEY], 'sidebar'],
+    ['the leader in the sidebar', [SIDEBAR, LEADER], 'leader'],
   ])('has its mode after %s', (_, events, mode) => {
     expect(after(focus, session(), ...events).mode).toBe(mode);
   });
 
   it('remembers the pane that was entered before, and none that was only passed over', () => {
-    const events = [session(), LEADER, MOVE_KEY, select('docs'), select('web'), ENTER];
+    const events = [session(), SIDEBAR, select('docs'), select('web'), ENTER];
     expect(after(focus, ...events).previous).toBe('api');
     expect(after(focus, ...events, ENTER).previous).toBe('api');
     expect(after(focus, ...events, select('api'), ENTER).previous).toBe('web');

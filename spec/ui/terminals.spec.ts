@@ -53,7 +53,7 @@ describe('the sidebar', () => {
       session.add(name, { repository });
     const terminal = await session.attach();
     await session.ask('c', request());
-    expect(sidebarOf(terminal)).toMatch(/^shop 1 ○ a .* 2 ◆ c .*needs you.* Claude wants to run: npm test blog 3 ○ b/);
+    expect(sidebarOf(terminal)).toMatch(/^shop 1 ○ a .* 3 ◆ c .*needs you.* Claude wants to run: npm test blog 2 ○ b/);
   });
 
   it('reaches each of thirty agents on 80x24, and counts those that wait out of sight', async () => {
@@ -62,7 +62,7 @@ describe('the sidebar', () => {
     for (let number = 1; number <= 30; number++) session.add(`job${number}`);
     await session.ask('job30', request());
     expect(terminal.screen).toMatch(/↓ \d+ more {2}1 needs you/);
-    terminal.send(LEADER);
+    terminal.send(`${LEADER}w`);
     for (let number = 2; number <= 30; number++) {
       await terminal.type('j');
       expect(terminal.screen).toMatch(new RegExp(`^▌ ?${number} . job${number} `, 'm'));
@@ -77,7 +77,7 @@ describe('the sidebar', () => {
     await terminal.type(`${LEADER}b`);
     await pass(200);
     expect(terminal.screen).not.toContain('nsq default');
-    await terminal.type(`${LEADER}j`);
+    await terminal.type(`${LEADER}w`);
     await pass(200);
     expect([terminal.find('nsq default')[0], session.sizeOf('api').cols]).toEqual([72, 100]);
   });

@@ -52,6 +52,15 @@ function freeName({ kind, args }: AgentOrder, others: readonly AgentRecord[]): s
   }
 }
 
+/** One that has no number takes the lowest that is free, so that one key reaches as many agents as it can. */
+export function withNumber(record: AgentRecord, others: readonly AgentRecord[]): AgentRecord {
+  if (record.numbering.number !== null) return record;
+  const taken = new Set(others.map(({ numbering }) => numbering.number));
+  let number = 1;
+  while (taken.has(number)) number++;
+  return { ...record, numbering: { number } };
+}
+
 function freeId(others: readonly AgentRecord[]): string {
   for (;;) {
     // Long enough that two sessions, which share the folder of layers, do not meet.

@@ -23,6 +23,9 @@ export type AgentRecord = { readonly [Name in PartName]: ReturnType<Parts[Name][
 // Each part is only ever given its own slice, which the types cannot follow through a loop.
 const PARTS = Object.entries(parts) as [PartName, Part<object, FeatureEvent>][];
 
+// More than any row shows.
+const COMMAND_CHARS = 200;
+
 const savedNames = (part: Part<object, FeatureEvent>): string[] => Object.keys(part.schema.shape);
 
 /** What is said of an agent with no process, in the order that `ls --json` has. The parts fill in the rest. */
@@ -83,9 +86,22 @@ export function recordAfter(record: AgentRecord, event: AgentEvent, now: Moment)
   return result;
 }
 
+/** A plain command's words, without the shell that is only there to run them. */
+function commandOf({ identity: { kind, args } }: AgentRecord): string | null {
+  if (kind !== 'command') return null;
+  const isScript = args.length === 3 && args[0]!.endsWith('sh') && args[1] === '-c';
+  return plainLine(
+    args
+      .slice(isScript ? 2 : 0)
+      .join(' ')
+      .slice(0, 2 * COMMAND_CHARS),
+    COMMAND_CHARS,
+  );
+}
+
 /** The agent as it is with no process. */
 export function describeRecord(record: AgentRecord, now: Moment): AgentInfo {
   const shown = PARTS.map(([name, part]) => part.describe(record[name], now));
   const info = Object.assign({ ...WITHOUT_PROCESS }, ...shown) as AgentInfo;
-  return { ...info, detail: record.problem ?? info.detail };
+  return { ...info, title: info.title ?? commandOf(record), detail: record.problem ?? info.detail };
 }

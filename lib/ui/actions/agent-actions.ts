@@ -23,14 +23,15 @@ function shownRequest({ scene, agent }: ActionContext): ShownRequest & { whole: 
   throw new Refusal('no-request', `${agent.name} has no open request.`);
 }
 
-/** From the sidebar only if it shows all there is to approve. Otherwise the inbox does, and takes the answer. */
+/** At once only straight after the leader, and if the sidebar shows all there is to approve. Otherwise the inbox does, and takes the answer. */
 const approve =
   (type: 'yes' | 'always'): ActionHandler =>
   (context) => {
     const { workspace } = context;
     const shown = shownRequest(context);
     const { request } = shown;
-    if (shown.whole && request.kind === 'permission' && request.text.includes(request.body.trim())) {
+    const isWhole = shown.whole && request.kind === 'permission' && request.text.includes(request.body.trim());
+    if (isWhole && workspace.mode !== 'sidebar') {
       return answerAfterAsking(workspace, shown, type, 0);
     }
     if (!context.agent.requests.some(({ id }) => id === request.id))
@@ -42,14 +43,12 @@ const endTurn =
   (call: 'stop' | 'restart', verb: string): ActionHandler =>
   ({ workspace, agent }) => {
     const run = (): void => workspace.calls.start(call, { agent: agent.id });
-    if (!isAtWork(agent)) return run();
-    workspace.open(
-      new Confirm(
-        workspace,
-        { title: `${verb} ${agent.name}?`, text: 'It is in the middle of its work, which would be cut off.' },
-        run,
-      ),
-    );
+    // In the sidebar, the key may be the start of a sentence that was meant for a pane.
+    if (!isAtWork(agent) && workspace.mode !== 'sidebar') return run();
+    const text = isAtWork(agent)
+      ? 'It is in the middle of its work, which would be cut off.'
+      : 'What runs in its pane would be ended.';
+    workspace.open(new Confirm(workspace, { title: `${verb} ${agent.name}?`, text }, run));
   };
 
 const sendPrompt =

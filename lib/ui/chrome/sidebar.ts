@@ -160,7 +160,7 @@ function allRows(density: (typeof DENSITIES)[number], input: SidebarInput): Side
     return [
       ...(density.gap && index > 0 ? [{ line: line(), agent: null }] : []),
       ...(opensGroup ? [{ line: line([` ${repositoryName(agent)}`, 'heading']), agent: null }] : []),
-      ...agentRows(agent, `${index + 1}`.padStart(agents.length > 9 ? 2 : 1), density, input),
+      ...agentRows(agent, `${agent.number}`.padStart(agents.some(({ number }) => number! > 9) ? 2 : 1), density, input),
     ];
   });
 }

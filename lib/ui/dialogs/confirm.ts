@@ -40,7 +40,8 @@ export class Confirm implements Dialog {
 
   key(key: Keystroke): void {
     const name = hotkey(key);
-    if (this.scroller.page(name) || !['y', 'Y', 'n', 'N', 'q', 'Enter'].includes(name)) return;
+    if (this.scroller.page(name)) return;
+    if (!['y', 'Y', 'n', 'N', 'q', 'Enter'].includes(name)) return this.workspace.takeForProse(key);
     this.workspace.close(this);
     if (name.toLowerCase() === 'y') this.onYes();
   }

@@ -109,7 +109,10 @@ export class Decision implements Dialog {
     if (editing && name !== 'Enter') return void editing.field.key(key);
     if (editing || name === 'y' || name === 'Y') return this.submit();
     if (['n', 'N', 'q', 'Enter'].includes(name)) return this.workspace.close(this);
-    if (!this.scroller.page(name)) this.toggle(this.ticks.find((tick) => tick.key === name));
+    if (this.scroller.page(name)) return;
+    const tick = this.ticks.find((each) => each.key === name);
+    if (tick) this.toggle(tick);
+    else this.workspace.takeForProse(key);
   }
 
   paste(text: string): void {

@@ -27,6 +27,11 @@ export interface Dialog {
   content(room: Size): DialogContent;
   /** Escape and Ctrl+C close a dialog without reaching it. */
   key(key: Keystroke): void;
+  /**
+   * For a dialog in which one letter decides something. Each letter but the `harmless` ones then reaches `key` only
+   * between two pauses in typing, and only if the `subject` is still the same.
+   */
+  proseGuard?(): { subject: unknown; harmless: readonly string[] } | null;
   /** True if it had something smaller than itself for that key to end, such as a selection. */
   escape?(): boolean;
   paste?(text: string): void;

@@ -58,6 +58,11 @@ export class Inbox implements Dialog {
       : [['Esc', 'close']];
   }
 
+  proseGuard(): { subject: unknown; harmless: string[] } {
+    const ticks = this.reading?.question?.multiple ? [...'123456789'] : [];
+    return { subject: this.reading, harmless: [...'jkJKbGq', 'Space', ...ticks] };
+  }
+
   follow(): void {
     const { items, reading } = this;
     if (items.some((item) => item.key === reading?.item.key)) return;

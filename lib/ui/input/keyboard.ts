@@ -1,4 +1,4 @@
-import type { Keystroke } from '../../panes/input/keys';
+import { type Keystroke, typedText } from '../../panes/input/keys';
 import type { PaneView } from '../../panes/pane-view';
 import { type Action, actions } from '../../protocol/actions';
 import { keyName } from '../../protocol/keys';
@@ -7,6 +7,10 @@ import { copyKey } from '../copy/copy-keys';
 import type { Scene } from '../scene/scene';
 import type { Workspace } from '../workspace';
 import { hotkey, keyLabel } from './keymap';
+import { ProseGuard } from './prose-guard';
+
+// Longer than the wait before a held key repeats.
+const REPEAT_MS = 1000;
 
 function closesDialog(key: Keystroke): boolean {
   return ['Escape', 'C-c'].includes(hotkey(key));
@@ -16,12 +20,18 @@ function closesDialog(key: Keystroke): boolean {
 export class Keyboard {
   /** The focused agent's latest request, kept while an answer is only provisional. */
   private request: { agent: string | null; id: string | null } = { agent: null, id: null };
+  private readonly prose: ProseGuard;
+  /** The pane that got the last key, if that went to a pane. */
+  private lastTypedTo: PaneView | undefined;
+  private repeatsUntil = -Infinity;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly scene: () => Scene,
     private readonly sentToPane: () => void,
-  ) {}
+  ) {
+    this.prose = new ProseGuard(workspace.terminal.scope);
+  }
 
   /** Call when the agents or the focus have changed. */
   follow(): void {
@@ -43,24 +53,31 @@ export class Keyboard {
 
   key(key: Keystroke): void {
     const { workspace } = this;
-    const { dialog } = workspace;
-    if (!dialog && workspace.popup?.kind !== 'editor' && workspace.keymap.isLeader(key)) return this.leaderKey(key);
-    if (dialog && closesDialog(key)) {
+    const { dialog, strayKeys } = workspace;
+    const isLeader = !dialog && workspace.popup?.kind !== 'editor' && workspace.keymap.isLeader(key);
+    const leaves = closesDialog(key) && (dialog !== undefined || workspace.mode === 'sidebar');
+    if (isLeader || leaves) {
+      this.interrupt();
+      strayKeys.typingStopped();
+    } else if (this.prose.cancel()) strayKeys.tripForProse(performance.now());
+    if (isLeader) return this.leaderKey(key);
+    if (dialog && leaves) {
       if (dialog.escape?.()) return workspace.redraw();
       workspace.close(dialog);
       return dialog.submission?.cancel();
     }
-    if (this.dropped()) return;
-    const pane = this.typedTo();
-    if (pane) return this.type(pane, key);
-    workspace.redraw();
-    if (dialog) dialog.key(key);
-    else if (workspace.mode === 'pane' && workspace.copyMode) copyKey(workspace, workspace.copyMode, key);
-    else this.actionKey(key);
+    if (!this.dropped() && !this.heldAsCommand(key)) this.deliver(key);
+  }
+
+  /** The user has turned to something else, so a key that was waiting for a pause is void. */
+  interrupt(): void {
+    if (this.prose.cancel()) this.workspace.say('That key did nothing: it counts only if a short pause follows.', true);
+    this.repeatsUntil = -Infinity;
   }
 
   paste(text: string): void {
     const { workspace } = this;
+    this.interrupt();
     if (this.dropped()) return;
     const pane = this.typedTo();
     if (!pane) {
@@ -74,6 +91,69 @@ export class Keyboard {
         pane.pid === null ? 'Nothing runs in this pane.' : 'The program is not reading: the paste was dropped.',
         true,
       );
+  }
+
+  /** What a letter would decide here, and whether this one is harmless. Null where letters are text. */
+  private decidedBy(key: Keystroke): { subject: unknown; isHarmless: boolean } | null {
+    const { dialog, popup, mode, agent, keymap } = this.workspace;
+    if (dialog) {
+      const guard = dialog.proseGuard?.();
+      return guard ? { subject: guard.subject ?? dialog, isHarmless: guard.harmless.includes(hotkey(key)) } : null;
+    }
+    if (popup) return null;
+    if (mode === 'sidebar') {
+      const found = keymap.lookUp(key);
+      const action: Action | null = found && actions[found.action];
+      return { subject: agent?.id, isHarmless: action?.selects === true };
+    }
+    // The user has just come to a pane in which the CLI's own dialog is open, and may not have seen that.
+    const pane = this.typedTo();
+    const request = pane && pane !== this.lastTypedTo ? agent?.requests[0] : undefined;
+    return request && request.kind !== 'question' ? { subject: request.id, isHarmless: false } : null;
+  }
+
+  /** False if the key is to be delivered now. */
+  private heldAsCommand(key: Keystroke): boolean {
+    const { workspace } = this;
+    const decided = typedText(key) === null ? null : this.decidedBy(key);
+    if (!decided) return false;
+    if (decided.isHarmless) {
+      this.prose.noteHarmless(performance.now());
+      return false;
+    }
+    const isHeld = this.prose.hold(performance.now(), () => {
+      if (this.decidedBy(key)?.subject !== decided.subject)
+        return workspace.say('That key did nothing: what it was meant for has changed.', true);
+      try {
+        if (!this.dropped()) this.deliver(key);
+      } catch (error) {
+        workspace.showError(error);
+      }
+    });
+    if (isHeld) return true;
+    workspace.takeForProse(key);
+    return this.dropped();
+  }
+
+  private deliver(key: Keystroke): void {
+    const { workspace } = this;
+    const { dialog } = workspace;
+    const pane = this.repeatsAction(key) ? undefined : this.typedTo();
+    this.lastTypedTo = pane;
+    if (pane) return this.type(pane, key);
+    workspace.redraw();
+    if (dialog) dialog.key(key);
+    else if (workspace.mode === 'pane' && workspace.copyMode && !this.repeatsAction(key))
+      copyKey(workspace, workspace.copyMode, key);
+    else this.actionKey(key);
+  }
+
+  private repeatsAction(key: Keystroke): boolean {
+    if (performance.now() >= this.repeatsUntil) return false;
+    const found = this.workspace.keymap.lookUp(key);
+    const action: Action | null = found && actions[found.action];
+    if (!action?.repeats) this.repeatsUntil = -Infinity;
+    return action?.repeats === true;
   }
 
   private typedTo(): PaneView | undefined {
@@ -103,7 +183,6 @@ export class Keyboard {
       workspace.dispatch({ type: 'message-cleared' });
       return workspace.closePopup();
     }
-    if (workspace.mode === 'pane') workspace.strayKeys.leaderPressed();
     if (workspace.mode === 'leader' && !workspace.options.readOnly) workspace.pane?.type(key);
     workspace.dispatch({ type: 'leader-pressed' });
   }
@@ -112,12 +191,13 @@ export class Keyboard {
     const { workspace } = this;
     const found = workspace.keymap.lookUp(key);
     const action: Action | null = found && actions[found.action];
-    workspace.dispatch({ type: 'action-key-pressed', staysInSidebar: Boolean(action?.move) });
-    if (found) perform(found.action, workspace, this.scene(), found.index);
-    else
-      workspace.say(
-        `${keyLabel(keyName(key))} does nothing here. ${workspace.keymap.label('help')} lists the keys.`,
-        true,
-      );
+    workspace.dispatch({ type: 'action-key-pressed' });
+    if (action?.repeats) this.repeatsUntil = performance.now() + REPEAT_MS;
+    if (found) return perform(found.action, workspace, this.scene(), found.index);
+    if (workspace.mode === 'sidebar') workspace.takeForProse(key);
+    workspace.say(
+      `${keyLabel(keyName(key))} does nothing here. ${workspace.keymap.label('help')} lists the keys.`,
+      true,
+    );
   }
 }

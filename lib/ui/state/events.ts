@@ -22,7 +22,8 @@ export type WorkspaceEvent =
   | { type: 'show-called' | 'show-answered' }
   | { type: 'pane-entered' }
   | { type: 'leader-pressed' }
-  | { type: 'action-key-pressed'; staysInSidebar: boolean }
+  | { type: 'action-key-pressed' }
+  | { type: 'sidebar-entered' }
   | { type: 'terminal-focus-changed'; focused: boolean }
   | { type: 'dialog-opened' | 'dialog-closed'; dialog: Dialog }
   | { type: 'message-shown'; text: string; isError: boolean }

@@ -3,7 +3,7 @@ import type { Part, SessionChanged } from './events';
 export interface Focus {
   /** The agent that is typed to, which is also the one selected in the sidebar. */
   readonly id: string | null;
-  /** Where keys go. `leader` is the sidebar for one key. */
+  /** Where keys go. `leader` lasts for one key. */
   readonly mode: 'pane' | 'leader' | 'sidebar';
   /** The pane last entered, and the one before it. Passing over an agent in the sidebar does not enter it. */
   readonly entered: string | null;
@@ -58,10 +58,11 @@ export const focus: Part<Focus> = {
       case 'pane-entered':
         return enterPane(slice);
       case 'leader-pressed':
-        return slice.mode === 'pane' ? { ...slice, mode: 'leader' } : enterPane(slice);
+        return slice.mode === 'leader' ? enterPane(slice) : { ...enterPane(slice), mode: 'leader' };
       case 'action-key-pressed':
-        if (slice.mode !== 'leader') return slice;
-        return { ...slice, mode: event.staysInSidebar ? 'sidebar' : 'pane' };
+        return slice.mode === 'leader' ? { ...slice, mode: 'pane' } : slice;
+      case 'sidebar-entered':
+        return { ...slice, mode: 'sidebar' };
       case 'terminal-focus-changed':
         return { ...slice, terminalFocused: event.focused };
       default:

@@ -12,6 +12,7 @@ import type { Terminal } from '../../../lib/protocol/terminal';
 import * as layoutCalls from '../../../lib/session/calls/layout';
 import type { Request } from '../../../lib/status/types';
 import { AttachedTerminals } from '../../../lib/ui/attached-terminals';
+import { TYPING_PAUSE_MS } from '../../../lib/ui/input/stray-keys';
 import type { AttachOptions, SessionPort } from '../../../lib/ui/session-port';
 import { bareTerminal, screenLines, writeNow } from '../../support/screens';
 
@@ -92,6 +93,15 @@ export class FakeTerminal implements Terminal {
     for (const piece of pieces) {
       this.send(piece);
       await pass();
+    }
+  }
+
+  /** Each key between two pauses, as one that decides something must be. */
+  async press(...keys: string[]): Promise<void> {
+    for (const key of keys) {
+      await pass(TYPING_PAUSE_MS);
+      this.send(key);
+      await pass(TYPING_PAUSE_MS + FRAME_MS);
     }
   }
 
@@ -215,6 +225,8 @@ export class FakeSession {
       ...{
         id: name,
         name,
+        number: Math.max(0, ...this.agents.map(({ number }) => number)) + 1,
+        title: null,
         kind: 'claude',
         status: 'idle',
         since: new Date().toISOString(),

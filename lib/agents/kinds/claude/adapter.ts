@@ -70,6 +70,8 @@ export const claude: Adapter = {
     accountVariables:
       /^(?:ANTHROPIC_(?:\w*(?:KEY|TOKEN|URL|PROJECT_ID)|PROFILE)|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_(?:BEDROCK|VERTEX|FOUNDRY))|AWS_(?:PROFILE|ACCESS_KEY_ID|BEARER_TOKEN_BEDROCK)|GOOGLE_APPLICATION_CREDENTIALS)$/,
     appName: 'claude-code',
+    // After a spinner, if there is one.
+    titlePattern: /^(?:[\p{So}·] )?(?![\p{So}·] |Claude Code$)(.+)/u,
     opensConversation,
     liveDangerous: true,
     resumeCommand: (conversation) => ['claude', '--resume', conversation],

@@ -58,6 +58,8 @@ export const codex: Adapter = {
     accountVariables:
       /^(?:(?:AZURE_)?OPENAI_\w+|CODEX_(?:API_KEY|ACCESS_TOKEN)|\w+_API_KEY|AWS_(?:PROFILE|ACCESS_KEY_ID))$/,
     appName: 'codex',
+    // Between a spinner or a call for attention, and the project's name.
+    titlePattern: /^(?:\p{So} |\[ . \] Action Required \| )?(?![\p{So}[])([^|]*[^|\p{So}]) \| [^|]+$/u,
     opensConversation,
     liveDangerous: false,
     resumeCommand: (conversation) => ['codex', 'resume', conversation],

@@ -58,6 +58,7 @@ export const opencode: Adapter = {
     accountVariables:
       /^(?:\w+_API_KEY|(?:ANTHROPIC|OPENAI)_BASE_URL|AWS_(?:PROFILE|ACCESS_KEY_ID|BEARER_TOKEN_BEDROCK)|GOOGLE_APPLICATION_CREDENTIALS|GITHUB_TOKEN)$/,
     appName: 'opencode',
+    titlePattern: /^OC \| (?!New session - )(.+)/,
     opensConversation,
     liveDangerous: false,
     resumeCommand: (conversation) => ['opencode', '--session', conversation],
