@@ -14,7 +14,8 @@ const MAY_IMPORT = {
   doctor: ['agents', 'hookserver', 'panes', 'protocol', 'config'],
   host: ['ui', 'session', 'hookserver', 'notify', 'protocol', 'config', 'store'],
   ui: ['panes', 'status', 'protocol'],
-  session: ['agents', 'panes', 'status', 'store', 'git', 'protocol'],
+  session: ['agents', 'panes', 'status', 'store', 'git', 'project', 'protocol'],
+  project: ['config', 'git', 'store', 'protocol'],
   agents: ['status', 'protocol'],
   panes: ['protocol'],
   store: ['protocol'],
@@ -81,7 +82,7 @@ export default defineConfig(
     rules: { 'no-restricted-syntax': ['error', NO_OTHER_PROCESS] },
   },
   {
-    files: ['lib/{agents,config,git,hookserver,notify,session,ui}/**/*.ts'],
+    files: ['lib/{agents,config,git,hookserver,notify,project,session,ui}/**/*.ts'],
     // These touch only nsq's own folder.
     ignores: ['lib/agents/launch/layer.ts', 'lib/session/agent/screen-file.ts'],
     rules: { 'no-restricted-syntax': ['error', NO_OTHER_PROCESS, NO_WAITING] },

@@ -15,6 +15,7 @@ const BUNDLES = {
   host: 'lib/host/main.ts',
   doctor: 'lib/doctor/main.ts',
   worktrees: 'lib/session/checkout/main.ts',
+  project: 'lib/session/project/main.ts',
   fastify: 'fastify',
   yargs: 'lib/cli/yargs.ts',
 };

@@ -2,7 +2,7 @@ import { EXIT, Refusal } from '../errors/refusal';
 import { wordForShell } from '../errors/shell-advice';
 import { findAgent } from '../protocol/find-agent';
 import type { SessionPaths } from '../protocol/paths';
-import { listAgents } from './client';
+import { call, listAgents } from './client';
 import { agentList } from './command';
 import { print, warn } from './output';
 
@@ -17,6 +17,12 @@ export async function checkedList(
   if (names.length <= 1) return [names[0] ?? word];
   const [agents, allowed] = [await listAgents(paths), await others()];
   return [...new Set(names.map((name) => (allowed.includes(name) ? name : findAgent(agents, name).name)))];
+}
+
+/** Each word that means a worktree with no agent. */
+export async function leftOverNames(paths: SessionPaths): Promise<string[]> {
+  const found = await call(paths, 'worktrees', {});
+  return found.filter(({ state }) => state === 'left-over').flatMap(({ name, id, path }) => [name, id, path]);
 }
 
 /** Makes a call for each agent and prints its message. One that is refused does not stop the rest. Resolves to the exit code. */

@@ -14,7 +14,7 @@ export const DEFAULTS: Readonly<Config> = {
     opencode: { command: ['opencode'], args: [] },
   },
   notify: { bell: true, title: true, terminal: true, desktop: true, command: null },
-  worktree: { copy: [], setup: null },
+  worktree: { copy: [], setup: null, teardown: null },
   checkpoints: { enabled: true, max_mb: 2000, wait: 0.25 },
   security: { allow: [] },
 };

@@ -7,7 +7,7 @@ import { readSettings } from './settings';
 import type { Config } from './types';
 import { expandHome, isTable, Mistake, UnknownKey } from './values';
 
-function decode(bytes: Buffer): string {
+export function decode(bytes: Buffer): string {
   const startsWith = (first: number, second: number): boolean => bytes[0] === first && bytes[1] === second;
   const encoding = startsWith(0xff, 0xfe) ? 'utf-16le' : startsWith(0xfe, 0xff) ? 'utf-16be' : 'utf-8';
   // The decoder drops a byte order mark.
@@ -29,11 +29,11 @@ function lineOf(lines: string[], path: string[]): number {
   return (start < 0 ? end : start) + 1;
 }
 
-function placementHint({ path }: UnknownKey): string {
+function placementHint({ path }: UnknownKey, outline: object): string {
   const name = path.at(-1) ?? '';
-  if (path.length > 1 && Object.hasOwn(DEFAULTS, name))
+  if (path.length > 1 && Object.hasOwn(outline, name))
     return ` For the top-level "${name}", move the line above the first [table].`;
-  const owner = Object.entries(DEFAULTS).find(([, value]) => isTable(value) && Object.hasOwn(value, name));
+  const owner = Object.entries(outline).find(([, value]) => isTable(value) && Object.hasOwn(value, name));
   return owner ? ` There is a "${name}" under [${owner[0]}].` : '';
 }
 
@@ -54,16 +54,18 @@ async function keepPathsWhole(agents: unknown): Promise<void> {
   }
 }
 
-/** The settings in a file, or a refusal that names the line. */
-export async function parseConfig(bytes: Buffer, file: string): Promise<Config> {
-  const toml = decode(bytes);
+/** What `read` makes of a file, or a refusal that names the line. `outline` has the keys, for one that is misplaced. */
+export async function parseToml<T>(
+  toml: string,
+  file: string,
+  outline: object,
+  read: (settings: Record<string, unknown>) => T | Promise<T>,
+): Promise<T> {
   const lines = toml.split('\n');
   const refusal = (line: number, problem: string): Refusal =>
     new Refusal('bad-config', `${file}, line ${line}: ${plainLine(problem)}`);
   try {
-    const settings = parse(toml);
-    await keepPathsWhole(settings.agents);
-    return readSettings(settings, []);
+    return await read(parse(toml));
   } catch (error) {
     if (error instanceof TomlError) {
       const line = lines[error.line - 1] ?? '';
@@ -71,7 +73,14 @@ export async function parseConfig(bytes: Buffer, file: string): Promise<Config> 
       throw refusal(error.line, `\`${plainLine(line, 80)}\` is not TOML (${cause}). ${syntaxHint(line)}`);
     }
     if (!(error instanceof Mistake)) throw error;
-    const hint = error instanceof UnknownKey ? placementHint(error) : '';
+    const hint = error instanceof UnknownKey ? placementHint(error, outline) : '';
     throw refusal(lineOf(lines, error.path), `"${error.path.join('.')}" ${error.message}${hint}`);
   }
+}
+
+export function parseConfig(bytes: Buffer, file: string): Promise<Config> {
+  return parseToml(decode(bytes), file, DEFAULTS, async (settings) => {
+    await keepPathsWhole(settings.agents);
+    return readSettings(settings, []);
+  });
 }

@@ -41,6 +41,12 @@ const pathInRepository: Reader<string> = (value, path) => {
   throw new Mistake(path, 'must name files from the top of the repository, such as ".env" or "config/*.local".');
 };
 
+export const readWorktree = table(DEFAULTS.worktree, {
+  copy: listOf(pathInRepository),
+  setup: shellCommand,
+  teardown: shellCommand,
+});
+
 const cli = (kind: CliKind): Reader<Config['agents'][CliKind]> =>
   table(DEFAULTS.agents[kind], { command: program, args: words });
 
@@ -60,7 +66,7 @@ export const readSettings = table<Config>(DEFAULTS, {
     desktop: boolean,
     command: shellCommand,
   }),
-  worktree: table(DEFAULTS.worktree, { copy: listOf(pathInRepository), setup: shellCommand }),
+  worktree: readWorktree,
   checkpoints: table(DEFAULTS.checkpoints, {
     enabled: boolean,
     max_mb: number(1, 1_000_000, 'whole number'),

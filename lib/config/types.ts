@@ -18,8 +18,17 @@ export interface Config {
   sidebar: { side: 'left' | 'right'; width: number | null };
   agents: Record<CliKind, { command: string[]; args: string[] }>;
   notify: { bell: boolean; title: boolean; terminal: boolean; desktop: boolean; command: string[] | null };
-  worktree: { copy: string[]; setup: string[] | null };
+  worktree: { copy: string[]; setup: string[] | null; teardown: string[] | null };
   /** `wait` is how many seconds a turn may be held up for its checkpoint. */
   checkpoints: { enabled: boolean; max_mb: number; wait: number };
   security: { allow: Guarded[] };
+}
+
+/** A repository's `nsq.toml` with every default filled in. A command is a list of words. */
+export interface ProjectSettings {
+  check: string[] | null;
+  /** Null leaves the user's own in force. */
+  worktree: Config['worktree'] | null;
+  services: { name: string; command: string[]; worktrees: boolean }[];
+  agents: { name: string; cli: CliKind; prompt: string | null; model: string | null; worktree: boolean }[];
 }

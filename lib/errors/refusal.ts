@@ -8,6 +8,8 @@ interface RefusalDetails {
   agent?: string;
   /** The branch that it is about. */
   branch?: string;
+  /** The checkout that it is about. */
+  folder?: string;
   /** What removing a worktree would lose. */
   losses?: Losses;
   /** Shown under the way out, such as the choices that there are. */

@@ -41,6 +41,8 @@ export interface MergeOrder {
   into?: string;
   /** The `shown` of a preview. The merge is refused if it would land anything else. */
   shown?: string;
+  /** The tree that has passed the project's check. The merge is refused if it would come to another. */
+  checkedTree?: string;
 }
 
 interface MergePreview {
@@ -284,16 +286,14 @@ async function advanceWorktree(git: Git, { branch, head }: Plan, work: string): 
     await steady.attempt('reset', '--quiet');
 }
 
-export async function mergeWorktree(
-  anyGit: Git,
-  records: WorktreeRecords,
+/** Refuses what cannot be merged, and changes nothing. */
+async function prepareMerge(
+  git: Git,
   record: WorktreeRecord,
   order: MergeOrder,
-): Promise<Merged> {
-  const git = await gitFor(anyGit, record);
+): Promise<{ plan: Plan; home: Git | null; how: Merged['how'] }> {
   const plan = await planMerge(git, record, order);
   refuseIfNotAsShown(record.name, order.shown, shownOf(plan));
-  const { branch, target, head, uncommitted, tree } = plan;
   const home = await checkoutToChange(git, record, plan, order);
   if (home) await refuseIfBusy(home);
   if (home && (await unmergedFiles(home)).length > 0) {
@@ -302,7 +302,41 @@ export async function mergeWorktree(
       `${plainLine(home.folder)} has conflicts that are not marked as resolved. Finish that first.`,
     );
   }
-  const how = await chooseHow(home ?? git, record, plan, order);
+  return { plan, home, how: await chooseHow(home ?? git, record, plan, order) };
+}
+
+/** What the target would hold after a merge. */
+interface MergedResult {
+  into: string;
+  tree: string;
+  /** It has that tree, and is on no branch. Null if the target has all of the work already. */
+  commit: string | null;
+  shown: string;
+}
+
+/** Refuses what the merge would, so that no check is run in vain. */
+export async function mergedResultOf(anyGit: Git, record: WorktreeRecord, order: MergeOrder): Promise<MergedResult> {
+  const git = await gitFor(anyGit, record);
+  const { plan, home, how } = await prepareMerge(git, record, order);
+  const { target, tree } = plan;
+  if (home) await refuseOverwriting(home, await treeChanges(home, target.tip, tree), await editedFiles(home));
+  const commit =
+    how === 'already' ? null : await privateCommit(git, tree, [target.tip], order.message ?? order.subject);
+  return { into: target.branch, tree, commit, shown: shownOf(plan) };
+}
+
+export async function mergeWorktree(
+  anyGit: Git,
+  records: WorktreeRecords,
+  record: WorktreeRecord,
+  order: MergeOrder,
+): Promise<Merged> {
+  const git = await gitFor(anyGit, record);
+  const { plan, home, how } = await prepareMerge(git, record, order);
+  const { branch, target, head, uncommitted, tree } = plan;
+  if (order.checkedTree !== undefined && order.checkedTree !== tree) {
+    throw new Refusal('check-overtaken', `${target.branch} changed while the check ran. ${UNTOUCHED} Try again.`);
+  }
   const result: Omit<Merged, 'commit'> = {
     overwritten: null,
     branch,

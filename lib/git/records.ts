@@ -74,8 +74,8 @@ export function newRecord(fields: z.input<typeof recordSchema>): WorktreeRecord 
   return z.parse(recordSchema, fields);
 }
 
-/** Null if it is missing or damaged: the worktree is then found again from git. */
-async function readJson<T>(file: string, schema: z.ZodMiniType<T>): Promise<T | null> {
+/** Null if it is missing or damaged. A worktree is then found again from git. */
+export async function readJson<T>(file: string, schema: z.ZodMiniType<T>): Promise<T | null> {
   const bytes = await readOrNull(file);
   try {
     return bytes && z.parse(schema, JSON.parse(bytes.toString()));
@@ -84,7 +84,7 @@ async function readJson<T>(file: string, schema: z.ZodMiniType<T>): Promise<T | 
   }
 }
 
-async function writeJson(file: string, value: unknown): Promise<void> {
+export async function writeJson(file: string, value: unknown): Promise<void> {
   const draft = `${file}.${crypto.randomUUID()}.tmp`;
   await mkdir(dirname(file), { recursive: true, mode: PRIVATE_FOLDER });
   try {

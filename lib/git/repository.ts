@@ -25,10 +25,10 @@ const OPERATIONS = {
 // Where a rebase and a bisect note the branches that they will set or return to, while HEAD is detached.
 const BRANCH_NOTES = ['rebase-merge/head-name', 'rebase-merge/update-refs', 'rebase-apply/head-name', 'BISECT_START'];
 
-// Saves starting git for the many panes that are in no repository.
-async function mayBeInRepository(folder: string): Promise<boolean> {
-  if (await exists(join(folder, '.git'))) return true;
-  return dirname(folder) !== folder && mayBeInRepository(dirname(folder));
+/** The nearest folder at or above a real path that has a `.git`. It starts no git, which most panes never need. */
+export async function topAbove(folder: string): Promise<string | null> {
+  if (await exists(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? null : topAbove(dirname(folder));
 }
 
 const repositoryAt = (common: string): string => (basename(common) === '.git' ? dirname(common) : common);
@@ -36,7 +36,7 @@ const repositoryAt = (common: string): string => (basename(common) === '.git' ? 
 /** Null outside a repository, and in a bare one. */
 export async function findCheckout(git: Git): Promise<Checkout | null> {
   const folder = await realPathOrNull(git.folder);
-  if (folder === null || !(await mayBeInRepository(folder))) return null;
+  if (folder === null || (await topAbove(folder)) === null) return null;
   const paths = await git.ask('rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir');
   const [top, common] = paths?.split('\n') ?? [];
   return top && common ? { top, repository: repositoryAt(common) } : null;

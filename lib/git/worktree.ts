@@ -1,5 +1,5 @@
 // Making a worktree, and taking back one that no agent has used.
-import { cp, mkdir, realpath } from 'node:fs/promises';
+import { cp, mkdir, realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Refusal } from '../errors/refusal';
 import { PRIVATE_FOLDER } from '../system/private-folder';
@@ -17,15 +17,21 @@ import { editedFiles } from './uncommitted';
 // Time to copy a folder of dependencies.
 const COPY_PATIENCE_MS = 5 * 60_000;
 
-interface WorktreeOrder {
+/** The untracked files that a worktree gets a copy of. */
+export interface Copies {
+  /** Files and folders, as git's glob patterns. */
+  copy: string[];
+  /** More of them, as the text of a .gitignore. */
+  included?: string;
+}
+
+interface WorktreeOrder extends Copies {
   /** The agent's name and id, which name the folder. */
   name: string;
   id: string;
   base?: string;
   /** Without it a new branch is named after the agent. */
   branch?: string;
-  /** Files and folders, as git's glob patterns. */
-  copy: string[];
   host?: WorktreeRecord['host'];
 }
 
@@ -121,13 +127,25 @@ async function laterTargetsOf(
   return parent?.target ? [parent.target, ...parent.laterTargets] : [];
 }
 
+function untrackedMatching(home: Git, patterns: string): Promise<string[]> {
+  return home.inScratchFolder(async (folder) => {
+    const file = join(folder, 'patterns');
+    await writeFile(file, patterns);
+    return home.list('ls-files', '-z', '--others', '--ignored', `--exclude-from=${file}`);
+  });
+}
+
+const copiesAnything = ({ copy, included }: Copies): boolean => copy.length > 0 || included !== undefined;
+
 /** Returns those of the copies that git would take for new work. */
-async function copyIn(home: Git, path: string, patterns: string[]): Promise<string[]> {
-  if (patterns.length === 0) return [];
-  const pathspecs = patterns.map((pattern) => `:(glob)${pattern}`);
-  const options = { recursive: true, verbatimSymlinks: true, force: false };
+async function copyIn(home: Git, path: string, copies: Copies): Promise<string[]> {
+  if (!copiesAnything(copies)) return [];
+  const pathspecs = copies.copy.map((pattern) => `:(glob)${pattern}`);
   // A tracked file is in the worktree already.
-  for (const file of await home.list('ls-files', '-z', '--others', '--', ...pathspecs)) {
+  const named = pathspecs.length > 0 ? await home.list('ls-files', '-z', '--others', '--', ...pathspecs) : [];
+  const included = copies.included === undefined ? [] : await untrackedMatching(home, copies.included);
+  const options = { recursive: true, verbatimSymlinks: true, force: false };
+  for (const file of new Set([...named, ...included])) {
     const source = join(home.folder, file);
     await unlessStalled(source, () => cp(source, join(path, file), options), COPY_PATIENCE_MS);
   }
@@ -205,10 +223,10 @@ export async function addWorktree(git: Git, records: WorktreeRecords, order: Wor
     if (made.madeBranch) await home.text('branch', ...start);
     await checkOut(home, path, branch.name);
     await addSubmodules(home, home.at(path), checkout === null);
-    record.copied = checkout ? await copyIn(home, path, order.copy) : [];
+    record.copied = checkout ? await copyIn(home, path, order) : [];
     // The caller's folder may hold no tracked file.
     await mkdir(cwd, { recursive: true });
-    const copies = order.copy.length > 0 ? await filesBesideGit(home.at(path)) : [];
+    const copies = copiesAnything(order) ? await filesBesideGit(home.at(path)) : [];
     await records.savePrepared(record, { kept: await stampsOf(path, copies), disposable: new Map() });
     await records.save(record);
     return made;
@@ -230,7 +248,10 @@ export async function noteSetup(git: Git, records: WorktreeRecords, record: Work
 }
 
 /** The folder in the repository where git keeps this worktree's HEAD, index and reflog. Null if git has none. */
-export async function adminFolderOf(git: Git, { repository, path }: WorktreeRecord): Promise<string | null> {
+export async function adminFolderOf(
+  git: Git,
+  { repository, path }: Pick<WorktreeRecord, 'repository' | 'path'>,
+): Promise<string | null> {
   const common = await git.at(repository).ask('rev-parse', '--path-format=absolute', '--git-common-dir');
   if (common === null) return null;
   for (const name of await namesIn(join(common, 'worktrees'))) {
@@ -238,6 +259,33 @@ export async function adminFolderOf(git: Git, { repository, path }: WorktreeReco
     if ((await checkoutOfAdmin(folder)) === path) return folder;
   }
   return null;
+}
+
+async function deleteWorktree(git: Git, worktree: Pick<WorktreeRecord, 'repository' | 'path'>): Promise<void> {
+  const admin = await adminFolderOf(git.uncancellable(), worktree);
+  if (await exists(worktree.path)) await deleteFolder(worktree.path);
+  if (admin) await deleteFolder(admin);
+}
+
+/** Runs `work` while `path` is a worktree of that commit, on no branch. `home` is at the top of the user's checkout. */
+export async function withTrialWorktree<T>(
+  home: Git,
+  { path, commit, copies }: { path: string; commit: string; copies: Copies },
+  work: () => Promise<T>,
+): Promise<T> {
+  const trial = { repository: home.folder, path };
+  // A crash may have left the last one.
+  await deleteWorktree(home, trial);
+  try {
+    // With no branch by that name, git detaches the worktree.
+    await checkOut(home, path, commit);
+    const isBare = (await findCheckout(home)) === null;
+    await addSubmodules(home, home.at(path), isBare);
+    if (!isBare) await copyIn(home, path, copies);
+    return await work();
+  } finally {
+    await deleteWorktree(home, trial);
+  }
 }
 
 /** Undoes `addWorktree`, and is not cancelled half way. A branch that has moved since stays. */
@@ -248,9 +296,7 @@ export async function takeBackWorktree(
 ): Promise<void> {
   // A hook that hung the making would hang this too.
   const home = git.at(record.repository).uncancellable().configured({ 'core.hooksPath': '/dev/null' });
-  const admin = await adminFolderOf(home, record);
-  if (await exists(record.path)) await deleteFolder(record.path);
-  if (admin) await deleteFolder(admin);
+  await deleteWorktree(home, record);
   const isUnmoved = (await home.commitOf(`refs/heads/${record.branch}`)) === record.baseCommit;
   if (madeBranch && isUnmoved) await home.attempt('branch', '--delete', '--force', record.branch);
   await records.forget(record);

@@ -133,6 +133,7 @@ export class Host {
     const role = readOnly ? 'viewer' : roleOf(caller.env, session);
     if (role === 'agent') checkAllowed(['keys'], session);
     const focused = focus === null ? null : session.find(focus, true).id;
+    const wasEmpty = !readOnly && session.agents.length === 0;
     if (!readOnly) {
       await refreshSshAgent(this.parts.paths, caller.env);
       this.notifier.follow(caller.env);
@@ -143,7 +144,7 @@ export class Host {
     // What the user has asked for goes on after they detach. Only the workspace itself cancels it.
     const call: Call = (name, args, options) =>
       this.call(name, args, { ...options, role, frontEnd: 'workspace', caller });
-    this.terminals.attach(terminal, { caller, readOnly, focus: focused, canDetach, call });
+    this.terminals.attach(terminal, { caller, readOnly, focus: focused, canDetach, wasEmpty, call });
   }
 
   shutDown({

@@ -68,6 +68,8 @@ export class Pane {
   /** Grows when the content changes. */
   revision = 0;
   title = '';
+  /** Its bell does not reach the user's terminal. */
+  muted = false;
 
   private readonly scope = new Scope();
   private readonly unfinishedFrame = new Timer(this.scope);

@@ -130,7 +130,7 @@ export class TiledPanes implements TiledPanesView {
   }
 
   private listenTo(id: string, pane: Pane): void {
-    pane.rang.listen(() => this.rang.emit());
+    pane.rang.listen(() => pane.muted || this.rang.emit());
     pane.copied.listen((text) => this.copied.emit(text));
     pane.typed.listen(() => (this.typing = { id, until: performance.now() + TYPING_MS }));
     // A host that a flood keeps busy has to wait its turn for the processor, and the echo waits with it.

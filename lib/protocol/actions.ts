@@ -64,6 +64,9 @@ export const actions = {
   push: { keys: ['P'], help: 'Push, open a pull request', group: 'Git' },
   update: { keys: ['F'], help: 'Update from its base branch', group: 'Git' },
   worktrees: { keys: ['W'], help: 'Worktrees and the trash', group: 'Git', looks: true },
+  project: { keys: ['A'], help: 'Trust and apply nsq.toml', group: 'Git' },
+  check: { keys: ['V'], help: 'Run the check, or read it', group: 'Git' },
+  'send-check': { keys: ['!'], help: 'Send it the failed check', group: 'Git' },
 
   'split-right': { keys: ['|'], help: 'Split right: a new shell', group: 'Layout' },
   'split-down': { keys: ['-'], help: 'Split down: a new shell', group: 'Layout' },

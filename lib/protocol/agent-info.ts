@@ -55,6 +55,15 @@ export interface PullRequest {
   checks: 'none' | 'pending' | 'passing' | 'failing' | null;
 }
 
+/** How the project's check stands for the files that an agent has now. */
+export interface CheckInfo {
+  state: 'running' | 'passed' | 'failed';
+  /** Null while it runs, and if it took too long. */
+  exitCode: number | null;
+  /** The branch that a merge tried its work on. Null for a check of its own folder. */
+  mergedWith: string | null;
+}
+
 /** An agent as `nsq ls --json` prints it. Scripts rely on it: fields are added, never changed. */
 export interface AgentInfo {
   id: string;
@@ -111,6 +120,13 @@ export interface AgentInfo {
   landing: Landing | null;
   /** Files that another live agent has changed too. `conflicts` is null in a shared folder, and where git is too old. */
   collisions: { file: string; agent: string; conflicts: boolean | null }[];
+  /** The first of the ten ports of its checkout, which it has as NSQ_PORT. */
+  port: number | null;
+  /** A plain command that is meant to keep running. */
+  service: boolean;
+  /** Where a service listens. */
+  url: string | null;
+  check: CheckInfo | null;
 }
 
 export interface SessionEvent {
@@ -120,6 +136,11 @@ export interface SessionEvent {
 
 export function isInTurn({ turn }: Pick<AgentInfo, 'turn'>): boolean {
   return turn !== null && turn.outcome === null;
+}
+
+/** A service that runs has the status `idle`, since it has no turns. People are shown "running". */
+export function isServing({ service, status }: AgentInfo): boolean {
+  return service && status === 'idle';
 }
 
 export function isKind(kind: string): kind is Kind {

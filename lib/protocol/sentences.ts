@@ -2,7 +2,7 @@
 import type { Guarded } from '../config/types';
 import { Refusal } from '../errors/refusal';
 import { plainLine } from '../text/plain';
-import type { AgentInfo, PullRequest } from './agent-info';
+import type { AgentInfo, CheckInfo, PullRequest } from './agent-info';
 
 const GUARDED_ACTS: Record<Guarded, string> = {
   answer: 'answer a request',
@@ -21,6 +21,18 @@ export function guardRefusal(need: Guarded): Refusal {
     `Refused: an agent may not ${GUARDED_ACTS[need]} from its own pane. Ask the user to do it. ` +
       `They can allow it with allow = ["${need}"] under [security] in config.toml.`,
   );
+}
+
+export function agentCannotTrust(): Refusal {
+  return new Refusal(
+    'guarded',
+    'Refused: an agent may not trust nsq.toml, whatever the config allows. Ask the user to.',
+  );
+}
+
+export function checkText({ state, mergedWith }: CheckInfo): string {
+  if (state === 'running') return 'checking';
+  return state === 'failed' && mergedWith !== null ? 'merge check failed' : `check ${state}`;
 }
 
 export function noWorktree({ name, cwd }: Pick<AgentInfo, 'name' | 'cwd'>): Refusal {

@@ -23,6 +23,7 @@ import { sweepTrash } from './checkout/trash-sweeper';
 import { leaveWorktree, type Placed, withWorktree } from './checkout/worktrees';
 import { installationOf, missingFolder } from './launch/command';
 import { resumeAgents } from './launch/resume';
+import { watchService } from './project/service-watcher';
 import type { SessionServices, Work } from './services';
 import { StateSaver } from './state-saver';
 import { SessionTurns } from './turns/session-turns';
@@ -143,7 +144,8 @@ export class Session {
     await this.state.close();
   }
 
-  private records(): AgentRecord[] {
+  /** Those of its agents, and of the agents that are being added. */
+  records(): AgentRecord[] {
     return [...this.agents.map(({ record }) => record), ...this.arriving];
   }
 
@@ -161,6 +163,7 @@ export class Session {
     this.git.watch(agent);
     this.turns.watch(agent);
     this.pullRequests.watch(agent);
+    watchService(agent, (error) => this.services.log(error));
     followShell(agent, () => this.git.lookSoon(agent));
     return agent;
   }

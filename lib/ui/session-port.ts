@@ -38,4 +38,6 @@ export interface AttachOptions {
   focus: string | null;
   /** False under `--foreground`: leaving asks first, then calls `down`. */
   canDetach: boolean;
+  /** The session had no pane, so it has just been given a shell. */
+  wasEmpty?: boolean;
 }

@@ -3,6 +3,8 @@ import { Scope } from '../lifetime/scope';
 import type { PaneView } from '../panes/pane-view';
 import type { Size } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
+import { offerProject } from './dialogs/apply';
+import { offeringTrust } from './dialogs/trust';
 import { Display } from './scene/display';
 import { MAX_PASTE_BYTES } from './input/decoder';
 import { Keyboard } from './input/keyboard';
@@ -53,7 +55,8 @@ export class TerminalConnection implements TerminalPort {
     const { scope, connection } = this;
     this.gone = new Promise((resolve) => connection.defer(resolve));
     this.outer = new OuterTerminal(terminal, options.caller, connection);
-    this.workspace = new Workspace(session, config, options, this);
+    const call = offeringTrust(options.call, () => this.workspace);
+    this.workspace = new Workspace(session, config, { ...options, call }, this);
     this.display = new Display(this.workspace, this.outer, () => this.size, scope);
     const scene = (): Display['scene'] => this.display.scene;
     this.keyboard = new Keyboard(this.workspace, scene, () => this.display.pacer.expectEcho());
@@ -91,6 +94,7 @@ export class TerminalConnection implements TerminalPort {
     this.display.pacer.drawNow();
     // A new shell's prompt is waited for as an echo is.
     this.display.pacer.expectEcho();
+    if (this.workspace.options.wasEmpty) void offerProject(this.workspace);
   }
 
   redraw(): void {

@@ -35,7 +35,19 @@ const launching: Cases = [
 /** What an agent needs for each call, as docs/security.md has it. */
 const RULES: Record<string, Cases> = {
   answer: always('answer'),
+  apply: [...always('command'), [{ dryRun: true }, []]],
   changes: free,
+  check: always('command'),
+  lastCheck: free,
+  sendCheck: [
+    [{ agent: 'cli' }, []],
+    [{ agent: 'dangerous' }, ['dangerous']],
+    [{ agent: 'shell' }, ['shell']],
+  ],
+  init: always('command'),
+  projectFile: free,
+  // No setting allows it, so the call itself refuses every agent.
+  trust: free,
   clis: free,
   commit: always('command'),
   compare: free,

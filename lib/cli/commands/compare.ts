@@ -16,14 +16,17 @@ export const compare = defineCommand({
   async run({ paths, words: [name = ''], flags }) {
     const rivals = await call(paths, 'compare', { name });
     if (flags.json) return printJson(rivals);
+    const hasChecks = rivals.some(({ check }) => check);
     const rows = rivals.map((rival) => [
       rival.name,
       rival.kind,
       rival.outcome ?? rival.status,
       roughDuration(rival.seconds * 1000),
       sizeText(rival.changes) + (rival.landing?.state === 'conflicts' ? ' [conflicts]' : ''),
+      ...(hasChecks ? [rival.check?.state ?? '-'] : []),
       plainLine(rival.message ?? rival.detail ?? '', MESSAGE_CHARS),
     ]);
-    (await import('../table')).printTable(['NAME', 'KIND', 'OUTCOME', 'TOOK', 'CHANGES', 'MESSAGE'], rows);
+    const headings = ['NAME', 'KIND', 'OUTCOME', 'TOOK', 'CHANGES', ...(hasChecks ? ['CHECK'] : []), 'MESSAGE'];
+    (await import('../table')).printTable(headings, rows);
   },
 });

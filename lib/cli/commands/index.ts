@@ -1,6 +1,7 @@
 import type { Command } from '../command';
 import { answer } from './answer';
 import { attach } from './attach';
+import { check } from './check';
 import { commit } from './commit';
 import { compare } from './compare';
 import { completionFor } from './completion';
@@ -19,7 +20,9 @@ import { layout } from './layout';
 import { log } from './log';
 import { ls } from './ls';
 import { merge } from './merge';
+import { path } from './path';
 import { peek } from './peek';
+import { apply, init, trust } from './project';
 import { push } from './push';
 import { queue } from './queue';
 import { restart } from './restart';
@@ -68,6 +71,11 @@ export const commands: readonly Command[] = [
   compare,
   keep,
   worktrees,
+  init,
+  trust,
+  apply,
+  check,
+  path,
   log,
   stop,
   start,

@@ -9,7 +9,7 @@ export const keep = defineCommand({
   summary: 'Merge one rival, and send the others to the trash',
   flags: mergeFlags,
   examples: [['nsq keep cart-2', 'If the merge is refused, every rival stays']],
-  async run({ paths, words: [agent = ''], flags: { message, squash, into } }) {
-    print((await call(paths, 'keep', { agent, message, squash, into })).message);
+  async run({ paths, words: [agent = ''], flags: { message, squash, into, 'no-check': noCheck } }) {
+    print((await call(paths, 'keep', { agent, message, squash, into, noCheck })).message);
   },
 });

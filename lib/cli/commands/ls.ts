@@ -1,5 +1,5 @@
-import type { AgentInfo } from '../../protocol/agent-info';
-import { pullRequestText } from '../../protocol/sentences';
+import { type AgentInfo, isServing } from '../../protocol/agent-info';
+import { checkText, pullRequestText } from '../../protocol/sentences';
 import type { Status } from '../../status/types';
 import { plainLine } from '../../text/plain';
 import { listAgents } from '../client';
@@ -28,10 +28,12 @@ function marksOf(agent: AgentInfo): string[] {
     !agent.heard && 'not heard from yet',
     agent.guest && (agent.cli ? agent.guest : `${agent.guest}, not resumable`),
     agent.notice,
+    agent.url,
     agent.exitCode !== null && `exit code ${agent.exitCode}`,
     queued > 0 && `${queued} queued${agent.queueHeld ? ', held' : ''}`,
     agent.worktree && `${agent.branch}${changes ? ` +${changes.added} -${changes.removed}` : ''}`,
     landing && landing.state !== 'empty' && landing.state,
+    agent.check && checkText(agent.check),
     pullRequest && pullRequestText(pullRequest),
     collision && `${collision.agent} changed ${collision.file} too`,
   ].flatMap((mark) => (mark ? `[${mark}]` : []));
@@ -49,8 +51,8 @@ export const ls = defineCommand({
     if (agents.length === 0) return print('No agents. `nsq run claude` starts one.');
     const rows = agents.map((agent) => [
       agent.name,
-      agent.kind,
-      { text: agent.status, colour: COLOURS[agent.status] },
+      agent.service ? 'service' : agent.kind,
+      { text: isServing(agent) ? 'running' : agent.status, colour: COLOURS[agent.status] },
       roughDuration(Date.now() - Date.parse(agent.since)),
       [plainLine(agent.detail ?? '', DETAIL_CHARS), ...marksOf(agent)].join(' '),
     ]);

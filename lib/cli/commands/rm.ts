@@ -1,6 +1,6 @@
 import { call } from '../client';
 import { defineCommand } from '../command';
-import { checkedList, forEachAgent } from '../each-agent';
+import { checkedList, forEachAgent, leftOverNames } from '../each-agent';
 
 export const rm = defineCommand({
   name: 'rm',
@@ -12,11 +12,7 @@ export const rm = defineCommand({
   },
   examples: [['nsq merge api && nsq rm api --worktree', 'Bring its work home, then clean up']],
   async run({ paths, words: [agents = ''], flags: { force, worktree } }) {
-    const leftOver = async (): Promise<string[]> => {
-      const found = worktree ? await call(paths, 'worktrees', {}) : [];
-      return found.filter(({ state }) => state === 'left-over').flatMap(({ name, id, path }) => [name, id, path]);
-    };
-    const names = await checkedList(paths, agents, leftOver);
+    const names = await checkedList(paths, agents, () => (worktree ? leftOverNames(paths) : []));
     return forEachAgent(names, 'in turn', (agent) => call(paths, 'remove', { agent, force, worktree }));
   },
 });

@@ -52,6 +52,11 @@ export const run = defineCommand({
     name: textFlag('Its name; rivals are NAME-1, NAME-2 and so on'),
     count: textFlag('Start this many of each CLI as rivals, in worktrees of their own'),
     cwd: textFlag('Its folder; this one by default'),
+    in: textFlag('Run it in the folder of this agent'),
+    service: {
+      type: 'boolean',
+      describe: 'A plain command that keeps running: only its end is news, and `up` starts it again',
+    },
     env: { ...textFlag('NAME=VALUE to set, and to save with it; may be repeated'), array: true },
     tab: textFlag('The tab to put it in, which is made if there is none'),
     worktree: { type: 'boolean', describe: 'Give it its own branch and git worktree' },
@@ -69,6 +74,7 @@ export const run = defineCommand({
     ['nsq run claude,codex "add a cart" --name cart', 'Rivals, to compare and keep one of'],
     ['nsq run claude -- --permission-mode plan', "With the CLI's own arguments"],
     ['nsq run --name dev -- npm run dev', 'A plain command'],
+    [`nsq run --service --in api -- sh -c 'npm run dev -- --port $NSQ_PORT'`, "A server in an agent's worktree"],
   ],
   async run({ paths, words: [cli, prompt], rest, flags }) {
     const { name, cwd, tab, model, dangerous, resume, base, branch } = flags;
@@ -76,7 +82,11 @@ export const run = defineCommand({
     const shared = { args: rest, prompt, name, cwd, env, tab, model, dangerous };
     if (flags.attach) checkCanGoToAgent(paths);
     const rivals = rivalsOf(cli, flags.count);
+    if (flags.in !== undefined && cwd !== undefined) throw wrongUsage('Give either --in or --cwd.');
+    if (flags.service && cli !== undefined)
+      throw wrongUsage('--service is for a plain command: `nsq run --service -- COMMAND`.');
     if (rivals) {
+      if (flags.in !== undefined) throw wrongUsage('--in is for one agent. Rivals get worktrees of their own.');
       if ((resume ?? branch) !== undefined)
         throw wrongUsage('--resume and --branch are for one agent, not for rivals.');
       const agents = await callStarting(paths, 'runRivals', { ...shared, ...rivals, base });
@@ -93,7 +103,14 @@ export const run = defineCommand({
     if (!flags.worktree && (base ?? branch) !== undefined)
       throw wrongUsage('--base and --branch go with --worktree. Add that.');
     const worktree = flags.worktree ? { base, branch } : undefined;
-    const agent = await callStarting(paths, 'run', { ...shared, kind, resume, worktree });
+    const agent = await callStarting(paths, 'run', {
+      ...shared,
+      kind,
+      resume,
+      worktree,
+      service: flags.service,
+      in: flags.in,
+    });
     if (flags.json) printJson(agent);
     else print(startedText(agent));
     if (resume !== undefined && agent.conversation !== resume)

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Adapter, CliTraits, Relaunch, Settlement } from '../../agents/adapter';
+import { service } from '../../agents/kinds/plain/service';
 import { adapterFor } from '../../agents/registry';
 import { messageOf, Refusal } from '../../errors/refusal';
 import { asRefusal } from '../../errors/system-errors';
@@ -18,6 +19,7 @@ import { installationOf } from '../launch/command';
 import { accountMarks, keptEnvironment } from '../launch/environment';
 import type { GuestOwner } from '../launch/guest-runner';
 import type { LaunchOwner, LiveLaunch } from '../launch/live-launch';
+import { portForLaunch } from '../launch/port';
 import { type LaunchOrder, ProcessRunner } from '../launch/process-runner';
 import type { SessionServices } from '../services';
 import { describeAgent, grantsPermissions, type Phase } from './describe';
@@ -85,7 +87,7 @@ export class Agent {
     readonly pane: Pane,
     private readonly services: SessionServices,
   ) {
-    this.adapter = adapterFor(currentRecord.identity.kind);
+    this.adapter = currentRecord.service.service ? service : adapterFor(currentRecord.identity.kind);
     this.runner = new ProcessRunner(this.id, this.adapter, pane, services);
     this.turns = turnsAfter(currentRecord.lastTurn.turn, turnSourceOf(this.adapter));
     if (origin === 'saved') this.restore();
@@ -312,6 +314,7 @@ export class Agent {
   private async launchAnew(order: LaunchOrder): Promise<void> {
     try {
       await this.endLaunch('starting', { type: 'starting', asked: this.phase !== 'starting' });
+      this.take({ type: 'port-assigned', port: await portForLaunch(this.record, this.services) });
       if (this.scope.closed) return;
       this.turns = turnsAfter(this.turn, turnSourceOf(this.adapter));
       const { launch, env } = await this.runner.start(this.record, order, this.ownerOf(order));

@@ -22,6 +22,8 @@ export interface AgentOrder {
   worktree?: { base?: string; branch?: string };
   /** The name that it shares with its rivals. */
   contest?: string;
+  service?: boolean;
+  declared?: AgentRecord['service']['declared'];
 }
 
 const isTaken = (word: string, others: readonly AgentRecord[]): boolean =>
@@ -88,6 +90,7 @@ function checkWords({ args = [], env = {}, prompt, model, resume }: AgentOrder):
 
 function checkFitsKind(order: AgentOrder): void {
   const { cli, closesOnExit } = adapterFor(order.kind);
+  if (order.service && order.kind !== 'command') throw wrongUsage('Only a plain command can be a service.');
   if (cli) return;
   const option = (['prompt', 'model', 'dangerous', 'resume'] as const).find((name) => order[name]);
   if (option) throw wrongUsage(`Only claude, codex and opencode take "${option}". Leave it out for a plain command.`);
@@ -123,5 +126,7 @@ export function newRecord(order: AgentOrder, caller: Caller, others: readonly Ag
     conversation: order.resume,
     dangerous: order.dangerous,
     contest: order.contest,
+    service: order.service,
+    declared: order.declared,
   });
 }

@@ -1,5 +1,6 @@
 // All that the host can be asked, by a key, a click or a shell command. A new file of calls needs one line here.
 export { answer } from './answer';
+export { check, lastCheck, sendCheck } from './checks';
 export { comment, markSeen, reviewNotes, sendComments } from './comments';
 export { editor } from './editor';
 export { putHunkBack, revertHunk } from './hunks';
@@ -10,6 +11,7 @@ export { commit, merge, mergePreview, update } from './landing';
 export { clis, newTab, restart, run, split, start, stop } from './launching';
 export { layout, moveToTab, renameTab, resize, selectTab, show, swap, tile, zoom } from './layout';
 export { pager } from './pager';
+export { apply, init, projectFile, trust } from './project';
 export { interrupt, keys, queue, send } from './prompts';
 export { push } from './push';
 export { removalPreview, remove } from './removal';

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
 import { sessionIsDown } from '../../protocol/sentences';
 import { counted } from '../../text/count';
+import { reviveServices } from '../project/apply';
 import { defineCall, noArgs, nothingGuarded, oneAgent, optionalFlag } from './call';
 
 /** Returns once every agent that is due has been launched. */
@@ -9,8 +10,10 @@ export const up = defineCall({
   args: noArgs,
   effect: 'changes',
   needs: nothingGuarded,
-  async run(_args, { host, session }) {
+  async run(_args, { host, session, role }) {
     await host.resume();
+    // For an agent that is starting a plain command.
+    if (role !== 'agent' || session.services.config.security.allow.includes('command')) await reviveServices(session);
     const { agents } = session;
     const notes = agents.flatMap(({ name, record }) => {
       const said = [record.problem ?? record.attention.note, record.account.change].filter((note) => note !== null);

@@ -13,6 +13,7 @@ import { type Updated, updateWorktree } from '../../git/update';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
+import { mergeIfCheckPasses, projectOf } from '../project/checks';
 import { defineCall, nothingGuarded, optionalFlag, optionalText } from './call';
 import { needsToReach } from './guard';
 import { send } from './prompts';
@@ -67,6 +68,7 @@ const mergeArgs = z.strictObject({
   squash: optionalFlag,
   into: optionalText,
   shown: optionalText,
+  noCheck: optionalFlag,
 });
 
 function orderOf(
@@ -96,7 +98,12 @@ export const mergePreview = defineCall({
     const access = accessFor(context);
     const found = await findWorktree(args.agent, context);
     const record = await access.reach(found);
-    return previewMerge(access.gitIn(record.path), record, orderOf(args, found.name, found.owner));
+    const preview = await previewMerge(access.gitIn(record.path), record, orderOf(args, found.name, found.owner));
+    // A file that cannot be used stops the merge just as a check can, and skipping the check gets past both.
+    const hasCheck = await projectOf(record, access)
+      .then(async (project) => (await project.settings()).check !== null)
+      .catch(() => true);
+    return { ...preview, hasCheck };
   },
 });
 
@@ -111,18 +118,24 @@ export const merge = defineCall({
     const { name, owner } = found;
     const order = orderOf(args, name, owner);
     refuseInTurn(owner);
-    const merged = await access.changing(found, async (git, record) => {
-      refuseInTurn(owner);
-      try {
-        return await mergeWorktree(git, access.records, record, order);
-      } finally {
-        // A refusal has news for the rows too, such as a conflict with what the user has committed.
-        context.session.git.lookSoonAtRepository(record.repository);
-      }
-    });
+    const { session } = context;
+    const land = (finalOrder: MergeOrder): Promise<Merged> =>
+      access.changing(found, (git, record) => {
+        refuseInTurn(owner);
+        return mergeWorktree(git, access.records, record, finalOrder);
+      });
+    const { repository } = await access.recordOf(found);
+    const merged = await access
+      .inMergeQueue(repository, async () => {
+        refuseInTurn(owner);
+        if (args.noCheck) return { ...(await land(order)), checked: null };
+        return mergeIfCheckPasses({ worktree: found, order, land }, session, access);
+      })
+      // A refusal has news for the rows too, such as a conflict with what the user has committed.
+      .finally(() => session.git.lookSoonAtRepository(repository));
     owner?.apply({ type: 'work-merged' });
     if (owner) await context.session.git.refresh(owner);
-    const lines = [mergeSummary(merged)];
+    const lines = [`${merged.checked === null ? '' : 'The check passed. '}${mergeSummary(merged)}`];
     if (merged.overwritten) lines.push(describeLateWrites(merged.overwritten));
     return { ...merged, summary: lines.join('\n') };
   },

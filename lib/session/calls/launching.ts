@@ -9,6 +9,7 @@ import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import { currentFolder } from '../agent/shell-folder';
 import { conversationIsLookedUp } from '../launch/resume';
+import { startServicesBeside } from '../project/apply';
 import type { Work } from '../services';
 import type { Session } from '../session';
 import {
@@ -38,6 +39,9 @@ export const run = defineCall({
     dangerous: optionalFlag,
     resume: optionalText,
     worktree: z.optional(z.strictObject({ base: optionalText, branch: optionalText })),
+    service: optionalFlag,
+    /** The agent in whose folder it runs, in place of `cwd`. */
+    in: optionalText,
   }),
   effect: 'launches',
   runsProgram: true,
@@ -47,7 +51,10 @@ export const run = defineCall({
     return [mayBypass && 'dangerous', ...needsOfPrompt(prompt)];
   },
   async run(order, context) {
-    const agent = await context.session.add(order, { tab: order.tab }, context);
+    const { session } = context;
+    const cwd = order.in === undefined ? order.cwd : await currentFolder(session.find(order.in));
+    const agent = await session.add({ ...order, cwd }, { tab: order.tab }, context);
+    await startServicesBeside(agent, session, context);
     if (order.resume !== undefined) await conversationIsLookedUp(agent, context.signal);
     return agent.info;
   },

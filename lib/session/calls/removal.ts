@@ -43,10 +43,9 @@ export const remove = defineCall({
   needs: () => ['rm'],
   async run({ agent: wanted, force = false, worktree: withWorktree = false, shown }, context) {
     const { session } = context;
-    const { agents } = session;
     const leftOver = withWorktree ? await leftOverNamed(wanted, context) : null;
     if (leftOver) {
-      const trashed = await removeWorktree({ ...leftOver, owner: null, agents, force, shown }, accessFor(context));
+      const trashed = await removeWorktree({ ...leftOver, owner: null, force, shown }, session, accessFor(context));
       const worktree = { path: leftOver.worktree.path, removed: true, ...trashed };
       return { name: leftOver.name, leftOver: true, resumeCommand: null, worktree };
     }
@@ -58,7 +57,7 @@ export const remove = defineCall({
     }
     const removed = withWorktree && (worktree !== null || !force);
     const trashed = removed
-      ? await removeWorktree({ ...worktreeOf(agent), owner: agent, agents, force, shown }, accessFor(context))
+      ? await removeWorktree({ ...worktreeOf(agent), owner: agent, force, shown }, session, accessFor(context))
       : null;
     await session.remove(agent);
     return {
@@ -83,6 +82,7 @@ export const remove = defineCall({
     } else if (worktree) {
       lines.push(`Its work stays in ${plainLine(worktree.path)}, on the branch ${worktree.branch}.`);
     }
+    if (worktree?.teardownProblem) lines.push(worktree.teardownProblem);
     return lines.join('\n');
   },
 });

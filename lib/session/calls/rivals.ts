@@ -12,6 +12,7 @@ import type { Agent } from '../agent/agent';
 import { type AgentOrder, checkName, newRecord } from '../agent/new-agent';
 import { agentsIn } from '../checkout/users';
 import { installationOf } from '../launch/command';
+import { startServicesBeside } from '../project/apply';
 import type { Work } from '../services';
 import type { Session } from '../session';
 import { type CallContext, count, defineCall, nothingGuarded, optionalText } from './call';
@@ -32,12 +33,15 @@ function freeContestName(session: Session): string {
   return name;
 }
 
-const runRivalsArgs = z.extend(z.omit(run.args, { kind: true, resume: true, worktree: true }), {
-  kinds: z.array(z.enum(CLI_KINDS)),
-  /** Of each kind. */
-  count: z.optional(count),
-  base: optionalText,
-});
+const runRivalsArgs = z.extend(
+  z.omit(run.args, { kind: true, resume: true, worktree: true, service: true, in: true }),
+  {
+    kinds: z.array(z.enum(CLI_KINDS)),
+    /** Of each kind. */
+    count: z.optional(count),
+    base: optionalText,
+  },
+);
 
 function ordersFor(args: z.infer<typeof runRivalsArgs>, session: Session): AgentOrder[] {
   const { kinds, count: each = 1, base, name: contest = freeContestName(session), ...shared } = args;
@@ -90,6 +94,7 @@ export const runRivals = defineCall({
       for (const agent of started) await trash(agent, context);
       throw error;
     }
+    for (const agent of started) await startServicesBeside(agent, session, context);
     return started.map(({ info }) => info);
   },
 });

@@ -62,7 +62,7 @@ async function pruneOne(record: WorktreeRecord, context: Context): Promise<strin
   // With no commit, its changes may be only those of the set-up command, which the removal can tell.
   if (isUnmerged && landing.ahead > 0) return NOT_MERGED;
   try {
-    await removeWorktree({ ...named(record), owner: null, agents: context.session.agents, force: false }, access);
+    await removeWorktree({ ...named(record), owner: null, force: false }, context.session, access);
     return null;
   } catch (error) {
     if (!(error instanceof Refusal) || context.signal.aborted) throw error;

@@ -1,7 +1,6 @@
 // How a call reaches a worktree: git with its caller's environment, nsq's record of it, and its turn in the repository.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { Refusal } from '../../errors/refusal';
 import { Git } from '../../git/git';
 import { type Worktree, type WorktreeRecord, WorktreeRecords } from '../../git/records';
@@ -9,12 +8,10 @@ import { withRepositoryLock } from '../../git/repository-lock';
 import { refuseIfAstray, tellGitOfMove } from '../../git/whereabouts';
 import type { SessionPaths } from '../../protocol/paths';
 import { noWorktree } from '../../protocol/sentences';
-import { releaseLock, takeLock } from '../../store/lock';
+import { withLock } from '../../store/waiting-lock';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import type { Work } from '../services';
-
-const LOCK_POLL_MS = 100;
 
 /** A worktree by the name that the user knows it by. */
 export interface NamedWorktree {
@@ -44,6 +41,10 @@ export class GitAccess {
     return new Git(folder, this.work.caller.env, { signal: this.work.signal, scratch: this.paths.scratch });
   }
 
+  withSignal(signal: AbortSignal): GitAccess {
+    return new GitAccess(this.paths, { ...this.work, signal });
+  }
+
   recordOf({ name, worktree }: NamedWorktree): Promise<WorktreeRecord> {
     return this.records.of(this.gitIn(worktree.path), worktree, name);
   }
@@ -64,23 +65,20 @@ export class GitAccess {
 
   /** Two changes at once would fight over git's locks, and each could count on a branch that the other deletes. */
   inTurn<T>(repository: string, change: () => Promise<T>): Promise<T> {
+    return this.inLine(repository, `other git work in ${plainLine(repository)}`, change);
+  }
+
+  /** Merges have a line of their own, so that a long check holds up no commit and no new worktree. */
+  inMergeQueue<T>(repository: string, merge: () => Promise<T>): Promise<T> {
+    return this.inLine(`merges ${repository}`, `an earlier merge in ${plainLine(repository)}`, merge);
+  }
+
+  inLine<T>(key: string, whatIsAhead: string, work: () => Promise<T>): Promise<T> {
     const { signal, progress } = this.work;
-    const waiting = (): void => progress(`Waiting for other git work in ${plainLine(repository)} to end.\n`);
+    const waiting = (): void => progress(`Waiting for ${whatIsAhead} to end.\n`);
     // Other sessions have hosts of their own, and share the repository.
-    const lock = join(this.records.locks, createHash('sha256').update(repository).digest('hex').slice(0, 24));
-    const amongHosts = async (): Promise<T> => {
-      for (let tries = 0; !(await takeLock(lock)); tries++) {
-        if (tries === 0) waiting();
-        await delay(LOCK_POLL_MS);
-        signal.throwIfAborted();
-      }
-      try {
-        return await change();
-      } finally {
-        releaseLock(lock);
-      }
-    };
-    return withRepositoryLock(repository, signal, amongHosts, waiting);
+    const lock = join(this.records.locks, createHash('sha256').update(key).digest('hex').slice(0, 24));
+    return withRepositoryLock(key, signal, () => withLock(lock, signal, work, waiting), waiting);
   }
 
   /** Runs `change` in its turn, with git at the top of the worktree and the record as it is by then. */

@@ -15,6 +15,7 @@ import type { SessionPaths } from '../../protocol/paths';
 import { isStalled, unlessStalled } from '../../system/stalling-paths';
 import type { Agent } from '../agent/agent';
 import type { AgentEvent } from '../agent/record';
+import { CheckExpiry } from './check-expiry';
 import { type Author, findCollisions } from './collisions';
 import { TrialMerges } from './trial-merges';
 import { backgroundGit } from './worktrees';
@@ -52,6 +53,7 @@ export class GitWatcher {
     (look) => this.agents().some((agent) => this.looks.get(agent) === look),
     () => this.compare(),
   );
+  private readonly checks = new CheckExpiry((agent) => this.lookSoon(agent));
   private readonly timer: Timer;
   private readonly closing = new AbortController();
 
@@ -67,6 +69,7 @@ export class GitWatcher {
   watch(agent: Agent): void {
     const { scope } = agent;
     scope.defer(() => this.due.delete(agent));
+    scope.defer(() => this.checks.forget(agent));
     scope.defer(agent.wrote.listen((files) => void this.noteWrites(agent, files)));
     scope.defer(
       agent.events.listen((event) => {
@@ -169,6 +172,7 @@ export class GitWatcher {
     let look: Look | null = null;
     try {
       look = await this.look(folder, sharing.find(({ record }) => record.checkout.worktree) ?? first);
+      if (look) await this.checks.look(sharing, look.git);
     } catch (error) {
       // What is known of a folder that does not answer stays. A repository that git cannot read shows as none.
       if (isStalled(error) || isLate(error) || this.closing.signal.aborted) return;

@@ -1,18 +1,21 @@
 // Moving a worktree to the trash, once nothing is lost by it and nobody is in it.
-import { Refusal } from '../../errors/refusal';
-import { listed } from '../../git/files';
+import type { Config } from '../../config/types';
+import { messageOf, Refusal } from '../../errors/refusal';
+import { exists, listed } from '../../git/files';
 import type { Git } from '../../git/git';
 import { describeLosses, lossesOf } from '../../git/losses';
-import type { WorktreeRecord } from '../../git/records';
+import { idOf, type WorktreeRecord } from '../../git/records';
 import { rescueOf } from '../../git/rescue';
 import { digestOf, refuseIfNotAsShown } from '../../git/shown';
 import { refuseIfLocked, type Trashed, trashWorktree } from '../../git/trash';
+import { Project } from '../../project/project';
 import { setupMark } from '../../store/survivors';
 import type { Agent } from '../agent/agent';
 import { currentFolder } from '../agent/shell-folder';
+import type { Session } from '../session';
 import type { GitAccess, NamedWorktree } from './access';
-import { endSetup } from './setup';
-import { agentsIn, isInside, processesIn } from './users';
+import { endMarked, type Recipe, recipeOf, runTeardown } from './setup';
+import { agentsIn, isInside, processesIn, servicesIn } from './users';
 
 interface Removal extends NamedWorktree {
   /** Null for one that is left over. */
@@ -39,7 +42,7 @@ export async function obstaclesTo(
   const losses = await lossesOf(access.gitIn(record.path), access.records, record);
   const others = await agentsIn(record.path, owner, agents, access.paths);
   // An agent's own processes would only repeat its name.
-  const users = others.length > 0 ? others : await processesIn(record.path, owner, access.paths);
+  const users = others.length > 0 ? others : await processesIn(record.path, owner, agents, access.paths);
   return { losses: describeLosses(losses), users, shown: digestOf([losses, users]) };
 }
 
@@ -55,7 +58,7 @@ async function refuseIfInUse(
       `${listed(others)} ${others.length > 1 ? 'work' : 'works'} in the worktree of ${name} too.`,
     );
   }
-  const programs = await processesIn(path, owner, paths);
+  const programs = await processesIn(path, owner, agents, paths);
   if (programs.length > 0)
     throw new Refusal('worktree-has-processes', `These still run in the worktree of ${name}: ${listed(programs)}.`);
 }
@@ -77,9 +80,24 @@ async function moveShellsOut({ path, repository }: WorktreeRecord, agents: Agent
   }
 }
 
-/** Stops its agent, and moves the worktree to the trash. */
-export function removeWorktree(removal: Removal, access: GitAccess): Promise<Trashed> {
-  const { owner, agents, force, shown } = removal;
+/** Null if there is no teardown to run. Refuses one that is not trusted. */
+async function teardownFor(record: WorktreeRecord, config: Config, { paths }: GitAccess): Promise<Recipe | null> {
+  if (!(await exists(record.path))) return null;
+  const project = await Project.at(paths.home, record.path);
+  const mayHaveOne = await project.mentions(({ worktree }) => (worktree ?? config.worktree).teardown !== null);
+  return mayHaveOne ? recipeOf(project, config) : null;
+}
+
+interface Removed extends Trashed {
+  /** Why the teardown has failed or was not run, where force went past that. */
+  teardownProblem?: string;
+}
+
+/** Stops its agent, removes its services, runs the teardown, and moves the worktree to the trash. */
+export function removeWorktree(order: Omit<Removal, 'agents'>, session: Session, access: GitAccess): Promise<Removed> {
+  const { owner, force, shown } = order;
+  const { agents } = session;
+  const removal = { ...order, agents };
   return access.changing(removal, async (git, record) => {
     const refuseIfChanged = async (): Promise<void> => {
       if (shown !== undefined)
@@ -91,14 +109,27 @@ export function removeWorktree(removal: Removal, access: GitAccess): Promise<Tra
       await refuseIfInUse(record, removal, access);
       await refuseLosses(git, record, access);
     }
-    if (owner) {
-      const couldWrite = owner.launch !== null;
-      await owner.stop();
-      if (couldWrite) await refuseIfChanged();
-      if (couldWrite && !force) await refuseLosses(git, record, access);
-      await endSetup(setupMark(access.paths, owner.id));
-    }
+    const notes: Pick<Removed, 'teardownProblem'> = {};
+    const unlessForced = (error: unknown): null => {
+      if (!force || access.work.signal.aborted) throw error;
+      notes.teardownProblem = `It was not torn down: ${messageOf(error)}`;
+      return null;
+    };
+    const recipe = await teardownFor(record, session.services.config, access).catch(unlessForced);
+    const services = (await servicesIn(record.path, session.agents)).filter((service) => service !== owner);
+    const couldWrite = Boolean(owner?.launch);
+    await owner?.stop();
+    if (couldWrite) await refuseIfChanged();
+    if (couldWrite && !force) await refuseLosses(git, record, access);
+    // What a service writes as it ends is in the trash with the rest.
+    await Promise.all(services.map((service) => service.stop()));
+    const mark = setupMark(access.paths, owner?.id ?? encodeURIComponent(idOf(record)));
+    const site = { folder: record.path, checkout: record.checkout, mark };
+    if (recipe) await runTeardown(site, recipe, access).catch(unlessForced);
+    await endMarked(mark);
     await moveShellsOut(record, agents);
-    return trashWorktree(git, access.records, record);
+    const trashed = await trashWorktree(git, access.records, record);
+    for (const service of services) await session.remove(service);
+    return { ...trashed, ...notes };
   });
 }

@@ -3,6 +3,8 @@ import { Git } from '../../git/git';
 import { WorktreeRecords } from '../../git/records';
 import { findRepository } from '../../git/repository';
 import { addWorktree, noteSetup, takeBackWorktree } from '../../git/worktree';
+import { topOf } from '../../project/location';
+import { Project } from '../../project/project';
 import type { SessionPaths } from '../../protocol/paths';
 import type { Environment } from '../../protocol/program';
 import { setupMark } from '../../store/survivors';
@@ -11,10 +13,9 @@ import { identify } from '../../system/process-table';
 import type { Agent } from '../agent/agent';
 import type { AgentOrder } from '../agent/new-agent';
 import { type AgentRecord, readRecord, savedFormOf } from '../agent/record';
-import { inheritedEnvironment } from '../launch/environment';
 import type { SessionServices, Work } from '../services';
 import { GitAccess } from './access';
-import { endSetup, runSetup } from './setup';
+import { cleanUp, recipeOf, runSetup } from './setup';
 
 export interface Placed {
   record: AgentRecord;
@@ -37,25 +38,23 @@ export async function withWorktree(
   const access = new GitAccess(paths, work);
   const { records } = access;
   const { id, name, cwd: origin } = record.identity;
-  const { copy, setup } = config.worktree;
+  const top = await topOf(origin);
+  const recipe = await recipeOf(top === null ? null : await Project.at(paths.home, top), config);
   const git = access.gitIn(origin);
   makePrivateFolder(paths.worktrees);
   const host = await identify(process.pid);
   const made = await access.inTurn((await findRepository(git)) ?? origin, () =>
-    addWorktree(git, records, { ...order, name, id, copy, host }),
+    addWorktree(git, records, { ...order, ...recipe.copies, name, id, host }),
   );
+  const { path, branch, checkout, target, baseCommit, copied } = made.record;
+  const site = { folder: path, checkout, mark: setupMark(paths, id) };
   const takeBack = async (): Promise<void> => {
-    await endSetup(setupMark(paths, id));
+    await cleanUp(site, recipe, access);
     await takeBackWorktree(git, records, made);
   };
-  const { path, branch, checkout, target, baseCommit, copied } = made.record;
   try {
-    if (setup) {
-      const [file = '', ...args] = setup;
-      const env = { ...inheritedEnvironment(work.caller.env), NSQ_CHECKOUT: checkout };
-      await runSetup({ file, args, cwd: path, env }, setupMark(paths, id), work);
-      await noteSetup(git, records, made.record);
-    }
+    await runSetup(site, recipe, 'nothing was kept', access);
+    if (recipe.setup) await noteSetup(git, records, made.record);
   } catch (error) {
     await takeBack();
     throw error;

@@ -15,6 +15,7 @@ import type { SessionServices } from '../services';
 import { installationOf } from './command';
 import { type GuestOwner, GuestRunner } from './guest-runner';
 import { type LaunchOwner, LiveLaunch } from './live-launch';
+import { withPort } from './port';
 import { specFrom } from './spec';
 
 // The process is already gone; this is for the pane to read its last bytes.
@@ -72,6 +73,7 @@ export class ProcessRunner {
       if (this.hasLayer) await this.makeLayer();
       const launch = await this.adapter.prepare({
         ...installation,
+        env: withPort(installation.env, record),
         ...specFrom(record, services),
         layer: this.layer,
         listen: () => services.openHooks((payload, gone) => this.current?.hook(payload, gone) ?? {}, scope),

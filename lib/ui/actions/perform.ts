@@ -13,6 +13,7 @@ import { focusActions } from './focus-actions';
 import { gitActions } from './git-actions';
 import type { ActionHandler } from './handler';
 import { layoutActions } from './layout-actions';
+import { projectActions } from './project-actions';
 
 function askToShutDown(workspace: Workspace, why = ''): void {
   const text = `${why}Every agent stops. The next \`nsq\` brings back the layout and the conversations.`;
@@ -26,6 +27,7 @@ const handlers: Record<ActionName, ActionHandler> = {
   ...focusActions,
   ...gitActions,
   ...layoutActions,
+  ...projectActions,
   inbox: ({ workspace }) => workspace.open(new Inbox(workspace)),
   'new-agent': ({ workspace }) =>
     workspace.holdInputFor(

@@ -60,6 +60,11 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'no-rivals': null,
   'undo-in-turn': (key) => `Wait for it, or interrupt it with ${key('interrupt')}.`,
   'undo-needs-force': null,
+  'project-untrusted': (key) => `${key('project')} shows it.`,
+  'no-project-file': (key) => `${key('project')} writes one.`,
+  'check-failed': (key) => `${key('send-check')} sends the output to the agent.`,
+  'check-failed-alone': null,
+  'teardown-failed': () => 'The worktree stays until that is fixed.',
   'saving-fails': () => 'Fix that, then try again.',
   'cannot-detach': (key) => `${key('shut-down')} saves and stops it.`,
 };

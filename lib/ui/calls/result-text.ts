@@ -32,6 +32,7 @@ function removalText({ name, leftOver, resumeCommand, worktree }: Result<'remove
     lines.push(`The worktree of ${name} is in the trash: ${keymap.label('worktrees')} shows it.`);
   if (worktree && !worktree.removed)
     lines.push(`Its work stays in ${worktree.path}, on the branch ${worktree.branch}.`);
+  if (worktree?.teardownProblem) lines.push(worktree.teardownProblem);
   // This is the last that the user sees of the conversation's id.
   if (resumeCommand) lines.push(`To resume its conversation: ${resumeCommand}`);
   return lines.join('\n');
@@ -45,6 +46,7 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
         .filter(Boolean)
         .join('\n');
     case 'send':
+    case 'sendCheck':
     case 'sendComments':
       return sendingText(call.result, keymap);
     case 'queue':

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type AgentInfo, isInTurn } from '../../protocol/agent-info';
+import { type AgentInfo, isInTurn, isServing } from '../../protocol/agent-info';
 import type { Status } from '../../status/types';
 import type { Role } from './theme';
 
@@ -16,6 +16,7 @@ const LOOKS: Record<Status, { glyph: string; word: string; role: Role }> = {
 const MINUTE_MS = 60_000;
 
 export function statusLook(agent: AgentInfo): { glyph: string; word: string; role: Role } {
+  if (isServing(agent)) return { glyph: '●', word: 'running', role: 'good' };
   const look = LOOKS[agent.status];
   return agent.status === 'exited' && agent.exitCode
     ? { ...look, word: `exited ${agent.exitCode}`, role: 'bad' }

@@ -47,6 +47,14 @@ function contentWord(text: string, wide: boolean): number {
   return code | (wide ? cell.WIDE : cell.NARROW);
 }
 
+/** The targets of those of blessed's cells that are links. */
+const links = new WeakMap<object, string>();
+
+function withLink(background: number, link: string | undefined): number {
+  if (link === undefined) return background;
+  return cell.decoratedBackground(0, { background, underline: 0, underlineColour: 0, link });
+}
+
 function cellsOf(row: Screen['lines'][number]): Uint32Array {
   const cells = new Uint32Array(row.length * cell.WORDS);
   for (let x = 0, at = 0; x < row.length; x++) {
@@ -55,7 +63,7 @@ function cellsOf(row: Screen['lines'][number]): Uint32Array {
     const look = (flags & 1 ? cell.BOLD : 0) | (flags & 2 ? cell.UNDERLINE : 0) | (flags & 8 ? cell.INVERSE : 0);
     cells[at++] = contentWord(row[x]![1], row[x + 1]?.[1] === '');
     cells[at++] = colourWord((attributes >> 9) & DEFAULT_COLOUR) | look;
-    cells[at++] = colourWord(attributes & DEFAULT_COLOUR);
+    cells[at++] = withLink(colourWord(attributes & DEFAULT_COLOUR), links.get(row[x]!));
   }
   return cells;
 }
@@ -79,11 +87,12 @@ function renderPanel({ rect, lines, border }: Panel, light: boolean): Uint32Arra
     const selected = selectedFrom !== null;
     const row = screen.lines[y]!;
     let x = left;
-    const plain = spans.map(([text, role]): Span => [plainText(text).replace(/[\t\n]/g, ' '), role]);
-    for (const [text, role = 'plain'] of selected ? spread(plain, [], width) : clip(plain, width)) {
+    const plain = spans.map(([text, role, link]): Span => [plainText(text).replace(/[\t\n]/g, ' '), role, link]);
+    for (const [text, role = 'plain', link] of selected ? spread(plain, [], width) : clip(plain, width)) {
       const attributes = box.sattr(styleOf(role, selected && x - left >= selectedFrom, light));
       for (const glyph of glyphsOf(text)) {
         row[x++] = [attributes, glyph.text];
+        if (link !== undefined) links.set(row[x - 1]!, link);
         if (glyph.width === 2) row[x++] = [attributes, ''];
       }
     }

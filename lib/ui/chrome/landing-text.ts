@@ -1,6 +1,7 @@
 // Where an agent's work stands, in the sidebar's words.
 import type { AgentInfo, Landing, PullRequest } from '../../protocol/agent-info';
 import { pullRequestText } from '../../protocol/sentences';
+import { briefProject, projectRows } from './project-text';
 import type { Span } from './spans';
 
 const STATES: Record<Landing['state'], Span> = {
@@ -34,22 +35,26 @@ export function alarmingCollisions({ collisions }: AgentInfo): AgentInfo['collis
 export function isWorkInTrouble(agent: AgentInfo): boolean {
   const { landing, pullRequest } = agent;
   if (pullRequest?.state === 'open' && pullRequest.checks === 'failing') return true;
-  return landing?.state === 'conflicts' || alarmingCollisions(agent).length > 0;
+  return landing?.state === 'conflicts' || agent.check?.state === 'failed' || alarmingCollisions(agent).length > 0;
 }
 
 export function landingSpans({ state, ahead, behind }: Landing): Span[] {
   return [STATES[state], [ahead > 0 ? ` ↑${ahead}` : '', 'muted'], [behind > 0 ? ` ↓${behind}` : '', 'muted']];
 }
 
-/** A row for the branch, and one for its pull request. */
-export function landingRows({ landing, pullRequest }: AgentInfo): Span[][] {
+/** A row each for the branch, its pull request, a service's address and the check. */
+export function landingRows(agent: AgentInfo): Span[][] {
+  const { landing, pullRequest } = agent;
   const rows = landing ? [landingSpans(landing)] : [];
   if (pullRequest) rows.push([[pullRequestText(pullRequest), markOf(pullRequest)[1]]]);
-  return rows;
+  return [...rows, ...projectRows(agent)];
 }
 
 /** The one thing to say where there is no room for more. */
-export function briefLanding({ landing, pullRequest }: AgentInfo): Span | null {
+export function briefLanding(agent: AgentInfo): Span | null {
+  const { landing, pullRequest } = agent;
+  const project = briefProject(agent);
+  if (project) return project;
   if (pullRequest && landing?.state !== 'conflicts' && (pullRequest.state === 'open' || landing?.state === 'pushed')) {
     const [mark, role] = markOf(pullRequest);
     return [`#${pullRequest.number}${mark}`, role];

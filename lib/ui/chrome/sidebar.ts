@@ -133,7 +133,7 @@ function agentRows(
     shows === 'one line'
       ? [row(spread(name, [[mark, 'danger'], ...lineEnd(agent, status, landing, room)], width))]
       : [
-          row(spread(name, [landing ?? [agent.cli ?? agent.kind, 'muted']], width)),
+          row(spread(name, [landing ?? [agent.service ? 'service' : (agent.cli ?? agent.kind), 'muted']], width)),
           row([indent, ...spread([status, [` ${mark}`.trimEnd(), 'danger']], [[time, 'muted']], inner)]),
         ];
 

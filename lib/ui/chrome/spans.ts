@@ -3,7 +3,7 @@ import { plainText } from '../../text/plain';
 import type { Role } from './theme';
 
 /** Text with one look. It is never markup. */
-export type Span = readonly [text: string, role?: Role];
+export type Span = readonly [text: string, role?: Role, link?: string];
 
 export interface Line {
   spans: Span[];

@@ -22,6 +22,7 @@ function pressingActions({ agent, agents, options }: Workspace): [ActionName, st
     [agents.some((other) => other !== agent && needsYou(other)), 'next-waiting', 'next waiting'],
     [agents.some((other) => needsYou(other) || other.unread), 'inbox', 'inbox'],
     [agent?.status === 'working' && agent.kind !== 'command', 'interrupt', 'interrupt'],
+    [agent?.cli && agent.check?.state === 'failed', 'send-check', 'send failed check'],
     [agent?.pid === null, 'start', 'start'],
     [agent?.queueHeld && agent.queued > 0, 'release-queue', 'release queue'],
     [true, 'new-agent', 'new agent'],

@@ -41,6 +41,8 @@ interface Question {
   onChange?(): void;
   /** False while the body does not show what `y` would do. */
   isReady?(): boolean;
+  /** `y` does nothing unless the end of the body is on screen. */
+  mustBeRead?: boolean;
   submit(options: CallOptions): Promise<unknown>;
   onClose?(): void;
 }
@@ -56,6 +58,7 @@ export class Decision implements Dialog {
   private editing: LabelledField | undefined;
   /** The line of the first field or tick, as last drawn. */
   private optionsTop = 0;
+  private endIsShown = false;
 
   constructor(
     private readonly workspace: Workspace,
@@ -87,6 +90,7 @@ export class Decision implements Dialog {
     const all = outcome.length > 0 ? outcome : this.question.body(room.cols);
     const body = this.scroller.window(all, room.rows - foot.length - 1);
     this.optionsTop = body.length + 1;
+    this.endIsShown = this.scroller.top + body.length >= all.length && (this.question.isReady?.() ?? true);
     const { editing } = this;
     return {
       title: this.question.title,
@@ -135,6 +139,7 @@ export class Decision implements Dialog {
   }
 
   private get isReady(): boolean {
+    if (this.question.mustBeRead && !this.endIsShown) return false;
     return this.question.isReady?.() ?? true;
   }
 

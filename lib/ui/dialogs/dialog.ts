@@ -21,7 +21,7 @@ export interface Dialog {
   /** It stays in sight behind the dialogs that open over it. */
   readonly fillsScreen?: boolean;
   /** What it has asked the host for. Closing the dialog by key cancels that. */
-  readonly submission?: { readonly running: boolean; cancel(): void };
+  readonly submission?: { readonly running: boolean; cancel(): void; forgetFailure?(): void };
   hints(): Hint[];
   /** `room` is the most that its lines may take. */
   content(room: Size): DialogContent;

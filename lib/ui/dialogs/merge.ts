@@ -40,6 +40,7 @@ function previewLines(preview: Preview, width: number, wayOut: string): Line[] {
       [` -${changes.removed}`, 'bad'],
     ),
     ...warningLines(preview, width, wayOut),
+    ...(preview.hasCheck ? paragraph('The check of nsq.toml runs first, on the merged result.', width, 'muted') : []),
     line(),
     ...commitLines(preview),
   ];
@@ -62,6 +63,8 @@ export function askToMerge(
   const message = new TextField();
   const into = new TextField();
   const squash = { key: 's', label: 'Squash it into one commit', on: false };
+  const skipCheck = { key: 'c', label: 'Skip the check', on: false };
+  const ticks = [squash];
   const options = (): { squash?: true; into?: string } => ({
     squash: squash.on || undefined,
     into: into.text.trim() || undefined,
@@ -73,7 +76,11 @@ export function askToMerge(
   const look = (): void => {
     if (previewed === JSON.stringify(options())) return;
     previewed = JSON.stringify(options());
-    preview.start((given) => workspace.calls.make('mergePreview', { agent, ...options() }, given));
+    preview.start(async (given) => {
+      const found = await workspace.calls.make('mergePreview', { agent, ...options() }, given);
+      if (found.hasCheck && !ticks.includes(skipCheck)) ticks.push(skipCheck);
+      return found;
+    });
   };
   look();
   workspace.open(
@@ -88,12 +95,14 @@ export function askToMerge(
         { label: 'Message', field: message, placeholder: () => preview.value?.message ?? '' },
         { label: 'Into', field: into, placeholder: () => preview.value?.into ?? '' },
       ],
-      ticks: [squash],
+      ticks,
       onChange: look,
       isReady: () => preview.value?.conflicts.length === 0,
       submit(given) {
         const args = { agent, message: message.text.trim() || undefined, ...options(), shown: preview.value?.shown };
-        return preview.actingOn(workspace.calls.makeAndShow(call, args, given));
+        return preview.actingOn(
+          workspace.calls.makeAndShow(call, { ...args, noCheck: skipCheck.on || undefined }, given),
+        );
       },
       onClose() {
         preview.cancel();

@@ -3,6 +3,7 @@ import { Refusal } from '../../errors/refusal';
 import type { AgentInfo } from '../../protocol/agent-info';
 import { landWork } from '../actions/git-actions';
 import { line } from '../chrome/spans';
+import { openCheck } from '../dialogs/check';
 import { Prompt } from '../dialogs/prompt';
 import { Reference } from '../dialogs/reference';
 import { keyLabel } from '../input/keymap';
@@ -165,6 +166,12 @@ export const REVIEW_KEYS: ReviewKey[] = [
   { keys: ['u'], help: 'Undo the turn', changes: true, run: (review) => askToRestoreTurn(review, 'undo') },
   { keys: ['U'], help: 'Redo the turn', changes: true, run: (review) => askToRestoreTurn(review, 'redo') },
   { keys: ['C'], help: 'Commit', changes: true, run: landing('commit') },
+  {
+    keys: ['V'],
+    help: 'Run the check, or read its result',
+    changes: true,
+    run: ({ workspace, agent }) => agent && openCheck(workspace, agent),
+  },
   { keys: ['M'], help: 'Merge', changes: true, run: landing('merge') },
   { keys: ['P'], help: 'Push', changes: true, run: landing('push') },
   { keys: ['='], help: 'Compare it with its rivals', run: compareRivals },

@@ -5,7 +5,9 @@ import type { RivalInfo } from '../../protocol/turns';
 import { counted } from '../../text/count';
 import { roughDuration } from '../../text/durations';
 import { statusLook } from '../chrome/agent-text';
+import { checkSpan } from '../chrome/project-text';
 import { type Hint, type Line, line, type Span, spread, wrap } from '../chrome/spans';
+import { openCheck } from '../dialogs/check';
 import { type Dialog, type DialogContent, Scroller } from '../dialogs/dialog';
 import { Lookup } from '../dialogs/lookup';
 import { askToMerge } from '../dialogs/merge';
@@ -19,6 +21,7 @@ const RULE: Span = [' │ ', 'border'];
 function factsOf(rival: RivalInfo, isChosen: boolean): Span[][] {
   const { glyph, word, role } = statusLook(rival);
   const { name, kind, outcome, seconds, changes } = rival;
+  const check = checkSpan(rival);
   return [
     [
       [isChosen ? ` ${name} ` : name, isChosen ? 'badge' : 'strong'],
@@ -29,6 +32,7 @@ function factsOf(rival: RivalInfo, isChosen: boolean): Span[][] {
       [` ${roughDuration(seconds * 1000)}`, 'muted'],
     ],
     changes ? [[`${counted(changes.files, 'file')} `], ...sizeSpans(changes)] : [],
+    ...(check ? [[check]] : []),
     [],
   ];
 }
@@ -71,6 +75,7 @@ export class Rivals implements Dialog {
       ['h l', 'choose'],
       ['Enter', 'review it'],
       ['K', 'keep it'],
+      ['V', 'check it'],
       ['j k', 'scroll'],
       ['Esc', 'close'],
     ];
@@ -79,7 +84,7 @@ export class Rivals implements Dialog {
   follow(): void {
     const { workspace, first } = this;
     const members = workspace.agents.filter(({ contest }) => contest === first.contest);
-    const state = JSON.stringify(members.map(({ id, status }) => [id, status]));
+    const state = JSON.stringify(members.map(({ id, status, check }) => [id, status, check]));
     if (state === this.stateWhenRead) return;
     this.stateWhenRead = state;
     if (!members[0]) return workspace.close(this);
@@ -107,6 +112,7 @@ export class Rivals implements Dialog {
       const others = this.rivals.filter((rival) => rival !== chosen).map((rival) => rival.name);
       askToMerge(workspace, chosen, { rivals: others });
     }
+    if (name === 'V' && !workspace.refuseIfReadOnly()) openCheck(workspace, chosen);
     if (name !== 'Enter') return;
     workspace.close(this);
     this.onReview(chosen);

@@ -19,7 +19,11 @@ const schema = z.object({
   homeEnv: z._default(z.record(z.string(), z.nullable(z.string())), {}),
 });
 
-type IdentityEvent = { type: 'renamed'; name: string } | { type: 'moved'; cwd: string };
+type IdentityEvent =
+  | { type: 'renamed'; name: string }
+  | { type: 'moved'; cwd: string }
+  /** For its next launch. */
+  | { type: 'command-changed'; args: string[] };
 
 /** What the agent is called, and what it runs where. */
 export const identity: Part<SliceOf<typeof schema>, IdentityEvent> = {
@@ -27,6 +31,7 @@ export const identity: Part<SliceOf<typeof schema>, IdentityEvent> = {
   on(slice, event) {
     if (event.type === 'renamed') return { ...slice, name: event.name };
     if (event.type === 'moved') return { ...slice, cwd: event.cwd };
+    if (event.type === 'command-changed') return { ...slice, args: event.args };
     if (event.type === 'guest-typed') return { ...slice, model: null, argumentsUnused: true };
     if (event.type === 'model-reported') return { ...slice, model: event.model };
     if (event.type === 'turn-began' && slice.argumentsUnused) return { ...slice, argumentsUnused: false };

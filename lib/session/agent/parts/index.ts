@@ -1,6 +1,7 @@
 // The features of an agent. A new one is a file in this folder and a line here.
 export { account } from './account';
 export { attention } from './attention';
+export { check } from './check';
 export { checkout } from './checkout';
 export { conversation } from './conversation';
 export { failure } from './failure';
@@ -10,10 +11,12 @@ export { lastTurn } from './last-turn';
 export { life } from './life';
 export { numbering } from './numbering';
 export { permissions } from './permissions';
+export { ports } from './ports';
 export { pullRequest } from './pull-request';
 export { queue } from './queue';
 export { rivalry } from './rivalry';
 export { review } from './review';
+export { service } from './service';
 export { task } from './task';
 export { title } from './title';
 export { undoNote } from './undo-note';

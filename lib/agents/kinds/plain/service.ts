@@ -1,0 +1,15 @@
+import type { Adapter } from '../../adapter';
+import { emit } from '../../driver/emit';
+import { command, plainKeys, plainLaunch } from './command';
+
+/** A plain command that is meant to keep running. It has no turns, so only its end is news. */
+export const service: Adapter = {
+  ...command,
+  title: 'Service',
+  restartsOnUp: true,
+  prepare: (spec) =>
+    plainLaunch(spec, (port) => {
+      emit(port, { type: 'ready' });
+      return plainKeys(port);
+    }),
+};

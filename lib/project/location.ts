@@ -1,0 +1,16 @@
+import { exists, realPathOrNull } from '../git/files';
+import { WorktreeRecords } from '../git/records';
+import { topAbove } from '../git/repository';
+
+/** The top of the checkout or worktree that a folder is in, as a real path. Null outside a repository. */
+export async function topOf(folder: string): Promise<string | null> {
+  const real = await realPathOrNull(folder);
+  return real && topAbove(real);
+}
+
+/** The user's own checkout for a top: for a worktree of nsq's, the one that it came from. Agents can edit the others. */
+export async function usersCheckout(home: string, top: string): Promise<string> {
+  const record = await new WorktreeRecords(home).read({ path: top });
+  if (record?.path !== top) return top;
+  return (await exists(record.checkout)) ? usersCheckout(home, record.checkout) : record.repository;
+}

@@ -1,0 +1,161 @@
+// Running the project's check: in an agent's folder, and on what a merge would come to.
+import { mkdir, realpath } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { Refusal } from '../../errors/refusal';
+import { type FileState, fileStateOf } from '../../git/file-state';
+import { type Merged, mergedResultOf, type MergeOrder } from '../../git/merge';
+import { slug, type WorktreeRecord } from '../../git/records';
+import { digestOf } from '../../git/shown';
+import { withTrialWorktree } from '../../git/worktree';
+import { topOf } from '../../project/location';
+import { notInRepository, Project, PROJECT_FILE } from '../../project/project';
+import { treeMark } from '../../store/survivors';
+import { PRIVATE_FOLDER } from '../../system/private-folder';
+import { isFolder } from '../../system/stalling-paths';
+import { plainLine } from '../../text/plain';
+import { commandText } from '../../text/shell';
+import type { Agent } from '../agent/agent';
+import type { CheckResult } from '../agent/parts/check';
+import { currentFolder } from '../agent/shell-folder';
+import type { GitAccess, NamedWorktree } from '../checkout/access';
+import { cleanUp, endMarked, howItFailed, quotedOutput, recipeOf, runAt, runSetup, type Site } from '../checkout/setup';
+import { missingFolder } from '../launch/command';
+import type { Session } from '../session';
+
+// A check that hangs would hold up every later merge.
+const CHECK_TIMEOUT_MS = 60 * 60_000;
+// How often a merge is checked while somebody goes on committing to its target.
+const MERGE_ATTEMPTS = 3;
+
+type Ran = Omit<CheckResult, 'files'>;
+
+function siteAt(folder: string, project: Project, { paths }: GitAccess): Site {
+  return { folder, checkout: project.top, mark: treeMark(paths, `check-${digestOf([folder])}`) };
+}
+
+/** The tree that a result holds for. A check may leave new files behind, but only one at rest can tell them from work. */
+function treeChecked(before: FileState, after: FileState, agentWorked: boolean): string | null {
+  if (before.tree === after.tree) return after.tree;
+  const entries = new Set(after.entries);
+  return !agentWorked && before.entries.every((entry) => entries.has(entry)) ? after.tree : null;
+}
+
+/** Shows in the agent's row that a check runs, and then its result. `top` is that of the agent's checkout. */
+async function shownInRow(agent: Agent, top: string, access: GitAccess, run: () => Promise<Ran>): Promise<CheckResult> {
+  const git = access.gitIn(top);
+  const [wasInTurn, turn] = [agent.inTurn, agent.turn?.number];
+  let result: CheckResult | null = null;
+  agent.apply({ type: 'check-began' });
+  try {
+    const before = await fileStateOf(git);
+    const ran = await run();
+    const agentWorked = agent.cli !== null && (wasInTurn || turn !== agent.turn?.number);
+    result = { ...ran, files: treeChecked(before, await fileStateOf(git), agentWorked) };
+    return result;
+  } finally {
+    agent.apply({ type: 'check-ended', result });
+  }
+}
+
+export async function checkAgent(agent: Agent, session: Session, callersAccess: GitAccess): Promise<CheckResult> {
+  const folder = await currentFolder(agent);
+  if (!(await isFolder(folder))) throw missingFolder('folder-gone', folder, agent.name);
+  const top = await topOf(folder);
+  if (top === null) throw notInRepository(folder);
+  const project = await Project.at(callersAccess.paths.home, top);
+  project.refuseIfMissing();
+  const { check } = await project.settings();
+  if (!check) {
+    const wayOut = 'Add a line such as check = "npm test" at its top.';
+    throw new Refusal('no-check', `${plainLine(project.file)} names no check. ${wayOut}`);
+  }
+  const removed = new AbortController();
+  const gone = new Refusal('removed', `${agent.name} was removed while its check ran.`);
+  const stopListening = agent.updated.listen(() => agent.scope.closed && removed.abort(gone));
+  const access = callersAccess.withSignal(AbortSignal.any([callersAccess.work.signal, removed.signal]));
+  const site = siteAt(top, project, access);
+  const run = async (): Promise<Ran> => {
+    const outcome = await runAt(site, check, CHECK_TIMEOUT_MS, access).finally(() => endMarked(site.mark));
+    return { ...outcome, command: commandText(check), mergedWith: null };
+  };
+  try {
+    // Two at once would share the folder's files and ports.
+    const ahead = `another check in ${plainLine(top)}`;
+    return await access.inLine(`checks ${top}`, ahead, () => shownInRow(agent, top, access, run));
+  } finally {
+    stopListening();
+    if (!agent.scope.closed) await session.git.refresh(agent);
+  }
+}
+
+/** The project of a worktree, whose folder may be gone. */
+export async function projectOf(record: WorktreeRecord, { paths }: GitAccess): Promise<Project> {
+  return Project.at(paths.home, (await isFolder(record.checkout)) ? record.checkout : record.repository);
+}
+
+/** One for each repository, since its merges take turns. Tools such as Docker Compose go by the name, so it is its own. */
+async function trialFolderOf({ repository }: WorktreeRecord, { paths }: GitAccess): Promise<string> {
+  const parent = join(paths.home, 'checks');
+  await mkdir(parent, { recursive: true, mode: PRIVATE_FOLDER });
+  return join(await realpath(parent), `${slug(basename(repository))}-check-${digestOf([repository]).slice(0, 8)}`);
+}
+
+interface CheckedMerge {
+  worktree: NamedWorktree & { owner: Agent | null };
+  order: MergeOrder;
+  /** Merges at once, with no check. */
+  land: (order: MergeOrder) => Promise<Merged>;
+}
+
+/** Checks the merged result in a worktree of its own, and resolves to the order that lands just that. */
+async function passCheck(
+  { worktree, order }: CheckedMerge,
+  session: Session,
+  access: GitAccess,
+): Promise<{ order: MergeOrder; passed: string | null }> {
+  const record = await access.recordOf(worktree);
+  const project = await projectOf(record, access);
+  const { check } = await project.settings();
+  if (!check) return { order, passed: null };
+  const recipe = await recipeOf(project, session.services.config);
+  const { commit, tree, into, shown } = await access.changing(worktree, (git, now) => mergedResultOf(git, now, order));
+  const checkedOrder = { ...order, shown, checkedTree: tree };
+  if (commit === null) return { order: checkedOrder, passed: null };
+
+  const command = commandText(check);
+  const path = await trialFolderOf(record, access);
+  const site = siteAt(path, project, access);
+  const run = (): Promise<Ran> =>
+    withTrialWorktree(access.gitIn(project.top), { path, commit, copies: recipe.copies }, async () => {
+      try {
+        await runSetup(site, recipe, 'the merged result was not checked and nothing was merged', access);
+        return { ...(await runAt(site, check, CHECK_TIMEOUT_MS, access)), command, mergedWith: into };
+      } finally {
+        await cleanUp(site, recipe, access);
+      }
+    });
+  const { name, owner } = worktree;
+  access.work.progress(`Checking ${name} merged with ${into}: ${command}\n`);
+  const ran = owner && (await isFolder(record.path)) ? await shownInRow(owner, record.path, access, run) : await run();
+  if (ran.exitCode === 0) return { order: checkedOrder, passed: command };
+  const cause = `The check in ${PROJECT_FILE} ${howItFailed(ran)} on ${name} merged with ${into}, so nothing was merged.`;
+  const lines = quotedOutput(ran);
+  throw new Refusal(owner?.cli ? 'check-failed' : 'check-failed-alone', cause, { agent: name, lines });
+}
+
+/** `checked` is the command that has passed, if the project has a check. */
+export async function mergeIfCheckPasses(
+  merge: CheckedMerge,
+  session: Session,
+  access: GitAccess,
+): Promise<Merged & { checked: string | null }> {
+  for (let attempt = 1; ; attempt++) {
+    const { order, passed } = await passCheck(merge, session, access);
+    try {
+      return { ...(await merge.land(order)), checked: passed };
+    } catch (error) {
+      const isOvertaken = error instanceof Refusal && error.code === 'check-overtaken';
+      if (!isOvertaken || attempt === MERGE_ATTEMPTS) throw error;
+    }
+  }
+}
