@@ -1,9 +1,17 @@
 import { existsSync } from 'node:fs';
+import { whenDescriptorsAllow } from './descriptors';
 import { procTable } from './proc-table';
-import type { ProcessId } from './process-entry';
+import type { ProcessId, ProcessTable } from './process-entry';
 import { psTable } from './ps-table';
 
-export const processes = existsSync('/proc/self/stat') ? procTable : psTable;
+const table = existsSync('/proc/self/stat') ? procTable : psTable;
+
+export const processes: ProcessTable = {
+  ...table,
+  some: (pids) => whenDescriptorsAllow(() => table.some(pids)),
+  all: () => whenDescriptorsAllow(() => table.all()),
+  variables: (names) => whenDescriptorsAllow(() => table.variables(names)),
+};
 
 export async function identify(pid: number): Promise<ProcessId | null> {
   const [entry] = await processes.some([pid]);
