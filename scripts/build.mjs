@@ -16,6 +16,7 @@ const BUNDLES = {
   doctor: 'lib/doctor/main.ts',
   worktrees: 'lib/session/checkout/main.ts',
   project: 'lib/session/project/main.ts',
+  conversations: 'lib/session/conversations/main.ts',
   fastify: 'fastify',
   yargs: 'lib/cli/yargs.ts',
 };

@@ -3,6 +3,8 @@ import type { UserInput } from '../protocol/keys';
 import type { Environment, Program } from '../protocol/program';
 import type { Fact } from '../status/facts';
 import type { Answer, Request, Summary } from '../status/types';
+import type { Entry } from './transcript/history';
+import type { ConversationSummary } from './transcript/listing';
 
 /** Where a launch's hooks go: a JSON POST with `Authorization: Bearer <secret>`. The secret never goes in argv. */
 export interface HookAddress {
@@ -164,8 +166,14 @@ export interface CliTraits {
   readonly liveDangerous: boolean;
   /** The CLI's own command for that conversation. */
   resumeCommand(conversation: string): string[];
-  /** The conversation as text, from the CLI's own record. */
-  history(installation: Installation, conversation: string, transcript: string | null): Promise<string>;
+  /** What its messages are headed with in a history. */
+  readonly speaker: string;
+  /** The conversation, from the CLI's own record. */
+  entries(installation: Installation, conversation: string, transcript: string | null): Promise<Entry[]>;
+  /** The latest conversations that were begun in the installation's folder, by nsq or not. */
+  conversations(installation: Installation): Promise<ConversationSummary[]>;
+  /** What starts it in plan mode: arguments, or a command that is typed before the first prompt. */
+  readonly planMode: { args: string[] } | { command: string };
   diagnose(installation: Installation): Promise<Diagnosis>;
 }
 

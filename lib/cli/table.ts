@@ -29,3 +29,6 @@ export function printTable(heading: string[], rows: Cell[][]): void {
   );
   write(`${lines.join('\n')}\n`);
 }
+
+/** Swedish dates are ISO 8601, in local time. */
+export const localTime = (at: string): string => new Date(at).toLocaleString('sv');

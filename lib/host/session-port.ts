@@ -14,6 +14,8 @@ export function sessionPortOf(session: Session, warnings: Warnings): SessionPort
     setPaneColours: (appearance) => session.panes.setAppearance(appearance),
     holdPaneSizes: () => session.panes.holdSizes(),
     newPopupPane: (size) => session.panes.loosePane(size),
+    timeline: session.timeline,
+    prompts: session.prompts,
     changed,
     agents: () => session.agents.map(({ info }) => info),
     warning: () => warnings.forStatusLine(),

@@ -92,6 +92,14 @@ export function clusterContent(text: string, width: number): number {
   return clusters.id(text, text) | CLUSTER | (width << WIDTH_SHIFT);
 }
 
+/** The first word of a cell with this text. */
+export function contentWord(text: string, wide: boolean): number {
+  if (text === '') return 0;
+  const code = text.codePointAt(0)!;
+  if (text.length > (code > 0xffff ? 2 : 1)) return clusterContent(text, wide ? 2 : 1);
+  return code | (wide ? WIDE : NARROW);
+}
+
 export function decoratedBackground(flags: number, decoration: Decoration): number {
   const { background, underline, underlineColour, link } = decoration;
   const linkId = link === null ? '' : links.id(link, link);

@@ -35,6 +35,7 @@ export const actions = {
   'enter-pane': { keys: ['Enter', 'Escape'], help: 'Back to the pane', group: 'Move', looks: true },
 
   inbox: { keys: ['e'], help: 'Inbox: what waits on you', group: 'Requests', looks: true },
+  timeline: { keys: ['E'], help: 'Timeline: what has happened', group: 'Requests', looks: true },
   yes: { keys: ['y'], help: 'Answer yes', group: 'Requests' },
   always: { keys: ['a'], help: 'Answer yes, always', group: 'Requests' },
   no: { keys: ['n'], help: 'Answer no', group: 'Requests' },
@@ -54,7 +55,7 @@ export const actions = {
   rename: { keys: [','], help: 'Rename the agent', group: 'Agents' },
 
   'copy-mode': { keys: ['['], help: 'Copy mode', group: 'Review', looks: true },
-  search: { keys: ['/'], help: 'Search the scrollback', group: 'Review', looks: true },
+  search: { keys: ['/'], help: 'Search pane and conversation', group: 'Review', looks: true },
   paste: { keys: [']'], help: 'Paste what was last copied', group: 'Review' },
   history: { keys: ['v'], help: 'Read the conversation', group: 'Review' },
   diff: { keys: ['g'], help: 'Review its changes', group: 'Review', looks: true },

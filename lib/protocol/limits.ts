@@ -16,6 +16,11 @@ export const LIMITS = {
   nameLength: 64,
   comments: 200,
   queuedPrompts: 100,
+  // Of each CLI, in one folder.
+  listedConversations: 100,
+  // Of each agent, in one search.
+  matches: 200,
+  searchLength: 1000,
   // Of dangerous mode with a deadline.
   deadlineMs: 30 * 86_400_000,
 } as const;

@@ -18,6 +18,11 @@ export interface SessionPaths {
   previousState: string;
   /** The long texts that the state refers to. */
   texts: string;
+  /** What has happened in the session, and when the user last looked. */
+  timeline: string;
+  presence: string;
+  /** The drafts and the history of the prompt editor. */
+  prompts: string;
   lock: string;
   log: string;
   /** What is kept of each agent beside the state: its screen and its requests. */
@@ -63,6 +68,9 @@ export function sessionPaths(home: string, name: string): SessionPaths {
     state: join(folder, 'state.json'),
     previousState: join(folder, 'state.previous.json'),
     texts: join(folder, 'texts'),
+    timeline: join(folder, 'timeline.jsonl'),
+    presence: join(folder, 'presence.json'),
+    prompts: join(folder, 'prompts.json'),
     lock: join(folder, 'lock'),
     log: join(folder, 'host.log'),
     agents: join(folder, 'agents'),

@@ -12,7 +12,7 @@ import { Agent } from './agent/agent';
 import { AgentFiles } from './agent/agent-files';
 import { followTitle } from './agent/conversation-title';
 import { watchDeadline } from './agent/deadline';
-import { type AgentOrder, checkName, newRecord, withNumber } from './agent/new-agent';
+import { type AgentOrder, checkName, newRecord, planModeOf, withNumber } from './agent/new-agent';
 import { runQueue } from './agent/queue-runner';
 import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
 import { followShell } from './agent/shell-folder';
@@ -24,8 +24,10 @@ import { leaveWorktree, type Placed, withWorktree } from './checkout/worktrees';
 import { installationOf, missingFolder } from './launch/command';
 import { resumeAgents } from './launch/resume';
 import { watchService } from './project/service-watcher';
+import { PromptMemory } from './prompt-memory';
 import type { SessionServices, Work } from './services';
 import { StateSaver } from './state-saver';
+import { Timeline } from './timeline';
 import { SessionTurns } from './turns/session-turns';
 
 // 128 plus SIGHUP, SIGKILL and SIGTERM: the system ended it, and the user did not close it.
@@ -37,11 +39,15 @@ export class Session {
   readonly state: StateSaver;
   readonly git: GitWatcher;
   readonly turns: SessionTurns;
+  readonly timeline: Timeline;
+  readonly prompts: PromptMemory;
   readonly pullRequests = new PullRequestWatcher();
   readonly events = new Signal<SessionEvent>();
   /** The user has left the last shell. */
   readonly emptied = new Signal();
   private readonly scope = new Scope();
+  /** Outlives `scope`, for the last save. */
+  private readonly notesScope = new Scope();
   private readonly files = new Map<Agent, AgentFiles>();
   /** Records that hold a name while their agent is not added yet, as when its worktree is being made. */
   private readonly arriving = new Set<AgentRecord>();
@@ -53,6 +59,8 @@ export class Session {
     this.panes = new TiledPanes({ scrollback: services.config.scrollback }, saved.layout);
     this.state = new StateSaver(saved, () => ({ agents: this.agents, layout: this.panes.save() }), services);
     this.git = new GitWatcher(() => this.agents, services.paths, this.scope);
+    this.timeline = new Timeline(services.paths, this.notesScope);
+    this.prompts = new PromptMemory(services.paths, this.notesScope);
     this.turns = new SessionTurns(services, this.state);
     const records = saved.agents.map(readRecord);
     for (const record of records) this.adopt(withNumber(record, [...records, ...this.records()]), 'saved');
@@ -96,7 +104,9 @@ export class Session {
       if (this.scope.closed) throw new Refusal('shutting-down', 'nsq is shutting down.');
       agent = this.adopt(withNumber(placed?.record ?? ordered, this.records()), 'new', placement);
       this.arriving.delete(ordered);
-      if (prompt !== null) agent.apply({ type: 'first-prompt-given', prompt });
+      const [first, second] = [planModeOf(order).command ?? null, prompt].filter((text) => text !== null);
+      if (first !== undefined) agent.apply({ type: 'first-prompt-given', prompt: first });
+      if (second !== undefined) agent.apply({ type: 'prompt-queued', prompt: second, agentIsDown: false });
       await agent.start(caller, { signal });
       return agent;
     } catch (error) {
@@ -125,6 +135,8 @@ export class Session {
       .then(() => files.remove())
       .catch((error: unknown) => this.services.log(error));
     this.panes.close(agent.id);
+    this.timeline.add(agent, ['removed']);
+    this.prompts.forget(agent);
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
     const worktreeLeft = leaveWorktree(agent, this.services.paths).catch((error: unknown) => this.services.log(error));
@@ -140,7 +152,8 @@ export class Session {
     // Screens too, before a program that is told to leave clears its own.
     await Promise.all([saved, ...[...this.files.values()].map(async ({ screen }) => screen?.close('saved'))]);
     await Promise.all(this.agents.map((agent) => agent.close()));
-    await this.turns.close();
+    await Promise.all([this.turns.close(), this.timeline.save(), this.prompts.save()]);
+    this.notesScope.close();
     await this.state.close();
   }
 
@@ -162,6 +175,11 @@ export class Session {
     runQueue(agent, () => this.state.save());
     this.git.watch(agent);
     this.turns.watch(agent);
+    this.timeline.watch(agent);
+    this.prompts.watch(agent);
+    if (origin === 'new') this.timeline.add(agent, ['added', `${record.identity.kind} in ${record.identity.cwd}`]);
+    if (agent.record.attention.note !== null && agent.turn?.outcome === 'cut-off')
+      this.timeline.add(agent, ['cut off']);
     this.pullRequests.watch(agent);
     watchService(agent, (error) => this.services.log(error));
     followShell(agent, () => this.git.lookSoon(agent));

@@ -25,6 +25,17 @@ export class BoundedLog {
     }
   }
 
+  /** The lines as JSON, less any that a crash or a full disk cut short. */
+  parsed<Entry>(): Entry[] {
+    return this.lines().flatMap((line) => {
+      try {
+        return JSON.parse(line) as Entry;
+      } catch {
+        return [];
+      }
+    });
+  }
+
   lines(): string[] {
     const files = [this.older, this.file].filter((file) => statSync(file, { throwIfNoEntry: false }));
     return files.flatMap((file) => readFileSync(file, 'utf8').split('\n').filter(Boolean));

@@ -17,6 +17,22 @@ export function parseDuration(text: string, flag: string, bare: 'seconds' | 'ref
   return Math.round(parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * unitOf(unit) * 1000, 0));
 }
 
+/** A moment of the past in milliseconds, given as a time ago, a time of day, or a local date with or without a time. */
+export function parseSince(text: string, flag: string, now = new Date()): number {
+  const [, hours, minutes] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
+  if (hours !== undefined) {
+    const moment = new Date(now);
+    moment.setHours(Number(hours), Number(minutes), 0, 0);
+    return moment > now ? moment.setDate(moment.getDate() - 1) : moment.getTime();
+  }
+  // A date with no time would be read as UTC.
+  const date = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : NaN;
+  if (!Number.isNaN(date)) return date;
+  if (text.trim() !== '' && text.trim().replace(PART, '') === '')
+    return now.getTime() - parseDuration(text, flag, 'refused');
+  throw wrongUsage(`${flag} takes a time such as 8h, 22:00 or 2026-03-01, not "${plainLine(text, 40)}".`);
+}
+
 /** In its largest whole unit: "45s", "3m". */
 export function roughDuration(ms: number): string {
   const [unit, seconds] = Object.entries(SECONDS).find(([, each]) => ms >= each * 1000) ?? ['s', 1];

@@ -6,6 +6,24 @@ import type { TiledPanesView } from '../panes/tiled-panes';
 import type { AgentInfo } from '../protocol/agent-info';
 import type { Call } from '../session/calls/types';
 import type { Caller, Size } from '../protocol/program';
+import type { TimelineEntry } from '../protocol/timeline';
+
+/** What has happened in the session, and when the user last looked. */
+interface TimelinePort {
+  readonly grew: Listenable<TimelineEntry>;
+  readonly lastLookedMs: number;
+  entries(): TimelineEntry[];
+  /** True if the user has been away until now. */
+  userIsHere(how: 'key' | 'attached'): boolean;
+  markRead(): void;
+}
+
+/** What the prompt editor remembers. It belongs to the session, so that a dropped connection loses no draft. */
+interface PromptsPort {
+  readonly history: readonly string[];
+  draft(owner: string): string;
+  keepDraft(owner: string, text: string): void;
+}
 
 /**
  * The session as the UI sees it. Agents and layout change only through calls. Keys, pastes and the mouse go straight
@@ -14,6 +32,8 @@ import type { Caller, Size } from '../protocol/program';
 export interface SessionPort {
   readonly name: string;
   readonly panes: TiledPanesView;
+  readonly timeline: TimelinePort;
+  readonly prompts: PromptsPort;
   /** An agent came, went or changed, or the warning did. Output does not count. */
   readonly changed: Listenable;
   /** In the order they were added. An unchanged agent keeps its object. */

@@ -12,6 +12,7 @@ import { Pointer } from './input/pointer';
 import { TypeAhead } from './input/type-ahead';
 import { OuterTerminal, type UserEvent } from './outer/outer-terminal';
 import { regionsOf } from './scene/regions';
+import { noteUserIsHere } from './welcome-back';
 import { type TerminalPort, Workspace } from './workspace';
 import type { AttachOptions, SessionPort } from './session-port';
 
@@ -91,6 +92,7 @@ export class TerminalConnection implements TerminalPort {
     this.outer.enter();
     if (this.workspace.options.focus !== null) this.workspace.enter(this.workspace.options.focus);
     this.follow();
+    noteUserIsHere(this.workspace, 'attached');
     this.display.pacer.drawNow();
     // A new shell's prompt is waited for as an echo is.
     this.display.pacer.expectEcho();
@@ -190,6 +192,8 @@ export class TerminalConnection implements TerminalPort {
           `That paste is over ${MAX_PASTE_BYTES >> 20} MB, and was dropped. Save it to a file and name that.`,
           true,
         );
+      // After the key, which would clear what this says.
+      if (event.type !== 'mouse' || event.mouse.action === 'press') noteUserIsHere(workspace, 'key');
     } catch (error) {
       workspace.showError(error);
     }

@@ -123,7 +123,7 @@ describe.each(['claude', 'codex'] as const)('a transcript of %s', (kind) => {
   ])('that is %s holds up no hook, and has no history', async (_, make) => {
     const path = make();
     await playTurn(await rig(kind), path);
-    await expect(adapters[kind].cli.history(launchSpec(), 'main', path)).rejects.toThrow('no record');
+    await expect(adapters[kind].cli.entries(launchSpec(), 'main', path)).rejects.toThrow('no record');
   });
 
   it('on a stalled mount takes one thread however many are named, and leaves other agents alone', async () => {

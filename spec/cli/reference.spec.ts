@@ -59,6 +59,9 @@ describe('the manual', () => {
       nameLength: 'A name',
       comments: 'Comments that wait for one agent',
       queuedPrompts: 'Prompts in one queue',
+      listedConversations: 'Conversations listed of each CLI',
+      matches: 'Matches shown of each agent',
+      searchLength: 'The text of a search',
       deadlineMs: 'A deadline',
     };
     const table = page('security').split('## Limits')[1];

@@ -51,6 +51,7 @@ const RULES: Record<string, Cases> = {
   clis: free,
   commit: always('command'),
   compare: free,
+  conversations: free,
   detach: free,
   diff: free,
   down: always('down'),
@@ -86,6 +87,7 @@ const RULES: Record<string, Cases> = {
     [{ agent: 'dangerous' }, ['keys', 'dangerous']],
   ],
   guest: always('command'),
+  promptEditor: always('command'),
   pruneWorktrees: always('rm'),
   push: always('command'),
   queue: [
@@ -101,6 +103,11 @@ const RULES: Record<string, Cases> = {
   resize: free,
   restart: launching,
   restoreWorktree: always('rm'),
+  retry: [
+    [{ agent: 'cli' }, []],
+    [{ agent: 'dangerous' }, ['dangerous']],
+    [{ agent: 'shell' }, ['shell']],
+  ],
   run: [
     [{ kind: 'claude', prompt: 'help', worktree: {} }, []],
     [{ kind: 'claude', prompt: '!ls' }, ['shell']],
@@ -117,6 +124,7 @@ const RULES: Record<string, Cases> = {
     [{ kinds: ['claude'], count: 2, dangerous: true }, ['dangerous']],
     [{ kinds: ['claude'], count: 2, args: ['--verbose'] }, ['dangerous']],
   ],
+  search: free,
   seen: free,
   selectTab: always('keys'),
   send: [

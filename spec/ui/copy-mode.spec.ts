@@ -46,7 +46,7 @@ it('searches all 10,000 lines of scrollback, and highlights each match on screen
 it('says when there is no match, and keeps the text', async () => {
   const { terminal } = await withText();
   await terminal.type(`${LEADER}/`, 'no(pe\r');
-  expect(terminal.screen).toMatch(/no\(pe.*\n.*No match/);
+  expect(terminal.screen).toMatch(/no\(pe[^]*No match. It is not a regular expression either/);
 });
 
 it('holds still while output arrives, and shows it on leaving', async () => {

@@ -61,9 +61,9 @@ it('the new-agent dialog shows what is on PATH, keeps its fields through a refus
   const terminal = await session.attach();
   await terminal.type(`${LEADER}c`);
   expect(terminal.screen).toContain('Not on PATH: OpenCode');
-  await terminal.type('\x1b[C\tapi\t\t', '\x1b[200~fix\rit\x1b[201~', '\t \t \r');
-  expect(terminal.screen).toMatch(/fix↵it[^]*That name is taken/);
-  await terminal.type('\x1b[A'.repeat(4), '2\rhello');
+  await terminal.type('\x1b[C\tapi\t\t', '\x1b[200~fix\rit\x1b[201~', '\t \t\t \r');
+  expect(terminal.screen).toMatch(/fix.*\n.* it [^]*That name is taken/);
+  await terminal.type('\x1b[Z'.repeat(5), '2\rhello');
   expect(session.calls.at(-1)).toEqual([
     'run',
     { kind: 'codex', name: 'api2', cwd: '/home/ada/shop', prompt: 'fix\nit', worktree: {}, dangerous: true },

@@ -12,7 +12,8 @@ const SEARCH_PATIENCE_MS = 30_000;
 
 /** One step of a conversation. */
 export interface Entry {
-  from: 'user' | 'agent' | 'tool';
+  /** `tool` is the call of a tool, and `output` what came of it. */
+  from: 'user' | 'agent' | 'tool' | 'output';
   text: string;
   /** In milliseconds since the epoch, where the record tells. */
   atMs?: number;
@@ -21,7 +22,7 @@ export interface Entry {
 export function formatHistory(entries: Entry[], agent: string): string {
   let speaker = '';
   const blocks = entries
-    .filter(({ text }) => text.trim() !== '')
+    .filter(({ from, text }) => from !== 'output' && text.trim() !== '')
     .map(({ from, text }) => {
       const name = from === 'user' ? 'You' : agent;
       const heading = name === speaker && from !== 'user' ? '' : `## ${name}\n\n`;

@@ -5,6 +5,7 @@ import { check } from './check';
 import { commit } from './commit';
 import { compare } from './compare';
 import { completionFor } from './completion';
+import { conversations } from './conversations';
 import { detach } from './detach';
 import { diff } from './diff';
 import { doctor } from './doctor';
@@ -28,6 +29,7 @@ import { queue } from './queue';
 import { restart } from './restart';
 import { rm } from './rm';
 import { run } from './run';
+import { search } from './search';
 import { send } from './send';
 import { sessions } from './sessions';
 import { set } from './set';
@@ -60,6 +62,8 @@ export const commands: readonly Command[] = [
   keys,
   events,
   history,
+  search,
+  conversations,
   turns,
   diff,
   undo,

@@ -64,6 +64,7 @@ export const run = defineCommand({
     branch: textFlag("The worktree's branch; nsq/NAME by default"),
     model: textFlag("The CLI's model"),
     dangerous: { type: 'boolean', describe: 'Grant its permissions without asking' },
+    plan: { type: 'boolean', describe: 'Start it in plan mode' },
     resume: textFlag('The id of a conversation to take over'),
     attach: { type: 'boolean', describe: 'Open the workspace on it' },
     ...jsonFlag,
@@ -72,14 +73,14 @@ export const run = defineCommand({
     ['nsq run claude "fix the failing test"', 'An agent with a first prompt'],
     ['nsq run codex --name api --worktree', 'On a branch of its own'],
     ['nsq run claude,codex "add a cart" --name cart', 'Rivals, to compare and keep one of'],
-    ['nsq run claude -- --permission-mode plan', "With the CLI's own arguments"],
+    ['nsq run claude -- --add-dir ../docs', "With the CLI's own arguments"],
     ['nsq run --name dev -- npm run dev', 'A plain command'],
     [`nsq run --service --in api -- sh -c 'npm run dev -- --port $NSQ_PORT'`, "A server in an agent's worktree"],
   ],
   async run({ paths, words: [cli, prompt], rest, flags }) {
-    const { name, cwd, tab, model, dangerous, resume, base, branch } = flags;
+    const { name, cwd, tab, model, dangerous, plan, resume, base, branch } = flags;
     const env = Object.fromEntries((flags.env ?? []).map(variableOf));
-    const shared = { args: rest, prompt, name, cwd, env, tab, model, dangerous };
+    const shared = { args: rest, prompt, name, cwd, env, tab, model, dangerous, plan };
     if (flags.attach) checkCanGoToAgent(paths);
     const rivals = rivalsOf(cli, flags.count);
     if (flags.in !== undefined && cwd !== undefined) throw wrongUsage('Give either --in or --cwd.');
@@ -97,7 +98,7 @@ export const run = defineCommand({
     }
 
     const kind = kindOf(cli, rest);
-    const cliFlag = (['model', 'dangerous', 'resume'] as const).find((flag) => flags[flag] !== undefined);
+    const cliFlag = (['model', 'dangerous', 'plan', 'resume'] as const).find((flag) => flags[flag] !== undefined);
     if (kind === 'command' && cliFlag)
       throw wrongUsage(`--${cliFlag} is for claude, codex and opencode, not for a plain command.`);
     if (!flags.worktree && (base ?? branch) !== undefined)

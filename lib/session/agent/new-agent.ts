@@ -18,6 +18,8 @@ export interface AgentOrder {
   env?: Environment;
   model?: string;
   dangerous?: boolean;
+  /** It starts in its CLI's plan mode. */
+  plan?: boolean;
   resume?: string;
   worktree?: { base?: string; branch?: string };
   /** The name that it shares with its rivals. */
@@ -92,9 +94,14 @@ function checkFitsKind(order: AgentOrder): void {
   const { cli, closesOnExit } = adapterFor(order.kind);
   if (order.service && order.kind !== 'command') throw wrongUsage('Only a plain command can be a service.');
   if (cli) return;
-  const option = (['prompt', 'model', 'dangerous', 'resume'] as const).find((name) => order[name]);
+  const option = (['prompt', 'model', 'dangerous', 'plan', 'resume'] as const).find((name) => order[name]);
   if (option) throw wrongUsage(`Only claude, codex and opencode take "${option}". Leave it out for a plain command.`);
   if (!closesOnExit && !order.args?.length) throw wrongUsage('No command was given.', 'no-command');
+}
+
+/** What the order adds to the agent's arguments, and what is typed before its first prompt. */
+export function planModeOf({ kind, plan }: AgentOrder): { args: string[]; command?: string } {
+  return { args: [], ...(plan && adapterFor(kind).cli?.planMode) };
 }
 
 /** The record of an agent that is about to be added, or a refusal. */
@@ -118,7 +125,7 @@ export function newRecord(order: AgentOrder, caller: Caller, others: readonly Ag
     name: order.name ?? freeName(order, others),
     kind: order.kind,
     cwd: resolve(caller.cwd, folder),
-    args: order.args,
+    args: [...planModeOf(order).args, ...(order.args ?? [])],
     argumentsUnused: true,
     model: order.model,
     env: order.env,

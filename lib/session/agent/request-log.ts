@@ -30,12 +30,6 @@ export class RequestLog {
   }
 
   read(): LoggedRequest[] {
-    return this.log.lines().flatMap((line) => {
-      try {
-        return JSON.parse(line) as LoggedRequest;
-      } catch {
-        return []; // Cut short by a crash or a full disk.
-      }
-    });
+    return this.log.parsed();
   }
 }

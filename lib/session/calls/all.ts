@@ -2,7 +2,8 @@
 export { answer } from './answer';
 export { check, lastCheck, sendCheck } from './checks';
 export { comment, markSeen, reviewNotes, sendComments } from './comments';
-export { editor } from './editor';
+export { conversations, search } from './conversations';
+export { editor, promptEditor } from './editor';
 export { putHunkBack, revertHunk } from './hunks';
 export { guest } from './guest';
 export { detach, down, focus, up } from './host';
@@ -12,7 +13,7 @@ export { clis, newTab, restart, run, split, start, stop } from './launching';
 export { layout, moveToTab, renameTab, resize, selectTab, show, swap, tile, zoom } from './layout';
 export { pager } from './pager';
 export { apply, init, projectFile, trust } from './project';
-export { interrupt, keys, queue, send } from './prompts';
+export { interrupt, keys, queue, retry, send } from './prompts';
 export { push } from './push';
 export { removalPreview, remove } from './removal';
 export { changes, diff, markReviewed, turns } from './review';

@@ -1,7 +1,9 @@
-import { basename, resolve } from 'node:path';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
-import type { Program } from '../../protocol/program';
+import type { Environment, Program } from '../../protocol/program';
+import { PRIVATE_FOLDER } from '../../system/private-folder';
 import { exists } from '../../system/stalling-paths';
 import { plainLine } from '../../text/plain';
 import { inheritedEnvironment } from '../launch/environment';
@@ -15,6 +17,12 @@ function wordsFor(editor: string, file: string, line: number): string[] {
   return [`+${line}`, file];
 }
 
+function editorProgram(env: Environment, cwd: string, words: (command: string) => string[]): Program {
+  const command = env.VISUAL || env.EDITOR || 'vi';
+  const args = ['-c', `${command} "$@"`, 'sh', ...words(command)];
+  return { file: '/bin/sh', args, cwd, env: inheritedEnvironment(env) };
+}
+
 /** The program that opens a file at a line in the caller's editor. */
 export const editor = defineCall({
   args: z.strictObject({ folder: z.string(), path: z.string(), line: count }),
@@ -25,12 +33,22 @@ export const editor = defineCall({
   async run({ folder, path, line }, { caller: { env } }): Promise<Program> {
     const file = resolve(folder, path);
     if (!(await exists(file))) throw new Refusal('no-such-file', `${plainLine(path)} is not there any more.`);
-    const command = env.VISUAL || env.EDITOR || 'vi';
-    return {
-      file: '/bin/sh',
-      args: ['-c', `${command} "$@"`, 'sh', ...wordsFor(command, file, line)],
-      cwd: folder,
-      env: inheritedEnvironment(env),
-    };
+    return editorProgram(env, folder, (command) => wordsFor(command, file, line));
+  },
+});
+
+/** A private file with this text, and the program that edits it. The caller reads the file and removes its folder. */
+export const promptEditor = defineCall({
+  args: z.strictObject({ text: z.string() }),
+  effect: 'changes',
+  runsProgram: true,
+  needs: () => ['command'],
+  async run({ text }, { session, caller }) {
+    const { scratch } = session.services.paths;
+    await mkdir(scratch, { recursive: true, mode: PRIVATE_FOLDER });
+    const folder = await mkdtemp(join(scratch, 'prompt-'));
+    const file = join(folder, 'prompt.md');
+    await writeFile(file, text);
+    return { file, program: editorProgram(caller.env, folder, () => [file]) };
   },
 });

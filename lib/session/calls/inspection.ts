@@ -1,14 +1,7 @@
 import * as z from 'zod/mini';
-import type { Installation } from '../../agents/adapter';
-import { adapterFor } from '../../agents/registry';
 import { Refusal } from '../../errors/refusal';
-import type { Caller } from '../../protocol/program';
 import type { Fact } from '../../status/facts';
-import { isFolder } from '../../system/stalling-paths';
-import type { Agent } from '../agent/agent';
-import { installationOf } from '../launch/command';
-import { launchEnvironment } from '../launch/environment';
-import type { SessionServices } from '../services';
+import { historyOf } from '../conversations/reading';
 import { count, defineCall, noArgs, nothingGuarded, oneAgent } from './call';
 
 // A fact can hold a whole file, and these go into bug reports.
@@ -72,27 +65,6 @@ export const explain = defineCall({
     return { agent: info, facts: JSON.parse(JSON.stringify(facts, shorten)) as Fact[] };
   },
 });
-
-/** The conversation as text, from the CLI's own record. */
-export async function historyOf({ name, record }: Agent, caller: Caller, services: SessionServices): Promise<string> {
-  const { guest, guestFile } = record.guest;
-  const identity = guest ? { ...record.identity, kind: guest.kind, homeEnv: guest.homeEnv } : record.identity;
-  const { cli } = adapterFor(identity.kind);
-  const { conversation, transcript } = record.conversation;
-  if (!cli) {
-    throw new Refusal('has-no-conversation', `${name} is not an agent CLI, so it has no conversation.`, {
-      agent: name,
-    });
-  }
-  if (conversation === null) {
-    throw new Refusal('no-conversation-yet', `${name} has no conversation yet. Send it a prompt first.`);
-  }
-  const cwd = (await isFolder(identity.cwd).catch(() => false)) ? identity.cwd : caller.cwd;
-  const installation: Installation = guestFile
-    ? { command: [guestFile], cwd, env: await launchEnvironment(identity, caller.env, services.paths) }
-    : await installationOf({ ...identity, cwd }, caller, services);
-  return cli.history(installation, conversation, transcript);
-}
 
 export const history = defineCall({
   args: oneAgent,

@@ -37,6 +37,7 @@ export const run = defineCall({
     tab: optionalText,
     model: optionalText,
     dangerous: optionalFlag,
+    plan: optionalFlag,
     resume: optionalText,
     worktree: z.optional(z.strictObject({ base: optionalText, branch: optionalText })),
     service: optionalFlag,

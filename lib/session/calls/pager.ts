@@ -8,10 +8,10 @@ import { pagerCommand } from '../../system/pager';
 import { PRIVATE_FILE } from '../../system/private-folder';
 import { colourDiff } from '../../text/diff-colours';
 import { plainText } from '../../text/plain';
+import { historyOf } from '../conversations/reading';
 import { inheritedEnvironment } from '../launch/environment';
 import { patchAsText, withComparison } from '../turns/comparison';
 import { defineCall, nothingGuarded } from './call';
-import { historyOf } from './inspection';
 import { accessFor } from './worktrees';
 
 let pages = 0;

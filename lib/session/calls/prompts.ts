@@ -85,6 +85,24 @@ export const send = defineCall({
   message: ({ sent, queued }) => (queued.length > 0 ? queued.map(queuedFor).join('\n') : sentTo(sent)),
 });
 
+/** Sends the prompt of the last turn again, once the agent can take it. */
+export const retry = defineCall({
+  args: oneAgent,
+  effect: 'changes',
+  needs({ agent }, { session }) {
+    const target = session.find(agent);
+    return target.adapter.cli ? [needsToReach(target), ...needsOfPrompt(target.turn?.prompt ?? '')] : ['shell'];
+  },
+  async run({ agent }, { session, signal }) {
+    const target = session.find(agent);
+    const prompt = target.cli && target.turn?.prompt;
+    if (!prompt) throw new Refusal('no-prompt-to-retry', `The last prompt of ${target.name} is not known.`);
+    if (target.inTurn) throw new Refusal('retry-in-turn', `${target.name} is at work again.`);
+    const save = (): Promise<void> => session.state.save();
+    return { sent: await sendToAll([target], { prompt, force: false, save, cancel: signal }), queued: [] };
+  },
+});
+
 export const queue = defineCall({
   args: z.strictObject({ agent: z.string(), change: z.optional(z.enum(['clear', 'release'])) }),
   effect: 'changes',

@@ -4,7 +4,6 @@ import type { AgentInfo } from '../../protocol/agent-info';
 import type { CallOptions } from '../../session/calls/types';
 import { counted } from '../../text/count';
 import { parseDuration } from '../../text/durations';
-import { causeOf } from '../calls/made-call';
 import { isAtWork } from '../chrome/agent-text';
 import { answerAfterAsking, sendAnswer, type ShownRequest } from '../dialogs/answers';
 import type { ActionContext, ActionHandler } from './handler';
@@ -12,6 +11,7 @@ import { Confirm } from '../dialogs/confirm';
 import { Prompt } from '../dialogs/prompt';
 import { Inbox } from '../dialogs/inbox';
 import { askToRemove } from '../dialogs/remove';
+import { Send } from '../dialogs/send';
 import { openReview } from '../review/keys';
 import type { Workspace } from '../workspace';
 
@@ -53,31 +53,8 @@ const endTurn =
 
 const sendPrompt =
   (whenDone: boolean): ActionHandler =>
-  ({ workspace, agent }) => {
-    const title = whenDone ? `Queue a prompt for ${agent.name}` : `Send a prompt to ${agent.name}`;
-    const send = (text: string, force: boolean, options?: CallOptions): Promise<void> =>
-      workspace.calls.makeAndShow('send', { agents: [agent.id], text, whenDone, ...(force && { force }) }, options);
-    const offerToReplaceDraft = (text: string): void => {
-      const question = {
-        title: `Replace the draft of ${agent.name}?`,
-        text: 'What is in its input box would be lost.',
-      };
-      workspace.open(
-        new Confirm(workspace, question, () => prompt.submission.start((options) => send(text, true, options))),
-      );
-    };
-    const submit = (text: string, options: CallOptions): Promise<void> =>
-      send(text, false, options).catch((error: unknown) => {
-        const cause = causeOf(error);
-        if (cause instanceof Refusal && cause.code === 'draft-in-input' && workspace.isOpen(prompt))
-          offerToReplaceDraft(text);
-        throw error;
-      });
-    const prompt = new Prompt(workspace, { title, multiline: true }, (text, options) =>
-      text.trim() ? submit(text, options) : undefined,
-    );
-    workspace.open(prompt);
-  };
+  ({ workspace, agent }) =>
+    workspace.open(new Send(workspace, agent, whenDone));
 
 const changeQueue =
   (change: 'clear' | 'release'): ActionHandler =>

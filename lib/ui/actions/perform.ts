@@ -1,11 +1,12 @@
 import { Refusal } from '../../errors/refusal';
 import { type Action, type ActionName, actions } from '../../protocol/actions';
-import { askSearch } from '../copy/copy-keys';
+import { askSearch } from '../copy/search';
 import { Confirm } from '../dialogs/confirm';
 import { Help } from '../dialogs/help';
 import { Inbox } from '../dialogs/inbox';
 import { NewAgent } from '../dialogs/new-agent';
 import { Palette } from '../dialogs/palette';
+import { Timeline } from '../dialogs/timeline';
 import type { Scene } from '../scene/scene';
 import type { Workspace } from '../workspace';
 import { agentActions } from './agent-actions';
@@ -29,6 +30,7 @@ const handlers: Record<ActionName, ActionHandler> = {
   ...layoutActions,
   ...projectActions,
   inbox: ({ workspace }) => workspace.open(new Inbox(workspace)),
+  timeline: ({ workspace }) => workspace.open(new Timeline(workspace)),
   'new-agent': ({ workspace }) =>
     workspace.holdInputFor(
       workspace.calls.make('clis', {}).then((clis) => workspace.open(new NewAgent(workspace, clis))),

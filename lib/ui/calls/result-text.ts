@@ -47,6 +47,7 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
         .join('\n');
     case 'send':
     case 'sendCheck':
+    case 'retry':
     case 'sendComments':
       return sendingText(call.result, keymap);
     case 'queue':

@@ -40,13 +40,6 @@ function colourWord(colour: number): number {
   return colour === DEFAULT_COLOUR ? 0 : cell.INDEXED | colour;
 }
 
-function contentWord(text: string, wide: boolean): number {
-  if (text === '') return 0;
-  const code = text.codePointAt(0)!;
-  if (text.length > (code > 0xffff ? 2 : 1)) return cell.clusterContent(text, wide ? 2 : 1);
-  return code | (wide ? cell.WIDE : cell.NARROW);
-}
-
 /** The targets of those of blessed's cells that are links. */
 const links = new WeakMap<object, string>();
 
@@ -61,7 +54,7 @@ function cellsOf(row: Screen['lines'][number]): Uint32Array {
     const attributes = row[x]![0];
     const flags = attributes >> 18;
     const look = (flags & 1 ? cell.BOLD : 0) | (flags & 2 ? cell.UNDERLINE : 0) | (flags & 8 ? cell.INVERSE : 0);
-    cells[at++] = contentWord(row[x]![1], row[x + 1]?.[1] === '');
+    cells[at++] = cell.contentWord(row[x]![1], row[x + 1]?.[1] === '');
     cells[at++] = colourWord((attributes >> 9) & DEFAULT_COLOUR) | look;
     cells[at++] = withLink(colourWord(attributes & DEFAULT_COLOUR), links.get(row[x]!));
   }

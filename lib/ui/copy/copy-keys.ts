@@ -1,25 +1,10 @@
-import { Refusal } from '../../errors/refusal';
 import { WORDS } from '../../panes/cells';
 import { cellsText } from '../../panes/scrollback/text';
 import type { Keystroke } from '../../panes/input/keys';
-import { Prompt } from '../dialogs/prompt';
 import { hotkey } from '../input/keymap';
 import type { Workspace } from '../workspace';
 import { BIG_WORD, type CopyMode, WORD } from './copy-mode';
-import { searchPattern } from './text-grid';
-
-// Longer than any line that one looks for, and far below the limit of a pattern.
-const MAX_SEARCH_LENGTH = 1000;
-
-export function askSearch(workspace: Workspace, copy: CopyMode, step: 1 | -1): void {
-  const question = { title: step > 0 ? 'Search down' : 'Search up' };
-  workspace.open(
-    new Prompt(workspace, question, (text) => {
-      if (text) copy.search = { pattern: searchPattern(text.slice(0, MAX_SEARCH_LENGTH)), step };
-      if (copy.search && !copy.findNext(false)) throw new Refusal('no-match', 'No match.');
-    }),
-  );
-}
+import { askSearch } from './search';
 
 function by(copy: CopyMode, rows: number, cols: number): void {
   const { row, col } = copy.cursor;

@@ -11,13 +11,15 @@ const CLICKED_WORD = /[^\s"'`()[\]{}<>,;|│]+/g;
 
 /** A pane's scrollback and screen, held still, with a cursor, a selection and a search. */
 export class CopyMode {
-  readonly rows: Rows;
+  /** The pane's own, under any that a search has brought from the conversation. */
+  rows: Rows;
   readonly cols: number;
   cursor: Place;
   top: number;
   height: number;
   selection: { anchor: Place; unit: 'cell' | 'line' | 'block' } | null = null;
   search: { pattern: RegExp; step: 1 | -1 } | null = null;
+  private readonly paneRows: Rows;
 
   /** One that the mouse began ends by itself, at the bottom or after a copy. */
   constructor(
@@ -25,7 +27,8 @@ export class CopyMode {
     readonly byMouse: boolean,
   ) {
     const { screen } = pane;
-    this.rows = screen.freeze();
+    this.paneRows = screen.freeze();
+    this.rows = this.paneRows;
     this.cols = screen.cols;
     this.height = screen.rows;
     this.top = this.lowestTop;
@@ -39,6 +42,21 @@ export class CopyMode {
   /** How far back the view is, of how far it can go. */
   get position(): string {
     return `${Math.max(0, this.lowestTop - this.top)}/${this.lowestTop}`;
+  }
+
+  /** Replaces what stands above the pane's rows. The view stays on what it shows, unless that is replaced. */
+  putAbove(above: Rows): void {
+    const oldCount = this.rows.length - this.paneRows.length;
+    const moved = (row: number): number => Math.max(row, oldCount) - oldCount + above.length;
+    const isAbove = (row: number): boolean => row < above.length;
+    this.rows = {
+      length: above.length + this.paneRows.length,
+      cells: (row) => (isAbove(row) ? above.cells(row) : this.paneRows.cells(row - above.length)),
+      continues: (row) => (isAbove(row) ? above.continues(row) : this.paneRows.continues(row - above.length)),
+    };
+    if (this.selection) this.selection.anchor = { ...this.selection.anchor, row: moved(this.selection.anchor.row) };
+    this.top = moved(this.top);
+    this.cursor = { ...this.cursor, row: moved(this.cursor.row) };
   }
 
   /** The selection in order. For a block, its corners. */

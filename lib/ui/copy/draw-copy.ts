@@ -1,5 +1,6 @@
 import { ANSI, eraseCells, INVERSE, WIDE, WORDS } from '../../panes/cells';
 import type { Rect } from '../../panes/layout/geometry';
+import { withinTimeLimit } from '../../text/search';
 import type { Cursor, Frame } from '../draw/frame';
 import type { CopyMode } from './copy-mode';
 import { compare, logicalLine, type Range, rangesIn } from './text-grid';
@@ -20,6 +21,16 @@ function visibleMatches(copy: CopyMode, end: number): Range[] {
   return matches;
 }
 
+/** A search that is too slow to draw is dropped. */
+function matchesToDraw(copy: CopyMode, end: number): Range[] {
+  try {
+    return copy.search ? withinTimeLimit(() => visibleMatches(copy, end)) : [];
+  } catch {
+    copy.search = null;
+    return [];
+  }
+}
+
 function highlight(cells: Uint32Array, row: number, { start, end }: Range, block: boolean, foreground: number): void {
   if (row < start.row || row > end.row) return;
   const first = block || row === start.row ? start.col * WORDS : 0;
@@ -38,7 +49,7 @@ export function drawCopyMode(copy: CopyMode, frame: Frame, rect: Rect): Cursor {
   }
   const { top, cursor, selected } = copy;
   const end = Math.min(top + rect.rows, copy.rows.length);
-  const matches = visibleMatches(copy, end);
+  const matches = matchesToDraw(copy, end);
   const left = Math.max(0, cursor.col + 1 - rect.cols);
   const cells = new Uint32Array(copy.cols * WORDS);
   for (let row = top; row < top + rect.rows; row++) {

@@ -1,6 +1,7 @@
 import { textOf, WORDS } from '../../panes/cells';
 import type { Rows } from '../../panes/scrollback/scrollback';
 import { cellsText } from '../../panes/scrollback/text';
+import { matchesIn, withinTimeLimit } from '../../text/search';
 
 export interface Place {
   row: number;
@@ -24,6 +25,8 @@ interface LogicalLine {
 
 // A longer line is taken in pieces, so that a megabyte on one line cannot stall the drawing.
 const MAX_LOGICAL_ROWS = 256;
+// The time limit of a search holds for this many, so that it does not depend on the length of the scrollback.
+const LINES_AT_A_TIME = 200;
 
 export function compare(one: Place, other: Place): number {
   return one.row - other.row || one.col - other.col;
@@ -51,9 +54,9 @@ export function logicalLine(rows: Rows, row: number): LogicalLine {
 
 /** Where a global pattern matches in a line. */
 export function rangesIn({ text, places }: LogicalLine, pattern: RegExp): Range[] {
-  return [...text.matchAll(pattern)].map(({ index, 0: found }) => ({
+  return matchesIn(text.trimEnd(), pattern).map(({ index, length }) => ({
     start: places[index]!,
-    end: places[index + found.length - 1]!,
+    end: places[index + length - 1]!,
   }));
 }
 
@@ -65,18 +68,20 @@ export function nextRange(
   step: 1 | -1,
   edge: keyof Range = 'start',
 ): Range | null {
-  for (let row = from.row; row >= 0 && row < rows.length;) {
-    const line = logicalLine(rows, row);
-    const beyond = rangesIn(line, pattern).filter((range) => compare(range[edge], from) * step > 0);
-    if (beyond.length > 0) return beyond.at(step > 0 ? 0 : -1)!;
-    row = step > 0 ? line.end : line.first - 1;
-  }
-  return null;
-}
-
-/** Plain text, matched in any case unless it has a capital. */
-export function searchPattern(text: string): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'), text === text.toLowerCase() ? 'giu' : 'gu');
+  let { row } = from;
+  const isInside = (): boolean => row >= 0 && row < rows.length;
+  const searchOn = (): Range | null => {
+    for (let searched = 0; searched < LINES_AT_A_TIME && isInside(); searched++) {
+      const line = logicalLine(rows, row);
+      const beyond = rangesIn(line, pattern).filter((range) => compare(range[edge], from) * step > 0);
+      if (beyond.length > 0) return beyond.at(step > 0 ? 0 : -1)!;
+      row = step > 0 ? line.end : line.first - 1;
+    }
+    return null;
+  };
+  let found: Range | null = null;
+  while (!found && isInside()) found = withinTimeLimit(searchOn);
+  return found;
 }
 
 /** The text of a range, with wrapped rows as one line. */

@@ -1,5 +1,6 @@
 import type { AgentInfo } from '../../protocol/agent-info';
 import type { Request } from '../../status/types';
+import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import { age, statusLook } from '../chrome/agent-text';
 import { type Line, line, paragraph, spread } from '../chrome/spans';
@@ -16,18 +17,23 @@ export interface InboxItem {
   since: string;
 }
 
-/** Requests, and then the unread, each oldest first. */
+/** Its last turn or its process did not end as it should. */
+export function wentWrong({ status, exitCode, turn }: AgentInfo): boolean {
+  return status === 'failed' || Boolean(exitCode) || turn?.outcome === 'cut-off' || turn?.outcome === 'failed';
+}
+
+/** Requests, then failures, then the rest of the unread, each oldest first. */
 export function inboxItems(agents: readonly AgentInfo[]): InboxItem[] {
   const oldestFirst = (items: InboxItem[]): InboxItem[] =>
     items.sort((one, other) => one.since.localeCompare(other.since));
   const requests = agents.flatMap((agent) =>
     agent.requests.map((request) => ({ key: request.id, agent, request, since: request.since })),
   );
-  const unread = agents.filter((agent) => agent.unread && agent.requests.length === 0);
-  return [
-    ...oldestFirst(requests),
-    ...oldestFirst(unread.map((agent) => ({ key: agent.id, agent, request: null, since: agent.since }))),
-  ];
+  const unread = agents
+    .filter((agent) => agent.unread && agent.requests.length === 0)
+    .map((agent) => ({ key: agent.id, agent, request: null, since: agent.since }));
+  const failures = unread.filter(({ agent }) => wentWrong(agent));
+  return [requests, failures, unread.filter((item) => !failures.includes(item))].flatMap(oldestFirst);
 }
 
 export function itemLine({ agent, request, since }: InboxItem, selected: boolean, width: number, now: number): Line {
@@ -52,12 +58,25 @@ function diffRole(text: string): Role {
   return text.startsWith('+') ? 'good' : text.startsWith('-') ? 'bad' : text.startsWith('@@') ? 'accent' : 'plain';
 }
 
+/** What it was asked, how that ended, and what it has changed. */
+function outcomeBody(agent: AgentInfo, width: number): Line[] {
+  const { turn, detail, changes, worktree, branch } = agent;
+  const asked = turn?.prompt ? paragraph(`› ${plainLine(turn.prompt, MAX_SUMMARY_LENGTH)}`, width, 'muted') : [];
+  // After a failure, the last message is that of an earlier turn.
+  const message = wentWrong(agent) ? null : agent.lastMessage;
+  const changed = changes?.files && `${counted(changes.files, 'file')} changed, +${changes.added} -${changes.removed}`;
+  const parts = [
+    asked,
+    detail ? paragraph(detail, width, wentWrong(agent) ? 'bad' : 'muted') : [],
+    message || !detail ? paragraph(message ?? 'It left no message.', width) : [],
+    changed ? paragraph(worktree ? `${changed}, on ${branch}` : changed, width, 'accent') : [],
+  ];
+  return parts.filter((part) => part.length > 0).flatMap((part, index) => (index > 0 ? [line(), ...part] : part));
+}
+
 /** All that there is to read about an item. */
 export function itemBody({ agent, request }: InboxItem, width: number): Line[] {
-  if (!request) {
-    const detail = agent.detail ? paragraph(agent.detail, width, agent.status === 'failed' ? 'bad' : 'muted') : [];
-    return [...detail, ...paragraph(agent.lastMessage ?? (agent.detail ? '' : 'It left no message.'), width)];
-  }
+  if (!request) return outcomeBody(agent, width);
   const body = request.body
     .replace(/\n$/, '')
     .split(/\r?\n/)

@@ -15,7 +15,13 @@ export class Reading {
   private total = 0;
   private shown = 0;
 
-  constructor(readonly item: InboxItem) {}
+  constructor(public item: InboxItem) {}
+
+  /** For the end of a turn, which git has more to say about a moment later. A request never changes. */
+  update(item: InboxItem): void {
+    if (item.agent !== this.item.agent) this.body = null;
+    this.item = item;
+  }
 
   /** The one that is up next. */
   get question(): Question | undefined {

@@ -9,6 +9,7 @@ import type { Workspace } from '../workspace';
 import { Prompt } from './prompt';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 import { type InboxItem, inboxItems, itemLine } from './inbox-items';
+import { markAllRead, outcomeHints, outcomeKey } from './inbox-outcomes';
 import { Reading } from './inbox-reading';
 
 const MAX_EFFECT_ROWS = 3;
@@ -38,7 +39,7 @@ export class Inbox implements Dialog {
     const request = this.reading?.item.request;
     const question = this.reading?.question;
     const own: Hint[] = !request?.answerable
-      ? [[this.reading && !request ? 'x' : '', 'mark read']]
+      ? this.outcomeHints()
       : question
         ? [
             [`1-${Math.max(1, question.options.length)}`, 'choose'],
@@ -53,8 +54,9 @@ export class Inbox implements Dialog {
             ['t', 'no, and why'],
           ];
     const scroll: Hint = [this.reading?.position ? 'Space' : '', 'more'];
+    const allRead: Hint = [this.items.some((item) => !item.request) ? 'X' : '', 'all read'];
     return this.reading
-      ? [scroll, ...own, ['Enter', 'pane'], ['g', 'review'], ['j k', 'item'], ['Esc', 'close']]
+      ? [scroll, ...own, ['Enter', 'pane'], ['g', 'review'], ['j k', 'item'], allRead, ['Esc', 'close']]
       : [['Esc', 'close']];
   }
 
@@ -65,7 +67,9 @@ export class Inbox implements Dialog {
 
   follow(): void {
     const { items, reading } = this;
-    if (items.some((item) => item.key === reading?.item.key)) return;
+    const same = items.find((item) => item.key === reading?.item.key);
+    if (same && !same.request) reading?.update(same);
+    if (same) return;
     if (this.only !== null && reading?.item.key === this.only) return this.workspace.close(this);
     this.select(items[0]);
     if (!items[0]?.request) return;
@@ -115,8 +119,9 @@ export class Inbox implements Dialog {
       return workspace.enter(reading.item.agent.id);
     }
     if (workspace.refuseIfReadOnly()) return;
-    if (reading.item.request) this.answerKey(name, reading);
-    else if (name === 'x') workspace.calls.start('seen', { agent: reading.item.agent.id });
+    if (name === 'X') markAllRead(workspace);
+    else if (reading.item.request) this.answerKey(name, reading);
+    else outcomeKey(workspace, reading.item.agent, name);
   }
 
   scroll(lines: number): void {
@@ -125,6 +130,11 @@ export class Inbox implements Dialog {
 
   click(row: number): void {
     if (row >= 0 && row < this.listRows) this.select(this.items[this.list.top + row]);
+  }
+
+  private outcomeHints(): Hint[] {
+    const item = this.reading?.item;
+    return item && !item.request ? outcomeHints(item.agent) : [];
   }
 
   private select(item: InboxItem | undefined): void {

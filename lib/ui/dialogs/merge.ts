@@ -49,6 +49,7 @@ function previewLines(preview: Preview, width: number, wayOut: string): Line[] {
 interface MergeOptions {
   /** The names of the rivals that go to the trash once it is merged. */
   rivals?: string[];
+  onMerged?: () => void;
   onClose?: () => void;
 }
 
@@ -56,7 +57,7 @@ interface MergeOptions {
 export function askToMerge(
   workspace: Workspace,
   { id: agent, name }: Subject,
-  { rivals, onClose }: MergeOptions = {},
+  { rivals, onMerged, onClose }: MergeOptions = {},
 ): void {
   const call = rivals ? 'keep' : 'merge';
   const preview = new Lookup<Preview>(workspace);
@@ -101,7 +102,7 @@ export function askToMerge(
       submit(given) {
         const args = { agent, message: message.text.trim() || undefined, ...options(), shown: preview.value?.shown };
         return preview.actingOn(
-          workspace.calls.makeAndShow(call, { ...args, noCheck: skipCheck.on || undefined }, given),
+          workspace.calls.makeAndShow(call, { ...args, noCheck: skipCheck.on || undefined }, given).then(onMerged),
         );
       },
       onClose() {

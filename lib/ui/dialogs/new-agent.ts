@@ -1,29 +1,44 @@
 import type { Keystroke } from '../../panes/input/keys';
 import type { Kind } from '../../protocol/agent-info';
-import type { CallOptions, Result } from '../../session/calls/types';
 import type { Size } from '../../protocol/program';
+import type { CallOptions, Result } from '../../session/calls/types';
+import { around } from '../actions/handler';
 import { clip, type Hint, type Line, line, type Span, spansWidth } from '../chrome/spans';
 import { hotkey } from '../input/keymap';
 import type { Workspace } from '../workspace';
+import { ConversationPicker } from './conversation-picker';
 import type { Dialog, DialogContent } from './dialog';
-import { completeFolder, withHome, withTilde } from './folders';
+import { completeFolder } from './folders';
+import { type FieldRow, NewAgentForm, type Row, type TickRow } from './new-agent-form';
+import { EDITOR_HINTS } from './prompt-editor';
 import { Submission } from './submission';
-import { TextField } from './text-field';
 
-const ROWS = ['CLI', 'Name', 'Folder', 'Prompt', 'Worktree', 'Dangerous'] as const;
-type Row = (typeof ROWS)[number];
 const LABEL_COLS = 11;
-const BOX_HELP = { Worktree: 'its own branch and folder', Dangerous: 'grant every permission unasked' };
+const MAX_PROMPT_ROWS = 12;
+const TICK_HELP: Record<TickRow, string> = {
+  Worktree: 'its own branch and folder',
+  Dangerous: 'grant every permission unasked',
+  'Plan mode': 'plan before changing anything',
+};
+/** What holds while a field is empty. */
+const PLACEHOLDERS: Partial<Record<FieldRow, string>> = { Base: 'the current branch', Model: "the CLI's own choice" };
+
+const isTick = (row: Row): row is TickRow => row in TICK_HELP;
+
+interface Value {
+  lines: Span[][];
+  cursor: { x: number; y: number };
+}
 
 export class NewAgent implements Dialog {
   readonly name = 'new agent';
-  readonly maxCols = 60;
+  readonly maxCols = 72;
   readonly submission: Submission;
   private readonly kinds: { kind: Kind; title: string; installed: boolean }[];
-  private readonly fields: Partial<Record<Row, TextField>>;
-  private readonly boxes = { Worktree: false, Dangerous: false };
-  private chosen: number;
+  private readonly form: NewAgentForm;
   private row: Row = 'CLI';
+  /** The row of each line, as last drawn. */
+  private drawnRows: Row[] = [];
   private folderChoices: string[] = [];
   /** Tab completes a folder that was just typed in, and otherwise moves on. */
   private folderEdited = false;
@@ -32,94 +47,129 @@ export class NewAgent implements Dialog {
     private readonly workspace: Workspace,
     clis: Result<'clis'>,
   ) {
-    const { caller } = workspace.options;
-    this.kinds = [...clis, { kind: 'shell', title: 'Shell', installed: true }];
-    this.chosen = this.kinds.findIndex((each) => each.installed);
-    // A second agent beside one in a worktree belongs in the repository, not in that worktree.
-    const near = workspace.agent;
-    const folder = (near?.worktree ? near.repository : near?.kind === 'shell' ? null : near?.cwd) ?? caller.cwd;
-    this.fields = {
-      Name: new TextField(),
-      Folder: new TextField(withTilde(folder, caller)),
-      Prompt: new TextField('', true),
-    };
+    this.kinds = [
+      ...clis,
+      { kind: 'shell', title: 'Shell', installed: true },
+      { kind: 'command', title: 'Command', installed: true },
+    ];
+    this.form = new NewAgentForm(workspace, this.kinds.find(({ installed }) => installed)!.kind);
     this.submission = new Submission(workspace, this);
   }
 
   hints(): Hint[] {
-    const own: Hint =
-      this.row === 'CLI'
-        ? ['← →', 'choose']
-        : this.row === 'Folder'
-          ? ['Tab', 'complete']
-          : this.row in this.boxes
-            ? ['Space', 'tick']
-            : ['', ''];
-    return [['Enter', 'start'], ['↑ ↓', 'field'], own, ['Esc', 'cancel']];
+    const byRow: Partial<Record<Row, Hint[]>> = {
+      CLI: [['← →', 'choose']],
+      Folder: [['Tab', 'complete']],
+      Prompt: EDITOR_HINTS,
+      Resume: [
+        ['Space', 'choose'],
+        [this.form.conversation ? 'Backspace' : '', 'none'],
+      ],
+    };
+    const own: Hint[] = isTick(this.row) ? [['Space', 'tick']] : (byRow[this.row] ?? []);
+    return [['Enter', this.opensPicker ? 'choose' : 'start'], ...own, ['↑ ↓', 'field'], ['Esc', 'cancel']];
   }
 
   content(room: Size): DialogContent {
-    const width = Math.max(1, room.cols - LABEL_COLS);
-    const field = this.fields[this.row];
-    const x = field
-      ? field.view(width).cursor
-      : this.row === 'CLI'
-        ? spansWidth(this.kindSpans().slice(0, this.chosen)) + 1
-        : 1;
-    const lines = ROWS.map((row) =>
-      line([row.padEnd(LABEL_COLS), row === this.row ? 'key' : 'muted'], ...this.valueSpans(row, width)),
-    );
-    const below = [...this.notes(room.cols), ...this.submission.lines(room.cols)];
-    return {
-      title: 'New agent',
-      lines: below.length > 0 ? [...lines, line(), ...below] : lines,
-      cursor: { x: LABEL_COLS + x, y: ROWS.indexOf(this.row) },
-    };
+    const { rows } = this.form;
+    const notes = [...this.notes(room.cols), ...this.submission.lines(room.cols)];
+    const below = notes.length > 0 ? [line(), ...notes] : [];
+    const promptRows = Math.max(1, Math.min(MAX_PROMPT_ROWS, room.rows - below.length - rows.length + 1));
+    const lines: Line[] = [];
+    let cursor: Value['cursor'] | undefined;
+    this.drawnRows = [];
+    for (const row of rows) {
+      const value = this.valueOf(row, { cols: Math.max(1, room.cols - LABEL_COLS), rows: promptRows });
+      if (row === this.row) cursor = { x: LABEL_COLS + value.cursor.x, y: lines.length + value.cursor.y };
+      value.lines.forEach((spans, index) => {
+        lines.push(line([(index === 0 ? row : '').padEnd(LABEL_COLS), row === this.row ? 'key' : 'muted'], ...spans));
+        this.drawnRows.push(row);
+      });
+    }
+    return { title: 'New agent', lines: [...lines, ...below], cursor };
   }
 
   key(key: Keystroke): void {
     const name = hotkey(key);
-    const field = this.fields[this.row];
-    if (name === 'Enter') this.submission.start((options) => this.start(options));
+    const step = { Tab: 1, Down: 1, 'S-Tab': -1, Up: -1 }[name];
+    if (name === 'Enter' && !this.opensPicker) this.submission.start((options) => this.start(options));
     else if (name === 'Tab' && this.row === 'Folder' && this.folderEdited) this.workspace.holdInputFor(this.complete());
-    else if (name === 'Tab' || name === 'Down') this.click((ROWS.indexOf(this.row) + 1) % ROWS.length);
-    else if (name === 'S-Tab' || name === 'Up') this.click((ROWS.indexOf(this.row) + ROWS.length - 1) % ROWS.length);
-    else if (field) this.folderEdited = field.key(key);
-    else if (this.row === 'CLI') this.choose({ Left: -1, h: -1, Right: 1, l: 1, Space: 1 }[name] ?? 0);
-    else if (name === 'Space' && (this.row === 'Worktree' || this.row === 'Dangerous'))
-      this.boxes[this.row] = !this.boxes[this.row];
+    else if (this.row === 'Prompt' && this.form.prompt.key(key)) return;
+    else if (step) this.goTo(around(this.form.rows, this.row, step));
+    else this.editRow(key, name);
   }
 
   paste(text: string): void {
-    this.fields[this.row]?.paste(text);
+    if (this.row === 'Prompt') return this.form.prompt.paste(text);
+    if (this.row in this.form.fields) this.form.fields[this.row as FieldRow].paste(text);
     this.folderEdited = true;
   }
 
-  click(row: number): void {
-    this.row = ROWS[row] ?? this.row;
+  click(lineIndex: number): void {
+    this.goTo(this.drawnRows[lineIndex]);
+  }
+
+  /** Enter on that row with nothing chosen would start a new conversation, which is not what it looks like. */
+  private get opensPicker(): boolean {
+    return this.row === 'Resume' && this.form.conversation === null;
+  }
+
+  private goTo(row: Row | undefined): void {
+    this.row = row ?? this.row;
     this.folderChoices = [];
     this.folderEdited = false;
   }
 
-  private choose(step: number): void {
-    this.chosen = (this.chosen + step + this.kinds.length) % this.kinds.length;
+  private editRow(key: Keystroke, name: string): void {
+    const { row, form, workspace } = this;
+    if (row === 'CLI') {
+      const kinds = this.kinds.map(({ kind }) => kind);
+      form.kind = around(kinds, form.kind, { Left: -1, h: -1, Right: 1, l: 1, Space: 1 }[name] ?? 0)!;
+    } else if (isTick(row)) {
+      if (name === 'Space') form.ticks[row] = !form.ticks[row];
+    } else if (row === 'Resume') {
+      if (name === 'BSpace' || name === 'Delete') form.conversation = null;
+      if (name === 'Space' || name === 'Enter')
+        workspace.open(new ConversationPicker(workspace, form.folder, (chosen) => (form.conversation = chosen)));
+    } else if (row !== 'Prompt') {
+      this.folderEdited = form.fields[row].key(key);
+    }
   }
 
-  private kindSpans(): Span[] {
-    return this.kinds.map(({ title, installed }, index) => [
-      ` ${title} `,
-      index === this.chosen ? 'badge' : installed ? 'plain' : 'border',
-    ]);
+  private valueOf(row: Row, room: Size): Value {
+    const { form } = this;
+    const oneLine = (spans: Span[], x: number): Value => ({ lines: [clip(spans, room.cols)], cursor: { x, y: 0 } });
+    if (row === 'CLI') return oneLine(...this.kindSpans(room.cols));
+    if (row === 'Resume')
+      return oneLine([form.conversation ? [form.conversation.title, 'accent'] : ['a new conversation', 'muted']], 0);
+    if (row === 'Prompt') {
+      const { rows, cursor } = form.prompt.view(room, 1);
+      return { lines: rows.map((text) => [[text, 'field']]), cursor };
+    }
+    if (isTick(row)) {
+      const role = form.ticks[row] && row === 'Dangerous' ? 'danger' : 'plain';
+      return oneLine(
+        [
+          [form.ticks[row] ? '[x] ' : '[ ] ', role],
+          [TICK_HELP[row], 'muted'],
+        ],
+        1,
+      );
+    }
+    const { text, cursor } = form.fields[row].view(room.cols);
+    const placeholder = row !== this.row && form.fields[row].text === '' && PLACEHOLDERS[row];
+    return oneLine([placeholder ? [placeholder, 'muted'] : [text, 'field']], cursor);
   }
 
-  private valueSpans(row: Row, width: number): Span[] {
-    if (row === 'CLI') return this.kindSpans();
-    if (row !== 'Worktree' && row !== 'Dangerous') return [[this.fields[row]!.view(width).text, 'field']];
-    const ticked = this.boxes[row];
-    return [
-      [ticked ? '[x] ' : '[ ] ', ticked && row === 'Dangerous' ? 'danger' : 'plain'],
-      [BOX_HELP[row], 'muted'],
-    ];
+  /** All of them, or only the chosen one where they do not fit. With the cursor's column. */
+  private kindSpans(width: number): [Span[], number] {
+    const chosen = this.kinds.findIndex(({ kind }) => kind === this.form.kind);
+    const all = this.kinds.map(({ title, installed }, index): Span => {
+      const role = installed ? 'plain' : 'border';
+      return [` ${title} `, index === chosen ? 'badge' : role];
+    });
+    if (spansWidth(all) <= width) return [all, spansWidth(all.slice(0, chosen)) + 1];
+    return [[['← ', 'key'], all[chosen]!, [' →', 'key']], 3];
   }
 
   private notes(width: number): Line[] {
@@ -130,7 +180,7 @@ export class NewAgent implements Dialog {
   }
 
   private async complete(): Promise<void> {
-    const field = this.fields.Folder!;
+    const field = this.form.fields.Folder;
     const typed = field.text;
     const { text, choices } = await completeFolder(typed, this.workspace.options.caller);
     if (field.text !== typed) return;
@@ -141,17 +191,11 @@ export class NewAgent implements Dialog {
   }
 
   private async start(options: CallOptions): Promise<void> {
-    const { caller } = this.workspace.options;
-    const text = (row: Row): string | undefined => this.fields[row]!.text.trim() || undefined;
-    const order = {
-      kind: this.kinds[this.chosen]!.kind,
-      name: text('Name'),
-      cwd: withHome(text('Folder') ?? '.', caller),
-      prompt: text('Prompt'),
-      dangerous: this.boxes.Dangerous || undefined,
-      worktree: this.boxes.Worktree ? {} : undefined,
-    };
+    const order = this.form.order();
     const agent = await this.workspace.calls.make('run', order, options);
+    if (order.prompt !== undefined) this.form.prompt.wasSent();
+    if (order.resume !== undefined && agent.conversation !== order.resume)
+      this.workspace.say(`That conversation could not be resumed, so ${agent.name} has begun a new one.`, true);
     if (this.workspace.isOpen(this)) this.workspace.enter(agent.id);
   }
 }

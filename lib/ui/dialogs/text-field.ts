@@ -11,7 +11,7 @@ const REACH = 2000;
 
 const shown = (text: string): string => plainText(text).replaceAll('\n', '↵').replaceAll('\t', ' ');
 
-/** One line of text that edits as readline does. */
+/** Text that edits as readline does. */
 export class TextField {
   private before: string;
   private after = '';
@@ -31,6 +31,15 @@ export class TextField {
   set text(text: string) {
     this.before = text;
     this.after = '';
+  }
+
+  /** Counted in UTF-16 units from the start. */
+  get cursor(): number {
+    return this.before.length;
+  }
+
+  set cursor(at: number) {
+    this.move(at - this.cursor);
   }
 
   paste(text: string): void {
@@ -65,20 +74,22 @@ export class TextField {
     const characterBack = -(glyphsOf(behind).at(-1)?.text.length ?? behind.length);
     const characterOn = glyphsOf(ahead)[0]?.text.length ?? ahead.length;
     const wordOn = WORD_AFTER.exec(ahead)?.[0].length ?? ahead.length;
+    const lineStart = this.before.lastIndexOf('\n') + 1 - this.before.length;
+    const lineEnd = this.after.includes('\n') ? this.after.indexOf('\n') : this.after.length;
     const edits: [keys: string[], run: () => unknown][] = [
       [['Left', 'C-b'], () => this.move(characterBack)],
       [['Right', 'C-f'], () => this.move(characterOn)],
       [['M-b', 'C-Left', 'M-Left'], () => this.move(back(WORD_BEFORE))],
       [['M-f', 'C-Right', 'M-Right'], () => this.move(wordOn)],
-      [['Home', 'C-a'], () => this.move(-this.before.length)],
-      [['End', 'C-e'], () => this.move(this.after.length)],
+      [['Home', 'C-a'], () => this.move(lineStart)],
+      [['End', 'C-e'], () => this.move(lineEnd)],
       [['BSpace', 'S-BSpace', 'C-h'], () => this.remove(characterBack)],
       [['Delete', 'C-d'], () => this.remove(characterOn)],
       [['C-w'], () => this.kill(back(BLANK_DELIMITED_BEFORE))],
       [['M-BSpace', 'C-BSpace'], () => this.kill(back(WORD_BEFORE))],
       [['M-d'], () => this.kill(wordOn)],
-      [['C-u'], () => this.kill(-this.before.length)],
-      [['C-k'], () => this.kill(this.after.length)],
+      [['C-u'], () => this.kill(lineStart || characterBack)],
+      [['C-k'], () => this.kill(lineEnd || characterOn)],
       [['C-y'], () => (this.before += this.killed)],
       [this.keepsNewlines ? ['S-Enter', 'M-Enter', 'C-j'] : [], () => (this.before += '\n')],
     ];

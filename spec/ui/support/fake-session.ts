@@ -9,6 +9,7 @@ import type { AgentInfo } from '../../../lib/protocol/agent-info';
 import type { CallOptions } from '../../../lib/session/calls/types';
 import type { Size } from '../../../lib/protocol/program';
 import type { Terminal } from '../../../lib/protocol/terminal';
+import type { TimelineEntry } from '../../../lib/protocol/timeline';
 import * as layoutCalls from '../../../lib/session/calls/layout';
 import type { Request } from '../../../lib/status/types';
 import { AttachedTerminals } from '../../../lib/ui/attached-terminals';
@@ -179,6 +180,20 @@ export class FakeSession {
   };
   /** What each pane's program has been sent. */
   readonly received: Record<string, string> = {};
+  readonly timeline = {
+    all: [] as TimelineEntry[],
+    grew: new Signal<TimelineEntry>(),
+    lastLookedMs: 0,
+    entries: () => this.timeline.all,
+    userIsHere: (how: string) => how === 'attached',
+    markRead: () => void (this.timeline.lastLookedMs = Date.now()),
+  };
+  readonly prompts = {
+    history: [] as string[],
+    drafts: {} as Record<string, string>,
+    draft: (owner: string): string => this.prompts.drafts[owner] ?? '',
+    keepDraft: (owner: string, text: string) => void (this.prompts.drafts[owner] = text),
+  };
   warning: string | null = null;
   agents: AgentInfo[] = [];
   private readonly changed = new Signal();
@@ -194,6 +209,8 @@ export class FakeSession {
       setPaneColours: (appearance) => this.panes.setAppearance(appearance),
       holdPaneSizes: () => this.panes.holdSizes(),
       newPopupPane: (size) => this.panes.loosePane(size),
+      timeline: this.timeline,
+      prompts: this.prompts,
       changed: this.changed,
       agents: () => this.agents,
       warning: () => this.warning,

@@ -5,8 +5,9 @@ import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } 
 import { argumentsToRepeat, BYPASS, opensConversation, PRINT, withoutBypass } from './arguments';
 import { ClaudeDriver } from './driver';
 import { HOOK_EVENTS, NEWER_HOOK_EVENTS } from './hooks';
+import { conversations } from './listing';
 import { pluginFlagIsForbidden } from './managed-settings';
-import { history } from './transcript';
+import { readTranscript } from './transcript';
 
 // The first whose Stop hook lists the subagents that are still at work.
 const OLDEST_VERSION = '2.1.145';
@@ -75,7 +76,10 @@ export const claude: Adapter = {
     opensConversation,
     liveDangerous: true,
     resumeCommand: (conversation) => ['claude', '--resume', conversation],
-    history,
+    speaker: 'Claude',
+    entries: readTranscript,
+    conversations,
+    planMode: { args: ['--permission-mode=plan'] },
     diagnose,
   },
   restartsOnUp: true,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Installation } from '../../adapter';
-import { type Entry, formatHistory, readEntries } from '../../transcript/history';
+import { type Entry, readEntries } from '../../transcript/history';
 import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 import { configFolderOf } from './keys';
 import { callKey } from './permission';
@@ -13,6 +13,7 @@ const Block = z.object({
   name: anyText,
   input: anyFields,
   tool_use_id: anyText,
+  content: lenient(z.union([z.string(), listOf(z.object({ text: anyText }))])),
 });
 type Block = z.infer<typeof Block>;
 
@@ -82,14 +83,18 @@ export function eventsOfLine(json: unknown): TranscriptEvent[] {
   return blocksOf(line).flatMap((block) => eventsOfBlock(line, block));
 }
 
-function entriesOf(json: unknown): Entry[] {
+function entryOf(line: Line, { type, text = '', name, input, content = [] }: Block): Entry {
+  const atMs = Date.parse(line.timestamp ?? '');
+  if (type === 'tool_use') return { from: 'tool', text: callKey(name, input), atMs };
+  if (type !== 'tool_result') return { from: isFromUser(line) ? 'user' : 'agent', text, atMs };
+  const output = typeof content === 'string' ? content : content.map((part) => part.text).join('\n');
+  return { from: 'output', text: output, atMs };
+}
+
+export function entriesOf(json: unknown): Entry[] {
   const line = Line.safeParse(json).data;
   if (!line || line.isMeta || (!isFromUser(line) && line.type !== 'assistant')) return [];
-  return blocksOf(line).map(({ type, text = '', name, input }) =>
-    type === 'tool_use'
-      ? { from: 'tool', text: callKey(name, input) }
-      : { from: isFromUser(line) ? 'user' : 'agent', text, atMs: Date.parse(line.timestamp ?? '') },
-  );
+  return blocksOf(line).map((block) => entryOf(line, block));
 }
 
 export function readTranscript(
@@ -98,10 +103,6 @@ export function readTranscript(
   transcript: string | null,
 ): Promise<Entry[]> {
   return readEntries({ folder: join(configFolderOf(env), 'projects'), conversation, transcript }, entriesOf);
-}
-
-export async function history(...where: Parameters<typeof readTranscript>): Promise<string> {
-  return formatHistory(await readTranscript(...where), 'Claude');
 }
 
 /** A line of `history.jsonl`, which has all that is submitted in any Claude Code, commands included. */

@@ -5,7 +5,8 @@ import { diagnoseWithCurl, hookCommands } from '../../launch/layer';
 import { argumentsToRepeat, FOLDER, MODEL, opensConversation, runsPromptAndExits } from './arguments';
 import { CodexDriver } from './driver';
 import { hookFlags } from './hook-flags';
-import { history } from './rollout';
+import { conversations } from './listing';
+import { readRollout } from './rollout';
 import { BYPASS, withPermissions } from './sandbox';
 import { settingsInFlags } from './settings';
 
@@ -63,7 +64,10 @@ export const codex: Adapter = {
     opensConversation,
     liveDangerous: false,
     resumeCommand: (conversation) => ['codex', 'resume', conversation],
-    history,
+    speaker: 'Codex',
+    entries: readRollout,
+    conversations,
+    planMode: { command: '/plan' },
     diagnose,
   },
   restartsOnUp: true,

@@ -36,6 +36,8 @@ const DIALOG_FOLLOWS_WITHIN_MS = 3000;
 // Codex gives the reason nowhere but on its screen, a moment after it has written the rollout.
 const REASON_FOR_BLOCK = /^.*Blocked by hook\s+└ ([^\n]+)/s;
 const DRAWS_WITHIN_MS = 300;
+const TOO_SOON = 'is disabled while a task is in progress';
+const COMMAND_AGAIN_MS = 1000;
 const PLAN = 'plan';
 
 const isNoPlan = ({ handle }: Pending<string>): boolean => handle !== PLAN;
@@ -64,6 +66,7 @@ export class CodexDriver extends CliDriver<string> {
   private readonly subagents = new Subagents(this.port, this.files);
   private readonly folder = new ReportedFolder(this.port, this.spec.cwd);
   private readonly blockShown = new Timer(this.port.scope);
+  private readonly commandAgain = new Timer(this.port.scope);
   private readonly sideConversations = new Set<string | undefined>();
   /** Hooks of dialogs that may never open: another hook may answer first, and a question needs plan mode. */
   private announced: { hook: Hook; atMs: number }[] = [];
@@ -142,7 +145,25 @@ export class CodexDriver extends CliDriver<string> {
     this.rollout.expectPrompt(prompt);
     const orMenu = isCommand(prompt);
     if (orMenu || this.port.summary().turnRunning) this.box.whenEmptied({ orMenu }, () => this.judgeBox(prompt));
+    if (orMenu) this.submitAgainIfTooSoon(prompt);
     super.enter(prompt);
+  }
+
+  /** Codex reports that it is idle while it still starts up. Until then, as in a turn, it leaves most commands in its box. */
+  private submitAgainIfTooSoon(command: string): void {
+    this.commandAgain.set(COMMAND_AGAIN_MS, () => {
+      const { port, box, receipts } = this;
+      const isInBox = port.lineBeforeCursor()?.endsWith(command.trim()) && !box.draft.present;
+      if (!receipts.awaitsCommand || !isInBox || !port.screenText().includes(TOO_SOON)) return;
+      if (port.summary().turnRunning) {
+        box.takeOut(command);
+        return void receipts.refuse(
+          new Refusal('command-in-turn', 'Codex takes that command only when it is at rest.'),
+        );
+      }
+      box.press(box.keys.submit[0] ?? []);
+      this.submitAgainIfTooSoon(command);
+    });
   }
 
   /** A command that Codex does not know stays in its box with the cursor before it, which looks like an empty box. */

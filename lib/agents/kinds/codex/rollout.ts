@@ -3,12 +3,12 @@ import * as z from 'zod/mini';
 import type { Installation } from '../../adapter';
 import type { FileLane } from '../../files/file-lane';
 import { readPart } from '../../files/regular-files';
-import { type Entry, formatHistory, readEntries } from '../../transcript/history';
+import { type Entry, readEntries } from '../../transcript/history';
 import { anyText, lenient, listOf } from '../../transcript/lenient';
 import { homeOf } from './settings';
 
 // The kind of conversation comes before the instructions, which are most of the first line.
-const HEAD_BYTES = 8192;
+export const HEAD_BYTES = 8192;
 
 const Line = z.object({
   type: z.string(),
@@ -24,6 +24,10 @@ const Line = z.object({
         text: anyText,
         content: listOf(z.object({ text: anyText })),
         command: listOf(z.string()),
+        aggregated_output: anyText,
+        server: anyText,
+        tool: anyText,
+        result: lenient(z.object({ content: listOf(z.object({ text: anyText })) })),
         changes: lenient(z.record(z.string(), z.unknown())),
       }),
     ),
@@ -58,20 +62,31 @@ export async function isSideChat(files: FileLane, path: string): Promise<boolean
   return head.bytes.includes('"thread_source":"tui_side_chat"');
 }
 
-function entriesOf(json: unknown): Entry[] {
+type Item = NonNullable<z.infer<typeof Line>['payload']['item']>;
+
+function toolEntries(call: string, output = ''): Entry[] {
+  return [
+    { from: 'tool', text: call },
+    { from: 'output', text: output },
+  ];
+}
+
+function entriesOfItem(item: Item): Entry[] {
+  const { type, content, command, changes = {}, text = content.map((part) => part.text).join('') } = item;
+  if (type === 'UserMessage') return [{ from: 'user', text }];
+  if (type === 'AgentMessage' || type === 'Plan') return [{ from: 'agent', text }];
+  if (type === 'CommandExecution') return toolEntries(`run ${command.at(-1)}`, item.aggregated_output);
+  if (type === 'McpToolCall')
+    return toolEntries(`${item.server} ${item.tool}`, item.result?.content.map((part) => part.text).join('\n'));
+  return type === 'FileChange' ? [{ from: 'tool', text: `edit ${Object.keys(changes).join(', ')}` }] : [];
+}
+
+export function entriesOf(json: unknown): Entry[] {
   const { payload, timestamp = '' } = Line.safeParse(json).data ?? {};
   if (payload?.type !== 'item_completed' || !payload.item) return [];
-  const { type, content, command, changes = {}, text = content.map((part) => part.text).join('') } = payload.item;
-  if (type === 'UserMessage') return [{ from: 'user', text, atMs: Date.parse(timestamp) }];
-  if (type === 'AgentMessage' || type === 'Plan') return [{ from: 'agent', text }];
-  if (type === 'CommandExecution') return [{ from: 'tool', text: `run ${command.at(-1)}` }];
-  return type === 'FileChange' ? [{ from: 'tool', text: `edit ${Object.keys(changes).join(', ')}` }] : [];
+  return entriesOfItem(payload.item).map((entry) => ({ ...entry, atMs: Date.parse(timestamp) }));
 }
 
 export function readRollout({ env }: Installation, conversation: string, transcript: string | null): Promise<Entry[]> {
   return readEntries({ folder: join(homeOf(env), 'sessions'), conversation, transcript }, entriesOf);
-}
-
-export async function history(...where: Parameters<typeof readRollout>): Promise<string> {
-  return formatHistory(await readRollout(...where), 'Codex');
 }

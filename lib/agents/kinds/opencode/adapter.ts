@@ -3,13 +3,15 @@ import { type Flags, hasFlag, withFlags, withoutFlags } from '../../launch/argum
 import { diagnoseVersion } from '../../launch/version';
 import { argumentsToRepeat, opensConversation } from './arguments';
 import { OpenCodeDriver } from './driver';
-import { history, isOpenCode2 } from './export';
-import { modelVariables, pluginVariablesFor1, pluginVariablesFor2 } from './settings';
+import { exportEntries, isOpenCode2 } from './export';
+import { conversations } from './listing';
+import { pluginVariablesFor1, pluginVariablesFor2, settingsVariables } from './settings';
 
 // The oldest that has been run with the plugin.
 const OLDEST_VERSION = '1.15.0';
 const BYPASS: Flags = { '--auto': 'switch', '--yolo': 'switch', '--dangerously-skip-permissions': 'switch' };
 const CHOICE_OF_SERVER: Flags = { '--standalone': 'switch', '--server': 'value' };
+const PLAN_AGENT = '--agent=plan';
 
 function diagnose(installation: Installation): Promise<Diagnosis> {
   return diagnoseVersion(installation, OLDEST_VERSION);
@@ -20,7 +22,13 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const [file, ...configured] = spec.command;
   const model = spec.argumentsUsed && conversation !== null ? null : spec.model;
   const second = await isOpenCode2(spec);
-  const given = [...configured, ...argumentsToRepeat(spec)];
+  const repeated = argumentsToRepeat(spec);
+  // OpenCode 2 has no flag for the model or the agent, and takes them as settings.
+  const settings = {
+    ...(second && model !== null && { model }),
+    ...(second && repeated.includes(PLAN_AGENT) && { default_agent: 'plan' }),
+  };
+  const given = [...configured, ...repeated.filter((word) => !second || word !== PLAN_AGENT)];
   const own = withoutFlags(given, spec.dangerous || spec.dangerousRevoked ? BYPASS : {});
   // OpenCode 2's shared server would run every pane's tools in the environment of the first, and end with that pane.
   const standalone = second && !withoutLayer && !hasFlag(own, CHOICE_OF_SERVER);
@@ -32,7 +40,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   ]);
   const env = {
     ...spec.env,
-    ...(model !== null && second && modelVariables(spec.env, model)),
+    ...(Object.keys(settings).length > 0 && settingsVariables(spec.env, settings)),
     ...(!withoutLayer && (await (second ? pluginVariablesFor2 : pluginVariablesFor1)(spec))),
   };
   const bypassesPermissions = hasFlag(args, BYPASS);
@@ -62,7 +70,10 @@ export const opencode: Adapter = {
     opensConversation,
     liveDangerous: false,
     resumeCommand: (conversation) => ['opencode', '--session', conversation],
-    history,
+    speaker: 'OpenCode',
+    entries: exportEntries,
+    conversations,
+    planMode: { args: [PLAN_AGENT] },
     diagnose,
   },
   restartsOnUp: true,

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { messageOf, Refusal } from '../../../errors/refusal';
 import type { Installation } from '../../adapter';
-import { type Entry, formatHistory } from '../../transcript/history';
+import type { Entry } from '../../transcript/history';
 import { parseJson } from '../../transcript/json-lines';
 import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 import { outputOf } from '../../launch/output-of';
@@ -14,7 +14,7 @@ const parts = listOf(
     tool: anyText,
     name: anyText,
     synthetic: lenient(z.boolean()),
-    state: lenient(z.object({ input: anyFields })),
+    state: lenient(z.object({ input: anyFields, output: anyText, content: listOf(z.object({ text: anyText })) })),
   }),
 );
 
@@ -37,8 +37,12 @@ function entriesOf(message: z.infer<typeof Message>): Entry[] {
   const from = message.info?.role === 'user' ? 'user' : 'agent';
   return [...message.parts, ...message.content].flatMap(
     ({ type, text = '', tool, name, state, synthetic }): Entry[] => {
-      if (type === 'tool') return [{ from: 'tool', text: `${tool ?? name} ${JSON.stringify(state?.input)}` }];
-      return type === 'text' && !synthetic ? [{ from, text, atMs }] : [];
+      if (type !== 'tool') return type === 'text' && !synthetic ? [{ from, text, atMs }] : [];
+      const output = state?.output ?? state?.content.map((part) => part.text).join('\n') ?? '';
+      return [
+        { from: 'tool', text: `${tool ?? name} ${JSON.stringify(state?.input)}`, atMs },
+        { from: 'output', text: output, atMs },
+      ];
     },
   );
 }
@@ -59,8 +63,4 @@ export async function exportEntries(installation: Installation, conversation: st
   if (!exported)
     throw new Refusal('no-transcript', `Could not read what this printed: opencode ${exportArgs.join(' ')}`);
   return exported.messages.flatMap(entriesOf);
-}
-
-export async function history(installation: Installation, conversation: string): Promise<string> {
-  return formatHistory(await exportEntries(installation, conversation), 'OpenCode');
 }

@@ -69,8 +69,8 @@ export async function pluginVariablesFor2(spec: LaunchSpec): Promise<Environment
   return { OPENCODE_CLI_CONFIG_CONTENT: JSON.stringify({ ...settings, plugins }) };
 }
 
-/** OpenCode 2 has no flag for the model. */
-export function modelVariables(env: Environment, model: string): Environment {
+/** Settings for this launch alone. */
+export function settingsVariables(env: Environment, added: object): Environment {
   const settings = parseSettings('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT);
-  return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...settings, model }) };
+  return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...settings, ...added }) };
 }

@@ -1,0 +1,31 @@
+/** A line of `nsq log --json` with no agent. More kinds of event may come. */
+export interface TimelineEntry {
+  /** ISO 8601. */
+  at: string;
+  /** The agent's name at the time, and its id. */
+  agent: string;
+  id: string;
+  event:
+    | 'added'
+    | 'prompted'
+    | 'asked'
+    | 'granted'
+    | 'refused'
+    | 'answered'
+    | 'finished'
+    | 'failed'
+    | 'interrupted'
+    | 'cut off'
+    | 'queue held'
+    | 'exited'
+    | 'stopped'
+    | 'undone'
+    | 'redone'
+    | 'committed'
+    | 'merged'
+    | 'pushed'
+    | 'removed';
+  text: string;
+  /** Who settled a request. */
+  by: string | null;
+}
