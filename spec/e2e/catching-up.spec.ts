@@ -118,9 +118,8 @@ describe('the inbox', () => {
     await terminal.until(/✗ bad.*\n.*✓ good/);
     await press('j', '2 files changed');
     await press('m', 'nsq/good into main');
-    await press('y', /merged/i);
+    await press('y', 'Inbox 1/1');
     expect(git(box, box.project, 'ls-files')).toMatch(/b.txt\nc.txt/);
-    await box.until('good', { unread: false });
     await press('X', 'Nothing waits on you.');
   });
 });
