@@ -2,6 +2,8 @@ import type { Losses } from '../protocol/agent-info';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, needsYou: 3, timedOut: 124 } as const;
 
+const IS_REFUSAL = Symbol.for('nsq.refusal');
+
 interface RefusalDetails {
   exitCode?: number;
   /** The name of the agent that it is about. */
@@ -21,6 +23,13 @@ interface RefusalDetails {
  * same everywhere. A way out that is a command in a shell and a key in the workspace is added by each, from the code.
  */
 export class Refusal extends Error {
+  readonly [IS_REFUSAL] = true;
+
+  /** Each bundle has its own copy of this class, and a refusal can come from another. */
+  static override [Symbol.hasInstance](value: unknown): value is Refusal {
+    return value instanceof Error && IS_REFUSAL in value;
+  }
+
   constructor(
     readonly code: string,
     message: string,

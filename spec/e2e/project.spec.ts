@@ -49,7 +49,7 @@ describe('trust', () => {
       if (hostIsUp) await box.nsq('up');
       for (const env of [{ NSQ_KIND: 'codex' }, { NSQ_KIND: 'shell', NSQ_GUEST: 'claude' }])
         expect(await box.try(['trust'], { env })).toMatchObject(refused('an agent may not trust'));
-      expect(await box.try(['apply'])).toMatchObject(refused('not trusted'));
+      expect(await box.try(['apply'])).toMatchObject(refused(/not trusted.*nsq trust/));
       expect(Boolean(box.host())).toBe(hostIsUp);
     }
     await box.nsq('trust');
