@@ -31,6 +31,10 @@ const COMPARED_BYTES = 16 * 1024 * 1024;
 // More ignored files than this in one folder are named by the folder.
 const FILES_NAMED_IN_FOLDER = 3;
 
+// What tools make again by themselves. A service or a check fills these in any worktree, and the trash still keeps them.
+const CACHES =
+  /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.(next|nuxt|svelte-kit|turbo|parcel-cache)|node_modules\/\.(cache|vite|vite-temp))\//;
+
 /** A line for each kind. None if nothing would be lost. */
 export function describeLosses({ uncommitted, commits, ignored, repositories }: Losses): string[] {
   const kinds: [string, string[]][] = [
@@ -106,6 +110,7 @@ async function fileLosses(git: Git, record: WorktreeRecord, prepared: Prepared):
   const uncommitted = edited.filter((name) => !unchanged.has(name));
   const ignored: RawName[] = [];
   for (const name of files.filter((each) => !tracked.has(each) && !isGitsOwn(each))) {
+    if (!untracked.has(name) && CACHES.test(name)) continue;
     const mayBeCopy = !untracked.has(name) || copied.has(name);
     if (mayBeCopy && (await isSameFile(pathIn(record.path, name), pathIn(record.checkout, name)))) continue;
     (untracked.has(name) ? uncommitted : ignored).push(name);

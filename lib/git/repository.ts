@@ -31,7 +31,7 @@ export async function topAbove(folder: string): Promise<string | null> {
   return dirname(folder) === folder ? null : topAbove(dirname(folder));
 }
 
-const repositoryAt = (common: string): string => (basename(common) === '.git' ? dirname(common) : common);
+export const repositoryAt = (common: string): string => (basename(common) === '.git' ? dirname(common) : common);
 
 /** Null outside a repository, and in a bare one. */
 export async function findCheckout(git: Git): Promise<Checkout | null> {

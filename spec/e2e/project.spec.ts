@@ -58,6 +58,9 @@ describe('trust', () => {
     expect((await box.try(['trust'], { cwd: worktree })).stdout).toContain('exit 3');
     expect(await box.try(['check', 'api'], { cwd: worktree })).toMatchObject({ code: 1 });
     expect(await box.try(['merge', 'api'])).toMatchObject(refused(/failed \(3\)/));
+    // As for a worktree of the first release.
+    rmSync(join(box.env.NSQ_HOME, 'worktree-records'), { recursive: true });
+    expect((await box.try(['check', 'api'])).stdout).toContain('failed (3)');
   });
 });
 
@@ -137,7 +140,7 @@ it('each checkout has its own ports, which last and differ between sessions', as
 });
 
 it('a service shows its address, is news only when it dies, comes up again, and ends with its worktree', async () => {
-  const box = await trusted(WEB);
+  const box = await trusted(WEB, { '.gitignore': '__pycache__\n' });
   box.config(`silence = 0.05\n[notify]\ndesktop = false\ncommand = 'cat >> ~/told'`);
   const { worktree, port } = await box.run('claude', '--name', 'api', '--worktree');
   const running = { service: true, status: 'idle', url: `http://localhost:${port}`, unread: false, turn: null };
@@ -160,6 +163,7 @@ it('a service shows its address, is news only when it dies, comes up again, and 
   await box.nsq('up');
   const again = await box.until('web-api', running);
   expect((await box.agent('watcher')).status).toBe('stopped');
+  box.write(join(worktree, 'app/__pycache__/app.pyc'), 'a cache is no loss');
   await box.nsq('rm', 'api', '--worktree');
   expect(await names(box)).toEqual([]);
   expect(isRunning(again.pid)).toBe(false);

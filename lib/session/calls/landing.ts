@@ -129,7 +129,8 @@ export const merge = defineCall({
       .inMergeQueue(repository, async () => {
         refuseInTurn(owner);
         if (args.noCheck) return { ...(await land(order)), checked: null };
-        return mergeIfCheckPasses({ worktree: found, order, land }, session, access);
+        const callerSeesOutput = context.frontEnd === 'shell';
+        return mergeIfCheckPasses({ worktree: found, order, callerSeesOutput, land }, session, access);
       })
       // A refusal has news for the rows too, such as a conflict with what the user has committed.
       .finally(() => session.git.lookSoonAtRepository(repository));

@@ -103,13 +103,15 @@ async function trialFolderOf({ repository }: WorktreeRecord, { paths }: GitAcces
 interface CheckedMerge {
   worktree: NamedWorktree & { owner: Agent | null };
   order: MergeOrder;
+  /** A shell has had all of it already, so a refusal does not quote it. */
+  callerSeesOutput: boolean;
   /** Merges at once, with no check. */
   land: (order: MergeOrder) => Promise<Merged>;
 }
 
 /** Checks the merged result in a worktree of its own, and resolves to the order that lands just that. */
 async function passCheck(
-  { worktree, order }: CheckedMerge,
+  { worktree, order, callerSeesOutput }: CheckedMerge,
   session: Session,
   access: GitAccess,
 ): Promise<{ order: MergeOrder; passed: string | null }> {
@@ -139,7 +141,7 @@ async function passCheck(
   const ran = owner && (await isFolder(record.path)) ? await shownInRow(owner, record.path, access, run) : await run();
   if (ran.exitCode === 0) return { order: checkedOrder, passed: command };
   const cause = `The check in ${PROJECT_FILE} ${howItFailed(ran)} on ${name} merged with ${into}, so nothing was merged.`;
-  const lines = quotedOutput(ran);
+  const lines = callerSeesOutput ? [] : quotedOutput(ran);
   throw new Refusal(owner?.cli ? 'check-failed' : 'check-failed-alone', cause, { agent: name, lines });
 }
 
