@@ -7,6 +7,7 @@ import { PRIVATE_FOLDER } from '../../system/private-folder';
 import { exists } from '../../system/stalling-paths';
 import { plainLine } from '../../text/plain';
 import { inheritedEnvironment } from '../launch/environment';
+import { withPortAt } from '../launch/port';
 import { count, defineCall } from './call';
 
 /** Most editors take `+LINE FILE`. These do not. */
@@ -30,10 +31,11 @@ export const editor = defineCall({
   effect: 'changes',
   runsProgram: true,
   needs: () => ['command'],
-  async run({ folder, path, line }, { caller: { env } }): Promise<Program> {
+  async run({ folder, path, line }, { session, caller: { env } }): Promise<Program> {
     const file = resolve(folder, path);
     if (!(await exists(file))) throw new Refusal('no-such-file', `${plainLine(path)} is not there any more.`);
-    return editorProgram(env, folder, (command) => wordsFor(command, file, line));
+    const program = editorProgram(env, folder, (command) => wordsFor(command, file, line));
+    return { ...program, env: await withPortAt(folder, program.env, session.services) };
   },
 });
 

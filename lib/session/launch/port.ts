@@ -20,3 +20,9 @@ export async function portForLaunch(record: AgentRecord, services: SessionServic
 export function withPort(env: Environment, { ports: { port } }: AgentRecord): Environment {
   return port === null ? env : { NSQ_PORT: String(port), ...env };
 }
+
+/** For a program that runs in a folder with no agent of its own, such as an editor. */
+export async function withPortAt(folder: string, env: Environment, { paths }: SessionServices): Promise<Environment> {
+  const top = await topOf(folder);
+  return top === null ? env : { ...env, NSQ_PORT: String(await portOf(paths, top)) };
+}
