@@ -5,7 +5,7 @@ import type { SessionPaths } from '../protocol/paths';
 import type { Args, CallName, Reply } from '../session/calls/types';
 import { type Ending, exchange, type Exchange, hung, openSocket } from './connection';
 import { warn } from './output';
-import { sessionFlag } from './session-flag';
+import { adviceFor, sessionFlag } from './session-flag';
 
 // A host that is starting or stopping may first have to end stubborn processes.
 const LOCKED_PATIENCE_MS = 12_000;
@@ -63,8 +63,11 @@ export async function tryCall<Name extends CallName>(
   const ending = await reachHost(paths, { opening: { type: 'call', name, args }, bytes });
   if (!ending) return null;
   if (ending.type !== 'result') throw hostWasLost(paths);
-  if (ending.warning) warn(ending.warning);
-  return { result: ending.result as Reply<Name> };
+  if (ending.warning) warn(adviceFor(paths, ending.warning));
+  const result = ending.result as { message?: unknown } | null;
+  // The message of an answer quotes the agent's request.
+  if (typeof result?.message === 'string' && name !== 'answer') result.message = adviceFor(paths, result.message);
+  return { result: result as Reply<Name> };
 }
 
 export async function call<Name extends CallName>(

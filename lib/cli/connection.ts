@@ -6,7 +6,7 @@ import type { SessionPaths } from '../protocol/paths';
 import { BUILD, NEWEST_PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
 import { checkOwnFolder } from '../system/private-folder';
 import { currentCaller } from './caller';
-import { sessionFlag } from './session-flag';
+import { adviceFor, sessionFlag } from './session-flag';
 import { showProgress, warn } from './output';
 
 // Counted in ticks, not by the clock, so that a client that was suspended does not blame the host.
@@ -80,12 +80,12 @@ export type Ending = Extract<HostMessage, { type: 'result' | 'released' | 'closi
 
 let toldOfOtherBuild = false;
 
-function noteBuild({ build, version }: Hello): void {
+function noteBuild({ build, version }: Hello, paths: SessionPaths): void {
   if (build === BUILD || toldOfOtherBuild) return;
   toldOfOtherBuild = true;
   const which =
     version === VERSION ? `another build of ${VERSION}` : `version ${version}, and this command is ${VERSION}`;
-  warn(`The running host is ${which}. ${RESTART_ADVICE}`);
+  warn(`The running host is ${which}. ${adviceFor(paths, RESTART_ADVICE)}`);
 }
 
 /** Has one exchange with the host. Rejects with its refusal, or if it stops answering. */
@@ -104,7 +104,7 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
         const message = json as HostMessage;
         if (message.type === 'hello') {
           greeted = true;
-          noteBuild(message);
+          noteBuild(message, paths);
           party.connected?.(socket);
           socket.write(messageFrame(signed(party.opening, message)));
         } else if (message.type === 'progress') showProgress(message.text);

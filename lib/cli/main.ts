@@ -15,6 +15,7 @@ const COMMON: Record<string, [Command, Record<string, boolean>]> = {
   '["ls"]': [ls, {}],
   '["ls","--json"]': [ls, { json: true }],
   '["status"]': [status, {}],
+  '["status","--all"]': [status, { all: true }],
 };
 
 async function run(args: string[]): Promise<number | void> {

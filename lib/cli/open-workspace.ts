@@ -3,13 +3,14 @@ import { Refusal, wrongUsage } from '../errors/refusal';
 import type { Attachment } from '../protocol/launcher';
 import type { Released } from '../protocol/messages';
 import { nsqHome, type SessionPaths } from '../protocol/paths';
-import { TERMINAL_RESET } from '../protocol/terminal-reset';
+import { REPEATED_RESET, TERMINAL_RESET } from '../protocol/terminal-reset';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
 import { call, hostWasLost } from './client';
 import { refusalFrom } from './connection';
 import { isTerminal, print, write } from './output';
 import { relay } from './relay';
+import { adviceFor } from './session-flag';
 
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
@@ -74,13 +75,14 @@ export async function openWorkspace(
   let message: string;
   try {
     ({ message } = await showWorkspace(paths, { focus, readOnly }, takeTerminal));
+    write(REPEATED_RESET);
   } catch (error) {
     if (taken) write(TERMINAL_RESET);
     throw error;
   } finally {
     if (taken) process.stdin.on('error', () => undefined).setRawMode(false);
   }
-  print(message);
+  print(adviceFor(paths, message));
 }
 
 export function checkCanGoToAgent(paths: SessionPaths): void {
@@ -102,7 +104,8 @@ export async function openInForeground(paths: SessionPaths): Promise<void> {
     { home: paths.home, session: paths.name, cwd: caller.cwd, attachment: null },
     caller,
   );
+  if (ending.type === 'released') write(REPEATED_RESET);
   process.stdin.setRawMode(false);
   if (ending.type === 'refused') throw refusalFrom(ending);
-  print(ending.message);
+  print(adviceFor(paths, ending.message));
 }

@@ -1,5 +1,6 @@
 import type { Argv } from 'yargs';
 import { Refusal, wrongUsage } from '../errors/refusal';
+import { wordForShell } from '../errors/shell-advice';
 import { nsqHome, sessionPaths } from '../protocol/paths';
 import { VERSION } from '../protocol/version';
 import { didYouMean } from '../text/nearest';
@@ -7,7 +8,7 @@ import { plainLine } from '../text/plain';
 import { type Command, commandNamed, SESSION_FLAG } from './command';
 import { commands, open } from './commands';
 import { isTerminal, write } from './output';
-import { defaultSession } from './session-flag';
+import { adviceFor, defaultSession } from './session-flag';
 import { yargs } from './yargs';
 
 const HELP_COLUMNS = 100;
@@ -130,5 +131,10 @@ export async function runArguments(args: string[]): Promise<number | void> {
     Object.entries(parsed).map(([name, value]) => [name, restoreFlag(value, command.flags?.[name]?.array === true)]),
   );
   const paths = sessionPaths(nsqHome(), typeof flags.session === 'string' ? flags.session : defaultSession());
-  return command.run({ paths, words, rest: after, flags, line });
+  try {
+    return await command.run({ paths, words, rest: after, flags, line });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Refusal('worded', adviceFor(paths, wordForShell(error)), { exitCode: error.exitCode });
+  }
 }

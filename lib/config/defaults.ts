@@ -7,6 +7,8 @@ export const DEFAULTS: Readonly<Config> = {
   mouse: true,
   silence: 2.5,
   keys: {},
+  direct_keys: {},
+  commands: {},
   sidebar: { side: 'left', width: null },
   agents: {
     claude: { command: ['claude'], args: [] },

@@ -1,6 +1,6 @@
-import { actions } from '../protocol/actions';
 import type { CliKind } from '../protocol/agent-info';
 import { DEFAULTS } from './defaults';
+import { checkKeysDiffer, commands, directKeys, keys } from './keys';
 import { type Config, GUARDED } from './types';
 import {
   boolean,
@@ -17,24 +17,6 @@ import {
   words,
 } from './values';
 
-const bindings: Reader<Config['keys']> = (value, path) => {
-  const readers = Object.fromEntries(Object.keys(actions).map((action) => [action, listOf(key)]));
-  const keys = table<Config['keys']>({}, readers)(value, path);
-  const taken = new Map<string, string>();
-  for (const [action, spellings] of Object.entries(keys)) {
-    for (const spelling of new Set(spellings)) {
-      const other = taken.get(spelling);
-      if (other)
-        throw new Mistake(
-          [...path, action],
-          `takes "${spelling}", and so does "${other}". Give one of them another key.`,
-        );
-      taken.set(spelling, action);
-    }
-  }
-  return keys;
-};
-
 const pathInRepository: Reader<string> = (value, path) => {
   const pattern = text(value, path);
   if (pattern !== '' && !/^[/~]|(^|\/)\.\.(\/|$)/.test(pattern)) return pattern;
@@ -50,13 +32,15 @@ export const readWorktree = table(DEFAULTS.worktree, {
 const cli = (kind: CliKind): Reader<Config['agents'][CliKind]> =>
   table(DEFAULTS.agents[kind], { command: program, args: words });
 
-export const readSettings = table<Config>(DEFAULTS, {
+const settings = table<Config>(DEFAULTS, {
   leader: key,
   theme: oneOf(['auto', 'dark', 'light']),
   scrollback: number(0, 1_000_000, 'whole number'),
   mouse: boolean,
   silence: number(0.05, 86_400, 'number of seconds'),
-  keys: bindings,
+  keys,
+  direct_keys: directKeys,
+  commands,
   sidebar: table(DEFAULTS.sidebar, { side: oneOf(['left', 'right']), width: number(12, 120, 'whole number') }),
   agents: table(DEFAULTS.agents, { claude: cli('claude'), codex: cli('codex'), opencode: cli('opencode') }),
   notify: table(DEFAULTS.notify, {
@@ -75,3 +59,9 @@ export const readSettings = table<Config>(DEFAULTS, {
   }),
   security: table(DEFAULTS.security, { allow: listOf(oneOf(GUARDED)) }),
 });
+
+export const readSettings: Reader<Config> = (value, path) => {
+  const config = settings(value, path);
+  checkKeysDiffer(config);
+  return config;
+};

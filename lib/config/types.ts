@@ -4,6 +4,15 @@ import type { CliKind } from '../protocol/agent-info';
 export const GUARDED = ['answer', 'keys', 'shell', 'command', 'dangerous', 'rm', 'down'] as const;
 export type Guarded = (typeof GUARDED)[number];
 
+/** A program of the user's that a key opens. */
+export interface UserCommand {
+  run: string[];
+  open: 'popup' | 'right' | 'down' | 'tab';
+  /** Its keys after the leader, and those that need none. */
+  key: string[];
+  direct_key: string[];
+}
+
 /** The user's file with every default filled in. Keys are spelled by `keyName`. */
 export interface Config {
   leader: string;
@@ -14,6 +23,9 @@ export interface Config {
   silence: number;
   /** The keys of each action that the user bound anew, by its name in the table of actions. They beat the defaults. */
   keys: Record<string, string[]>;
+  /** As `keys`, for those that need no leader. */
+  direct_keys: Record<string, string[]>;
+  commands: Record<string, UserCommand>;
   /** A null width fits itself to the terminal. */
   sidebar: { side: 'left' | 'right'; width: number | null };
   agents: Record<CliKind, { command: string[]; args: string[] }>;

@@ -14,6 +14,7 @@ import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import { findExecutable } from '../system/executables';
 import { checkOwnFolder } from '../system/private-folder';
+import { usesUtf8 } from '../text/locale';
 import { fail, type Finding, note, ok } from './finding';
 
 const PTY_PATIENCE_MS = 5000;
@@ -53,7 +54,7 @@ export function checkTerminal({ env }: Caller): Finding {
   if (TERM === '' || TERM === 'dumb')
     return fail('Terminal', `TERM is "${TERM}"`, 'Set TERM to what your terminal is, such as xterm-256color.');
   const found = `${TERM}${/truecolor|24bit/.test(COLORTERM) ? ', truecolor' : ''}`;
-  if (/utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || '')) return ok('Terminal', `${found}, UTF-8`);
+  if (usesUtf8(env)) return ok('Terminal', `${found}, UTF-8`);
   return note('Terminal', `${found}, with no UTF-8 locale`, 'Set LANG to one such as C.UTF-8, or nsq draws in ASCII.');
 }
 

@@ -2,6 +2,7 @@ import { adapters } from '../agents/registry';
 import { ConfigFile } from '../config/config-file';
 import { messageOf } from '../errors/refusal';
 import { CLI_KINDS, type CliKind } from '../protocol/agent-info';
+import { lostKeyWarnings } from '../protocol/bindings';
 import { configFile, type SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import type { Config } from '../config/types';
@@ -26,6 +27,13 @@ async function checkCli(kind: CliKind, config: Config, { env, cwd }: Caller): Pr
   return problems.length > 0 ? fail(title, found, problems.join(' ')) : ok(title, `${found}, supported`);
 }
 
+function checkConfig(file: string, config: Config, mistake: Error | null): Finding {
+  if (mistake) return fail('Config', 'has a mistake', mistake.message);
+  const warnings = lostKeyWarnings(config);
+  if (warnings.length === 0) return ok('Config', `no mistakes in ${file}, which is optional`);
+  return note('Config', warnings.join(' '), `Give it another under [keys] in ${file}, or [] if you want none.`);
+}
+
 async function checkHost(paths: SessionPaths, countAgents: () => Promise<number | null>): Promise<Finding> {
   const agents = await countAgents();
   return ok('Host', `session ${paths.name} is ${agents === null ? 'down' : `up, with ${counted(agents, 'agent')}`}`);
@@ -44,13 +52,7 @@ export async function examine(
     ['PTY', () => checkPty(caller)],
     ['Terminal', () => checkTerminal(caller)],
     ['Home', () => checkHome(paths)],
-    [
-      'Config',
-      () =>
-        mistake
-          ? fail('Config', 'has a mistake', mistake.message)
-          : ok('Config', `no mistakes in ${file}, which is optional`),
-    ],
+    ['Config', () => checkConfig(file, config, mistake)],
     ['Host', () => checkHost(paths, countAgents)],
     ['Hooks', () => checkHooks(caller)],
     ['git', () => checkGit(caller)],

@@ -14,7 +14,7 @@ import type { HostControls } from '../session/calls/call';
 import { checkAllowed, roleOf } from '../session/calls/guard';
 import { openShell } from '../session/calls/launching';
 import type { Args, Call, CallName, Result } from '../session/calls/types';
-import { refreshSshAgent } from '../session/launch/environment';
+import { SshAgentLink } from '../session/launch/ssh-agent-link';
 import { Session } from '../session/session';
 import type { Loaded } from '../store/read-state';
 import { endSessionProcesses, treeMark } from '../store/survivors';
@@ -22,6 +22,7 @@ import { endAllJobs } from '../system/jobs';
 import { AttachedTerminals } from '../ui/attached-terminals';
 import { type CallOrigin, CallRunner } from './call-runner';
 import type { FolderClaim } from './folder-claim';
+import { OtherSessions } from './other-sessions';
 import { sessionPortOf } from './session-port';
 import { Warnings } from './warnings';
 
@@ -48,6 +49,7 @@ export class Host {
   private readonly hooks: HookServer;
   private readonly terminals: AttachedTerminals;
   private readonly notifier: Notifier;
+  private readonly others: OtherSessions;
   private readonly calls: CallRunner;
   private resumed: Promise<void> | undefined;
   private shutdown: Promise<void> | undefined;
@@ -65,13 +67,15 @@ export class Host {
       paths,
       config,
       log,
+      sshAgent: new SshAgentLink(paths.sshAgent, scope),
       openHooks: (handler, launch) => this.hooks.open(handler, launch),
       ownsFolder: () => claim.confirm(),
     });
     this.session = session;
     this.warnings = new Warnings(session, configFile);
     if (loaded.warning) this.warnings.announce(loaded.warning);
-    this.terminals = new AttachedTerminals(sessionPortOf(session, this.warnings), config, log);
+    this.others = new OtherSessions(paths, scope);
+    this.terminals = new AttachedTerminals(sessionPortOf(session, this.warnings, this.others), config, log);
     this.calls = new CallRunner(session, this.controls(), configFile);
     this.notifier = new Notifier(
       {
@@ -135,7 +139,8 @@ export class Host {
     const focused = focus === null ? null : session.find(focus, true).id;
     const wasEmpty = !readOnly && session.agents.length === 0;
     if (!readOnly) {
-      await refreshSshAgent(this.parts.paths, caller.env);
+      await session.services.sshAgent.prefer(caller.env);
+      terminal.closed.listen(() => void session.services.sshAgent.demote(caller.env));
       this.notifier.follow(caller.env);
       if (session.agents.length === 0) await this.openFirstShell(caller);
     }
@@ -145,6 +150,7 @@ export class Host {
     const call: Call = (name, args, options) =>
       this.call(name, args, { ...options, role, frontEnd: 'workspace', caller });
     this.terminals.attach(terminal, { caller, readOnly, focus: focused, canDetach, wasEmpty, call });
+    void this.others.look();
   }
 
   shutDown({

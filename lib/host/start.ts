@@ -8,6 +8,7 @@ import { balanceReserve } from '../system/descriptors';
 import { ControlSocket } from './control-socket';
 import { FolderClaim } from './folder-claim';
 import { Host } from './host';
+import { announceSession } from './other-sessions';
 import { servePeer } from './serve-peer';
 
 const LOG_BYTES = 512 * 1024;
@@ -43,6 +44,7 @@ export async function startHost(paths: SessionPaths, starter: Caller, onEnded: (
   const host = new Host({ paths, configFile: config, claim, starter, log }, loaded);
   claim.regained.listen(() => void socket.repair().catch(log));
   await socket.listen();
+  void announceSession(paths);
 
   process.on('uncaughtException', log);
   process.on('unhandledRejection', log);

@@ -20,7 +20,8 @@ interface NotifierPorts {
   terminals: {
     readonly count: number;
     isWatched(agentId: string): boolean;
-    alert(alert: { title: string; body: string; bell: boolean; terminal: boolean }): void;
+    /** Gives the environment of a desktop on which no terminal will show it. */
+    alert(alert: { title: string; body: string; bell: boolean; terminal: boolean }): Environment | null;
   };
   env: Environment;
   /** Lets the session find whatever a notifier leaves running. */
@@ -57,7 +58,7 @@ export class Notifier {
     const notification = before && notificationFor(before, agent);
     if (!notification || this.ports.terminals.isWatched(agent.id)) return;
     const { command } = this.ports.config.notify;
-    if (command) this.run(command, `${JSON.stringify({ ...notification, session: this.ports.session })}\n`);
+    if (command) this.run(command, this.env, `${JSON.stringify({ ...notification, session: this.ports.session })}\n`);
     this.burst.push(notification);
     this.timer.setIfIdle(GATHER_MS, () => this.announce());
   }
@@ -73,16 +74,16 @@ export class Notifier {
     this.timer.set(QUIET_MS, () => this.announce());
     const { title, body } = mergeNotifications(burst);
     const { bell, terminal, desktop } = config.notify;
-    if (terminals.count > 0) return terminals.alert({ title, body, bell, terminal });
-    if (desktop) void desktopCommand(title, body, this.env).then((command) => command && this.run(command));
+    const env = terminals.count > 0 ? terminals.alert({ title, body, bell, terminal }) : this.env;
+    if (desktop && env) void desktopCommand(title, body, env).then((command) => command && this.run(command, env));
   }
 
-  private run(command: string[], input?: string): void {
+  private run(command: string[], env: Environment, input?: string): void {
     if (this.waitingPrograms >= MAX_WAITING_PROGRAMS)
       return this.ports.log(new Error('A notification was dropped: the notifier is too slow.'));
     this.waitingPrograms++;
     void this.programs
-      .run(() => runNotifier(command, { ...this.env, [TREE_VARIABLE]: this.ports.mark }, input))
+      .run(() => runNotifier(command, { ...env, [TREE_VARIABLE]: this.ports.mark }, input))
       .catch(this.ports.log)
       .finally(() => this.waitingPrograms--);
   }

@@ -232,6 +232,12 @@ export class Pane {
     this.touch();
   }
 
+  /** For a shell whose program has died without switching its modes off. */
+  dropProgramModes(): void {
+    this.screen.dropProgramModes();
+    this.touch();
+  }
+
   /** Takes all that a `ScreenJournal` has written. */
   restore(saved: string): void {
     const snapshot = withEditsApplied(saved);

@@ -4,7 +4,7 @@ import { Timer } from '../lifetime/timer';
 import type { Size } from '../protocol/program';
 import { type Appearance, DEFAULT_APPEARANCE } from './colours';
 import { contentOf } from './layout/geometry';
-import { Layout, type LayoutView, type Placement } from './layout/layout';
+import { Layout, type LayoutView, type Placement, type TabView } from './layout/layout';
 import { parseLayout } from './layout/saved';
 import { Pane } from './pane';
 import type { PaneView } from './pane-view';
@@ -102,9 +102,23 @@ export class TiledPanes implements TiledPanesView {
     return value;
   }
 
-  setArea({ cols, rows }: Size, when: 'now' | 'settled'): void {
-    const { area } = this.layout;
-    if (cols !== area.cols || rows !== area.rows) this.arrange((layout) => (layout.area = { cols, rows }), when);
+  /** `area` is for the tabs to come, and for those that `areaOf` gives none. */
+  setArea(area: Size, when: 'now' | 'settled', areaOf: (tab: TabView) => Size | undefined = () => undefined): void {
+    const { layout } = this;
+    const { cols, rows } = area;
+    const unfitted = layout.tabs.filter((tab) => !layout.isFitted(tab, areaOf(tab) ?? area));
+    if (unfitted.length === 0 && cols === layout.area.cols && rows === layout.area.rows) return;
+    this.arrange(() => {
+      layout.area = { cols, rows };
+      for (const tab of unfitted) layout.fit(tab, areaOf(tab) ?? area);
+    }, when);
+  }
+
+  /** Makes its tab the active one, which then opens on it. */
+  show(id: string): void {
+    const tab = this.layout.tabOf(id);
+    const isShown = tab === this.layout.active && tab?.focus === id && (tab.zoomed ?? id) === id;
+    if (tab && !isShown) this.arrange((layout) => layout.focus(id));
   }
 
   /** No pane is resized until the release: for as long as a border is dragged. */

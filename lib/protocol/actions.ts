@@ -32,6 +32,7 @@ export const actions = {
   'go-to-number': { keys: ["'"], help: 'Go to any number', group: 'Move', looks: true },
   'last-agent': { keys: [';'], help: 'Go to the last agent', group: 'Move', looks: true },
   sidebar: { keys: ['w'], help: 'Stay in the sidebar', group: 'Move', looks: true },
+  filter: { keys: ['f'], help: 'Filter the sidebar', group: 'Move', looks: true },
   'enter-pane': { keys: ['Enter', 'Escape'], help: 'Back to the pane', group: 'Move', looks: true },
 
   inbox: { keys: ['e'], help: 'Inbox: what waits on you', group: 'Requests', looks: true },

@@ -1,4 +1,5 @@
 // What both the host and a command have to say, since either may be the one that is left to say it.
+import { basename } from 'node:path';
 import type { Guarded } from '../config/types';
 import { Refusal } from '../errors/refusal';
 import { plainLine } from '../text/plain';
@@ -48,4 +49,11 @@ export function pullRequestText({ number, state, checks }: PullRequest): string 
 
 export function sessionIsDown(name: string): string {
   return `Session ${name} is down. \`nsq\` or \`nsq up\` brings it back.`;
+}
+
+/** What a tab is called on screen: its name, or else the repository of its panes, or else its first agent. */
+export function tabLabel(name: string | null, members: readonly Pick<AgentInfo, 'name' | 'repository'>[]): string {
+  const repository = members.find((agent) => agent.repository !== null)?.repository;
+  if (name !== null || repository) return name ?? plainLine(basename(repository!) || repository!);
+  return `${members[0]?.name ?? ''}${members.length > 1 ? ` +${members.length - 1}` : ''}`;
 }

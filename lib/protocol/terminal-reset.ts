@@ -10,3 +10,9 @@ export const TERMINAL_RESET = [
   '\x1b[0 q\x1b[?25h', // The cursor.
   '\x1b[?1049l\x1b[23;2t', // The alternate screen and the title.
 ].join('');
+
+/**
+ * For a terminal that may have had the reset already, or may have lost it with the backlog of a slow line. It pops no
+ * stack, since that would now be the shell's.
+ */
+export const REPEATED_RESET = TERMINAL_RESET.replace('\x1b[<u', '').replace('\x1b[23;2t', '');

@@ -3,12 +3,14 @@ import type { Config } from '../config/types';
 import type { Scope } from '../lifetime/scope';
 import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
+import type { SshAgentLink } from './launch/ssh-agent-link';
 
 /** What the host gives a session. */
 export interface SessionServices {
   readonly paths: SessionPaths;
   /** Changes in place when the user's file does. */
   readonly config: Config;
+  readonly sshAgent: SshAgentLink;
   /** An address for one launch's hooks, good until the scope closes. */
   openHooks(
     handler: (payload: unknown, gone: AbortSignal) => Promise<object> | object,

@@ -12,6 +12,7 @@ import { Agent } from './agent/agent';
 import { AgentFiles } from './agent/agent-files';
 import { followTitle } from './agent/conversation-title';
 import { watchDeadline } from './agent/deadline';
+import { clearModesAfterGuests } from './agent/guest-modes';
 import { type AgentOrder, checkName, newRecord, planModeOf, withNumber } from './agent/new-agent';
 import { runQueue } from './agent/queue-runner';
 import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
@@ -25,6 +26,7 @@ import { installationOf, missingFolder } from './launch/command';
 import { resumeAgents } from './launch/resume';
 import { watchService } from './project/service-watcher';
 import { PromptMemory } from './prompt-memory';
+import { RepositoryTabs } from './placement';
 import type { SessionServices, Work } from './services';
 import { StateSaver } from './state-saver';
 import { Timeline } from './timeline';
@@ -48,6 +50,7 @@ export class Session {
   private readonly scope = new Scope();
   /** Outlives `scope`, for the last save. */
   private readonly notesScope = new Scope();
+  private readonly repositoryTabs: RepositoryTabs;
   private readonly files = new Map<Agent, AgentFiles>();
   /** Records that hold a name while their agent is not added yet, as when its worktree is being made. */
   private readonly arriving = new Set<AgentRecord>();
@@ -61,6 +64,7 @@ export class Session {
     this.git = new GitWatcher(() => this.agents, services.paths, this.scope);
     this.timeline = new Timeline(services.paths, this.notesScope);
     this.prompts = new PromptMemory(services.paths, this.notesScope);
+    this.repositoryTabs = new RepositoryTabs(() => this.agents, services.paths);
     this.turns = new SessionTurns(services, this.state);
     const records = saved.agents.map(readRecord);
     for (const record of records) this.adopt(withNumber(record, [...records, ...this.records()]), 'saved');
@@ -100,9 +104,10 @@ export class Session {
       if (!(await isFolder(cwd))) throw missingFolder('no-such-folder', cwd);
       await installationOf(ordered.identity, caller, this.services);
       if (order.worktree) placed = await withWorktree(ordered, order.worktree, work, this.services);
+      const place = await this.repositoryTabs.place(placed?.record ?? ordered, placement);
       signal.throwIfAborted();
       if (this.scope.closed) throw new Refusal('shutting-down', 'nsq is shutting down.');
-      agent = this.adopt(withNumber(placed?.record ?? ordered, this.records()), 'new', placement);
+      agent = this.adopt(withNumber(placed?.record ?? ordered, this.records()), 'new', place);
       this.arriving.delete(ordered);
       const [first, second] = [planModeOf(order).command ?? null, prompt].filter((text) => text !== null);
       if (first !== undefined) agent.apply({ type: 'first-prompt-given', prompt: first });
@@ -172,6 +177,7 @@ export class Session {
     agent.scope.defer(agent.events.listen((event) => this.follow(agent, event)));
     watchDeadline(agent);
     followTitle(agent);
+    clearModesAfterGuests(agent, (error) => this.services.log(error));
     runQueue(agent, () => this.state.save());
     this.git.watch(agent);
     this.turns.watch(agent);

@@ -1,6 +1,7 @@
 import type { Release } from '../lifetime/scope';
 import type { Listenable } from '../lifetime/signal';
 import type { Appearance } from '../panes/colours';
+import type { TabView } from '../panes/layout/layout';
 import type { Pane } from '../panes/pane';
 import type { TiledPanesView } from '../panes/tiled-panes';
 import type { AgentInfo } from '../protocol/agent-info';
@@ -27,7 +28,7 @@ interface PromptsPort {
 
 /**
  * The session as the UI sees it. Agents and layout change only through calls. Keys, pastes and the mouse go straight
- * to a pane, for speed, and what a terminal itself decides, its size and colours, has a method here.
+ * to a pane, for speed, and what a terminal itself decides, its size, colours and focus, has a method here.
  */
 export interface SessionPort {
   readonly name: string;
@@ -40,8 +41,12 @@ export interface SessionPort {
   agents(): readonly AgentInfo[];
   /** For the status line: saving fails, the state was repaired. */
   warning(): string | null;
-  /** The room that panes have. If more sizes may follow, programs are told only once it has `settled`. */
-  setPaneArea(area: Size, when: 'now' | 'settled'): void;
+  /** The other sessions in which agents wait for the user. */
+  waitingElsewhere(): readonly { session: string; count: number }[];
+  /** The terminal last used types to this pane, so its tab is the active one. */
+  showPane(id: string): void;
+  /** The room that each tab has, or else `area`. If more sizes may follow, programs are told only once it has `settled`. */
+  setPaneArea(area: Size, when: 'now' | 'settled', areaOf: (tab: TabView) => Size | undefined): void;
   setPaneColours(appearance: Appearance): void;
   /** No program is told a new size until the release. */
   holdPaneSizes(): Release;

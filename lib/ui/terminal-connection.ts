@@ -1,6 +1,7 @@
 import type { Config } from '../config/types';
 import { Scope } from '../lifetime/scope';
 import type { PaneView } from '../panes/pane-view';
+import { lostKeyWarnings } from '../protocol/bindings';
 import type { Size } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
 import { offerProject } from './dialogs/apply';
@@ -26,6 +27,8 @@ export interface TerminalGroup {
   readonly config: Config;
   log(error: unknown): void;
   typedIn(connection: TerminalConnection): void;
+  isLastUsed(connection: TerminalConnection): boolean;
+  focusMoved(): void;
   /** Its room for panes, or its colours, may have changed. */
   changed(): void;
   left(connection: TerminalConnection): void;
@@ -88,11 +91,20 @@ export class TerminalConnection implements TerminalPort {
     return regionsOf(this.size, this.group.config.sidebar, this.workspace.state.sidebar.hidden).panes;
   }
 
+  get isLastUsed(): boolean {
+    return this.group.isLastUsed(this);
+  }
+
+  focusMoved(): void {
+    this.group.focusMoved();
+  }
+
   start(): void {
     this.outer.enter();
-    if (this.workspace.options.focus !== null) this.workspace.enter(this.workspace.options.focus);
     this.follow();
     noteUserIsHere(this.workspace, 'attached');
+    const warnings = lostKeyWarnings(this.group.config);
+    if (warnings.length > 0) this.workspace.say(`${warnings.join(' ')} The command palette still has it.`, true);
     this.display.pacer.drawNow();
     // A new shell's prompt is waited for as an echo is.
     this.display.pacer.expectEcho();
@@ -136,6 +148,11 @@ export class TerminalConnection implements TerminalPort {
       this.connection.close();
       this.terminal.release(message);
     });
+  }
+
+  /** Stops waiting for a terminal that is being left. */
+  letGo(): void {
+    this.outer.stopWaiting();
   }
 
   log(error: unknown): void {

@@ -13,6 +13,7 @@ import { counted } from '../text/count';
 import { HostCalls } from './calls/host-calls';
 import { causeOf } from './calls/made-call';
 import { errorText } from './calls/error-text';
+import { passesFilter } from './chrome/agent-text';
 import { CopyMode } from './copy/copy-mode';
 import type { Dialog } from './dialogs/dialog';
 import { Keymap } from './input/keymap';
@@ -29,14 +30,18 @@ type PlainEventType =
   | 'leader-pressed'
   | 'action-key-pressed'
   | 'sidebar-entered'
-  | 'terminal-focus-changed'
   | 'sidebar-toggled'
+  | 'filter-entered'
+  | 'filter-changed'
+  | 'terminal-focus-changed'
   | 'message-cleared';
 
 /** What a workspace asks of the terminal that shows it. */
 export interface TerminalPort {
   readonly scope: Scope;
   readonly size: Size;
+  readonly isLastUsed: boolean;
+  focusMoved(): void;
   /** Something other than a pane's content has changed. */
   redraw(): void;
   repaint(): void;
@@ -61,6 +66,8 @@ export class Workspace {
   private current = INITIAL_STATE;
   private readonly messageTimer: Timer;
   private popupPane: Pane | null = null;
+  /** The tab that the focus was last in, to stay in when its pane goes away. */
+  private lastTab: TabView | undefined;
 
   constructor(
     readonly session: SessionPort,
@@ -73,6 +80,10 @@ export class Workspace {
     this.options = options;
     this.messageTimer = new Timer(terminal.scope);
     this.current = nextState(this.current, this.sessionNow());
+    if (options.focus !== null && session.panes.pane(options.focus)) {
+      this.current = nextState(this.current, { type: 'agent-selected', id: options.focus });
+      this.current = nextState(this.current, { type: 'pane-entered' });
+    }
     terminal.scope.defer(() => this.popupPane?.dispose());
   }
 
@@ -82,6 +93,15 @@ export class Workspace {
 
   get agents(): readonly AgentInfo[] {
     return this.state.sidebar.agents;
+  }
+
+  /** Those that the sidebar's filter lets through. */
+  get listed(): readonly AgentInfo[] {
+    return this.agents.filter((agent) => passesFilter(agent, this.state.sidebar.filter));
+  }
+
+  get isInSidebar(): boolean {
+    return this.mode === 'sidebar' || this.mode === 'filter';
   }
 
   get focus(): string | null {
@@ -117,13 +137,13 @@ export class Workspace {
     return this.focus === null ? undefined : this.state.copy.modes.get(this.focus);
   }
 
-  /** The agent that the user is looking at. */
+  /** The agent that the user is looking at. One that is passed over in the sidebar stays unread. */
   get watched(): string | null {
-    return this.state.focus.terminalFocused && !this.popup && !this.dialog ? this.focus : null;
+    return this.state.focus.terminalFocused && !this.popup && !this.dialog && !this.isInSidebar ? this.focus : null;
   }
 
   /** For an event that needs nothing done beside it. The others have a method each. */
-  dispatch(event: Extract<WorkspaceEvent, { type: PlainEventType }>): void {
+  dispatch(event: WorkspaceEvent & { type: PlainEventType }): void {
     this.apply(event);
   }
 
@@ -145,15 +165,7 @@ export class Workspace {
     if (!this.session.panes.pane(id)) return;
     this.apply({ type: 'agent-selected', id });
     this.strayKeys.rest();
-    if (this.options.readOnly) return;
-    this.apply({ type: 'show-called' });
-    this.calls
-      .make('show', { agent: id })
-      .finally(() => {
-        this.apply({ type: 'show-answered' });
-        this.followSession();
-      })
-      .catch((error) => this.showError(error));
+    this.terminal.focusMoved();
   }
 
   /** Keys go to that pane from now on, or to the focused one. */
@@ -164,7 +176,7 @@ export class Workspace {
 
   /** A move: in the sidebar it selects, and anywhere else it lands in the pane. */
   moveTo(id: string): void {
-    if (this.mode === 'sidebar') this.select(id);
+    if (this.isInSidebar) this.select(id);
     else this.enter(id);
   }
 
@@ -254,18 +266,23 @@ export class Workspace {
 
   private apply(event: WorkspaceEvent): void {
     this.current = nextState(this.current, event);
+    this.lastTab = this.tab;
     this.redraw();
   }
 
   private sessionNow(): SessionChanged {
     const { panes } = this.session;
     const { tabs, active } = panes.layout;
+    const { isLastUsed } = this.terminal;
+    const ownTab = isLastUsed || this.options.readOnly ? undefined : tabs.find((tab) => tab === this.lastTab);
+    const tab = ownTab ?? active;
     return {
       type: 'session-changed',
       agents: this.session.agents(),
-      panes: tabs.flatMap((tab) => panesOf(tab.root)).filter((id) => panes.pane(id)),
+      panes: tabs.flatMap(({ root }) => panesOf(root)).filter((id) => panes.pane(id)),
       visible: panes.visible(),
-      entrance: active ? this.entranceOf(active) : null,
+      entrance: tab ? this.entranceOf(tab) : null,
+      isLastUsed,
       readOnly: this.options.readOnly,
     };
   }

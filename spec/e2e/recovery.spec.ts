@@ -121,7 +121,7 @@ describe('resume', () => {
     const box = sandbox();
     const login = async (name: string) => {
       const path = join(box.root, name);
-      const server = createServer((socket) => socket.end(name)).listen(path);
+      const server = createServer((socket) => socket.on('error', () => {}).end(name)).listen(path);
       box.defer(() => server.close());
       await box.try(['run', '--name', name, '--', 'sh', '-c', `echo "$SSH_AUTH_SOCK" > ${name}; exec cat`], {
         env: { SSH_AUTH_SOCK: path },

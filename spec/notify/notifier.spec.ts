@@ -16,7 +16,7 @@ function watching(watched = '') {
   const terminals = {
     count: 1,
     isWatched: (id) => id === watched,
-    alert: ({ title, body }) => alerts.push(`${title}: ${body}`),
+    alert: ({ title, body }) => void alerts.push(`${title}: ${body}`),
   };
   const notifier = new Notifier(
     { session: 'default', config: DEFAULTS, terminals, env: {}, log: expect.unreachable },

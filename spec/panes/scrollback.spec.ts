@@ -29,6 +29,12 @@ describe('scrollback', () => {
     expect(paneWith(`${numbers(1, 9).join('\r\n')}\x1b[3J`).text(99)).toBe('6\n7\n8\n9');
   });
 
+  it('keeps what Ctrl+L clears from the screen, and nothing after `clear`', () => {
+    const lines = `${numbers(1, 200).join('\r\n')}\r\n`;
+    expect(paneWith(`${lines}\x1b[H\x1b[2J\x1b[2J$`, { rows: 47 }).text(999)).toBe(`${numbers(1, 200).join('\n')}\n$`);
+    expect(paneWith(`${lines}\x1b[H\x1b[2J\x1b[3J$`).text(999)).toBe('$');
+  });
+
   it('is left alone, once frozen, by later output', () => {
     const pane = paneWith(numbers(1, 300).join('\r\n'), { scrollback: 300 });
     const rows = pane.screen.freeze();

@@ -44,6 +44,12 @@ describe('a new pane', () => {
     expect(tabs(panes)).toEqual(['abcd', 'xy', 'e']);
   });
 
+  it('that asks for a new tab under a name that is taken gets one with a number', () => {
+    const panes = deskWith('');
+    for (const id of 'abc') panes.open(id, { newTab: true, tab: 'logs' });
+    expect(panes.layout.tabs.map(({ name }) => name)).toEqual(['logs', 'logs-2', 'logs-3']);
+  });
+
   it('is refused, and nothing changes, if a split has no room', () => {
     const panes = deskWith('a', { cols: 12, rows: 5 });
     const before = panes.save();

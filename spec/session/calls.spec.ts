@@ -126,6 +126,7 @@ const RULES: Record<string, Cases> = {
   ],
   search: free,
   seen: free,
+  userCommand: always('command'),
   selectTab: always('keys'),
   send: [
     [{ agents: ['cli'], text: 'hello' }, []],

@@ -54,7 +54,7 @@ describe('the leader', () => {
   it('and the keys after it are the config’s, in the hints too', async () => {
     const session = fakeSession(['api'], { leader: 'C-a', keys: { interrupt: ['q'], detach: ['M-d'] } });
     const terminal = await session.attach();
-    expect(terminal.statusLine).toMatch(/Ctrl\+A sidebar:.*Alt\+d detach/);
+    expect(terminal.statusLine).toMatch(/Ctrl\+A then.*Alt\+d detach/);
     await terminal.type(`${LEADER}\x01q`, '\x01i');
     expect([session.calls.length, session.received.api]).toEqual([1, LEADER]);
     expect(terminal.statusLine).toContain('i does nothing here');
@@ -68,6 +68,31 @@ describe('the leader', () => {
       expect(terminal.farewell).toContain('Detached');
     },
   );
+
+  it.each(['\x1b[53;5u', '\x1b[27;5;53~', '\x1b[43::93;5u', '\x1b[36::93;5u'])(
+    'is whatever would send its byte, as on a German or French layout: %j',
+    async (leader) => {
+      const session = fakeSession();
+      const terminal = await session.attach();
+      await terminal.type(leader + leader, '\x1b[53;7u\x1b[52;5u', `${leader}q`);
+      expect([session.received.api, terminal.farewell]).toEqual(['\x1d\x1b\x1d\x1c', expect.stringContaining('Detached')]);
+    },
+  );
+
+  it('is not needed for a direct key, which it sends to the pane instead', async () => {
+    const session = fakeSession(['api', 'docs'], { direct_keys: { 'go-to': ['M-1', 'M-2'] } });
+    const terminal = await session.attach();
+    await terminal.type('\x1b2', 'a', '\x1b1', `${LEADER}\x1b2`, `${LEADER}?`, ' ', ' ');
+    expect(session.received).toEqual({ api: '\x1b2', docs: 'a' });
+    expect(terminal.screen).toMatch(/Alt\+1 Alt\+2 Go to that agent/);
+  });
+
+  it('says on attaching that an action has lost its key to one of the user’s', async () => {
+    const terminal = await fakeSession(['api'], { keys: { detach: ['d'] } }).attach();
+    expect(terminal.screen).toContain('"dangerous" has no key, since "detach" has taken d.');
+    await terminal.type(`${LEADER}d`);
+    expect(terminal.farewell).toContain('Detached');
+  });
 
   it('inside a paste is only text', async () => {
     const session = fakeSession();

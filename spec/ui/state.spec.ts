@@ -17,6 +17,7 @@ const session = (fields = {}) => ({
   visible: ['api', 'docs', 'web'],
   entrance: 'api',
   readOnly: false,
+  isLastUsed: true,
   ...fields,
 });
 const select = (id: string) => ({ type: 'agent-selected', id });
@@ -31,21 +32,8 @@ describe('the focus', () => {
     ['stays on a pane in sight', [select('docs'), session()], 'docs'],
     ['leaves a pane that is out of sight', [select('docs'), session({ visible: ['api'] })], 'api'],
     ['is nowhere without panes', [session({ panes: [], visible: [], entrance: null })], null],
-    [
-      'waits for the host to show its pane',
-      [select('docs'), { type: 'show-called' }, session({ visible: ['api'] })],
-      'docs',
-    ],
-    [
-      'waits no longer than the answer',
-      [select('docs'), { type: 'show-called' }, { type: 'show-answered' }, session({ visible: ['api'] })],
-      'api',
-    ],
-    [
-      'does not wait for a pane that is gone',
-      [select('docs'), { type: 'show-called' }, session({ panes: ['api'] })],
-      'api',
-    ],
+    ['stays on it in a terminal that was not last used', [select('docs'), session({ visible: ['api'], isLastUsed: false })], 'docs'],
+    ['leaves a pane that is gone', [select('docs'), session({ panes: ['api'], isLastUsed: false })], 'api'],
     ['may look around, if read-only', [select('docs'), session({ readOnly: true, visible: ['api'] })], 'docs'],
     ['goes along with the others, if read-only', [select('docs'), session({ readOnly: true, entrance: 'web' })], 'web'],
   ])('%s', (_, events, id) => {
@@ -110,6 +98,7 @@ it('the sidebar keeps each repository together, and can be hidden', () => {
   expect(after(sidebar, toggled, session({ agents }))).toEqual({
     agents: [agents[0], agents[2], agents[1]],
     hidden: true,
+    filter: '',
   });
   expect(after(sidebar, toggled, toggled).hidden).toBe(false);
 });

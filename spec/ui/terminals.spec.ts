@@ -25,7 +25,9 @@ describe('the sidebar', () => {
     ],
     [{ collisions: [{ file: 'src/cart.js', agent: 'web' }] }, 'web also changed cart.js'],
     [{ queued: 2, queueHeld: true }, '2 queued, held'],
-    [{ notice: 'hooks are off', heard: false }, 'hooks are off not heard from yet'],
+    [{ notice: 'hooks are off', heard: false }, 'idle <1m hooks are off'],
+    [{ heard: false }, '○ api claude starting'],
+    [{ title: 'Fix the cart', status: 'finished', lastMessage: 'It adds up.' }, 'Fix the cart finished <1m It adds up.'],
     [{ kind: 'shell', guest: 'codex' }, 'codex: not resumable'],
   ])('shows %j', async (fields, expected) => {
     const session = fakeSession([]);
@@ -110,7 +112,7 @@ describe('several terminals', () => {
     expect([session.sizeOf('api'), session.terminals.count]).toEqual([{ cols: 44, rows: 9 }, 1]);
   });
 
-  it('share the tab, and each has its own focus and dialogs', async () => {
+  it('each has its own tab, focus and dialogs', async () => {
     const session = fakeSession(['api', 'docs']);
     session.add('far', {}, { newTab: true });
     const [one, other] = [await session.attach(), await session.attach()];
@@ -118,7 +120,37 @@ describe('several terminals', () => {
     await other.type('b');
     expect([session.received, other.screen.includes('Keys')]).toEqual([{ api: 'b', docs: 'a', far: '' }, false]);
     await one.type(`q${LEADER}3`);
-    expect(other.statusLine).toMatch(/PANE {2}far/);
+    await other.type('c');
+    await one.type('d');
+    expect([session.received, one.statusLine]).toEqual([{ api: 'bc', docs: 'a', far: 'd' }, expect.stringMatching(/PANE {2}far/)]);
+  });
+
+  it('each tab has the size of the terminal that shows it, however they take turns', async () => {
+    const session = fakeSession(['api']);
+    for (const name of ['far', 'unseen']) session.add(name, {}, { newTab: true });
+    const large = await session.attach(new FakeTerminal({ cols: 140, rows: 40 }));
+    const small = await session.attach(new FakeTerminal({ cols: 80, rows: 24 }), { focus: 'far' });
+    const state = () => session.agents.map(({ id }) => [session.sizeOf(id).cols, session.panes.pane(id).revision]);
+    const before = state();
+    const active = [];
+    for (const terminal of [large, small, large]) {
+      await terminal.type('x');
+      await pass(200);
+      active.push(session.panes.visible().join());
+    }
+    expect([active, state(), before.map(([cols]) => cols)]).toEqual([['api', 'far', 'api'], before, [114, 54, 114]]);
+    await small.type(`${LEADER}q`);
+    await pass(200);
+    expect(session.sizeOf('far').cols).toBe(114);
+  });
+
+  it('a tab that a command selects is shown by the one last used, and the other stays in its own tab', async () => {
+    const session = fakeSession(['api', 'docs']);
+    for (const name of ['far', 'logs']) session.add(name, {}, { newTab: true });
+    const [other, last] = [await session.attach(), await session.attach(undefined, { focus: 'far' })];
+    session.panes.arrange((layout) => layout.activate(layout.tabs[2]));
+    await session.remove('api');
+    expect([other, last].map(({ statusLine }) => statusLine.split(/ +/)[2])).toEqual(['docs', 'logs']);
   });
 
   it('a read-only one types, resizes, answers and marks nothing, whatever it presses', async () => {
@@ -193,6 +225,24 @@ describe('attention', () => {
     expect(terminal.raw).toBe(`\x07${sequence}`);
   });
 
+  it.each([
+    [{ TERM_PROGRAM: 'Apple_Terminal' }, true],
+    [{ TERM_PROGRAM: 'vscode' }, true],
+    [{ TERM: 'alacritty' }, true],
+    [{ VTE_VERSION: '7600' }, true],
+    [{ WT_SESSION: '1' }, true],
+    [{ TERM_PROGRAM: 'iTerm.app' }, false],
+    [{ TERM: 'xterm-kitty' }, false],
+    [{ SSH_CONNECTION: 'from afar' }, false],
+  ])('an alert in %j is left to the desktop: %s', async (own, byDesktop) => {
+    const session = fakeSession();
+    const terminal = new FakeTerminal({ cols: 100, rows: 30 });
+    terminal.holdsReplies = true;
+    const env = { ...MODERN, ...own };
+    await session.attach(terminal, { env });
+    expect(session.terminals.alert({ title: 'api', body: '', bell: true, terminal: true })).toEqual(byDesktop ? env : null);
+  });
+
   it('a warning stays in the bottom line', async () => {
     const session = fakeSession();
     session.warning = 'Saving fails: the disk is full.';
@@ -230,7 +280,7 @@ describe('leaving', () => {
     const terminal = await session.attach();
     terminal.holdsReplies = true;
     await terminal.type('\x1b[?997;2n', `${LEADER}q`, 'late\x1b[<35;1;1M');
-    await pass(800);
+    await pass(20_000);
     expect(terminal.farewell).toBeNull();
     terminal.sendReplies();
     expect([terminal.farewell, session.received.api]).toEqual([expect.stringContaining('Detached'), '']);

@@ -48,7 +48,8 @@ export function unexplainedRequest(text: string): RequestContent {
 /** What is known of a dialog that only a report has told of. */
 export function reportedRequest({ kind, text, id }: Report): RequestContent {
   const subject = kind === 'auth' ? 'a login' : kind === 'permission' ? 'a permission' : 'an answer';
-  const line = text ?? `Waits for ${subject}${id && ` (${id})`}`;
+  // An id is the program's own word for a dialog, and means nothing to a user.
+  const line = text ?? (/\btrust\b/.test(id) ? 'Asks whether you trust this folder' : `Waits for ${subject}`);
   const request = content(kind === 'permission' ? kind : 'question', line, line, { answerable: false });
   return { ...request, truncated: true };
 }

@@ -15,6 +15,7 @@ import { tryCall } from '../client';
 import { defineCommand } from '../command';
 import { hung } from '../connection';
 import { print } from '../output';
+import { adviceFor } from '../session-flag';
 
 const EXIT_PATIENCE_MS = 10_000;
 // A host that works answers a ping in far less.
@@ -83,6 +84,6 @@ export const down = defineCommand({
     else if (holder) await forceDown(paths, holder);
     if (holder && !(await untilEnded([holder], EXIT_PATIENCE_MS))) throw hung(paths);
     await endWhatIsLeft(paths);
-    print(holder ? sessionIsDown(paths.name) : `Session ${paths.name} is not running.`);
+    print(holder ? adviceFor(paths, sessionIsDown(paths.name)) : `Session ${paths.name} is not running.`);
   },
 });

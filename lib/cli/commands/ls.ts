@@ -6,6 +6,7 @@ import { listAgents } from '../client';
 import { defineCommand, jsonFlag } from '../command';
 import { roughDuration } from '../../text/durations';
 import { print, printJson } from '../output';
+import { adviceFor } from '../session-flag';
 
 const DETAIL_CHARS = 200;
 const COLOURS: Record<Status, string> = {
@@ -25,7 +26,7 @@ function marksOf(agent: AgentInfo): string[] {
   return [
     agent.dangerous && `dangerous${timeLeft}`,
     agent.restartNeeded && 'restart needed',
-    !agent.heard && 'not heard from yet',
+    !agent.heard && agent.notice === null && 'starting',
     agent.guest && (agent.cli ? agent.guest : `${agent.guest}, not resumable`),
     agent.notice,
     agent.url,
@@ -48,7 +49,7 @@ export const ls = defineCommand({
   async run({ paths, flags }) {
     const agents = await listAgents(paths);
     if (flags.json) return printJson(agents);
-    if (agents.length === 0) return print('No agents. `nsq run claude` starts one.');
+    if (agents.length === 0) return print(adviceFor(paths, 'No agents. `nsq run claude` starts one.'));
     const rows = agents.map((agent) => [
       agent.name,
       agent.service ? 'service' : agent.kind,

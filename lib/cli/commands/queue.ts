@@ -2,6 +2,7 @@ import { plainLine } from '../../text/plain';
 import { call } from '../client';
 import { defineCommand, jsonFlag } from '../command';
 import { print, printJson } from '../output';
+import { adviceFor } from '../session-flag';
 
 export const queue = defineCommand({
   name: 'queue',
@@ -24,6 +25,6 @@ export const queue = defineCommand({
       return `${index + 1}. ${plainLine(prompt, 200)}${doubt}`;
     });
     print(lines.join('\n') || 'The queue is empty.');
-    if (held) print(`The queue is held. \`nsq queue ${agent} --release\` lets it go on.`);
+    if (held) print(adviceFor(paths, `The queue is held. \`nsq queue ${agent} --release\` lets it go on.`));
   },
 });

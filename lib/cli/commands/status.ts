@@ -1,4 +1,6 @@
 import type { AgentInfo } from '../../protocol/agent-info';
+import { sessionPaths } from '../../protocol/paths';
+import { counted } from '../../text/count';
 import { promptly, tryCall } from '../client';
 import { defineCommand } from '../command';
 import { write } from '../output';
@@ -15,11 +17,26 @@ function summary(agents: AgentInfo[]): string {
   return parts.join(', ') || 'idle';
 }
 
+/** One host that hangs must not hide what waits in the others. */
+async function summaryOfAll(home: string): Promise<string> {
+  const sessions = (await import('./sessions')).sessionNames(home).map((name) => sessionPaths(home, name));
+  const replies = await Promise.allSettled(sessions.map((paths) => promptly(paths, tryCall(paths, 'list', {}))));
+  const lists = replies.flatMap((reply) => (reply.status === 'fulfilled' && reply.value ? [reply.value.result] : []));
+  const silent = replies.filter((reply) => reply.status === 'rejected').length;
+  const parts = [
+    lists.length > 0 && summary(lists.flat()),
+    silent > 0 && `${counted(silent, 'session')} not answering`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
 export const status = defineCommand({
   name: 'status',
   summary: 'Print one line for a shell prompt or a status bar; an empty one if the host is down',
-  examples: [[`tmux set -g status-right '#(nsq status)'`, 'Shows "1 needs you, 2 working"']],
-  async run({ paths }) {
+  flags: { all: { type: 'boolean', describe: 'Count the agents of every session that is up' } },
+  examples: [[`tmux set -g status-right '#(nsq status --all)'`, 'Shows "1 needs you, 2 working"']],
+  async run({ paths, flags }) {
+    if (flags.all) return write(`${await summaryOfAll(paths.home)}\n`);
     const reply = await promptly(paths, tryCall(paths, 'list', {}));
     write(`${reply ? summary(reply.result) : ''}\n`);
   },

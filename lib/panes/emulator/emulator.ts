@@ -3,7 +3,7 @@ import type { Size } from '../../protocol/program';
 import { currentEra } from '../cells';
 import type { Appearance } from '../colours';
 import { Scrollback, type Rows, type ScrollbackPosition } from '../scrollback/scrollback';
-import { usedRows } from '../scrollback/text';
+import { cellsText, usedRows } from '../scrollback/text';
 import { type Core, coreOf, type Line } from './internals';
 import { CLIPBOARD, limitCounts, limitPayloads, useWidthsAndLimitClusters } from './limits';
 import { Lines } from './lines';
@@ -20,6 +20,10 @@ const MAX_TITLE_LENGTH = 512;
 const PIECE_BYTES = { usual: 256, costly: 16 };
 const ESC = 0x1b;
 const C1_CSI = 0x9b;
+const POP_KITTY_KEYS = '\x1b[<99u';
+// modifyOtherKeys; the mouse; focus, colour scheme and synchronized output; the scroll region; wrapping; the cursor.
+const PROGRAM_MODES_OFF =
+  '\x1b[>4m\x1b[?9;1000;1002;1003;1006;1016l\x1b[?1004;2031;2026l\x1b7\x1b[r\x1b8\x1b[?7h\x1b[0 q\x1b[?25h';
 const WINDOW_OPTIONS = {
   getWinSizePixels: true,
   getCellSizePixels: true,
@@ -181,14 +185,21 @@ export class Emulator {
   /** Moves the screen into scrollback, and resets every mode. */
   startAfresh(): void {
     const { normal, alt } = this.core._bufferService.buffers;
-    for (const { lines } of this.modes.alternateScreen ? [normal, alt] : [normal]) {
-      let used = this.rows;
-      while (used > 0 && lines.get(used - 1).getTrimmedLength() === 0) used--;
-      for (let row = 0; row < used; row++) this.pack(lines.get(row), this.scrollback);
-    }
+    for (const buffer of this.modes.alternateScreen ? [normal, alt] : [normal]) this.keepUsedRows(buffer.lines);
     this.core._inputHandler._utf8Decoder.clear();
     this.core._inputHandler._parser.reset();
     this.write('\x1bc');
+  }
+
+  /** Switches off what a shell does not ask for. The prompt that it has printed by now stays in sight. */
+  dropProgramModes(): void {
+    const { modes } = this;
+    const hasInputModes = modes.mouseTracking !== 'NONE' || modes.kittyFlags !== 0 || modes.modifyOtherKeys !== 0;
+    if (!hasInputModes && !modes.alternateScreen && !modes.focusEvents && modes.cursorVisible) return;
+    const prompt = cellsText(this.freezeScreen().cells(this.cursorY), 0, this.cursorX).padEnd(this.cursorX);
+    // Each screen has a stack of keyboard modes of its own.
+    if (modes.alternateScreen) this.write(`${POP_KITTY_KEYS}\x1b[?1049l\x1b[m\r\n${prompt}`);
+    this.write(POP_KITTY_KEYS + PROGRAM_MODES_OFF);
   }
 
   /** Prints below all that the screen shows, whatever state a program left it in. */
@@ -207,6 +218,12 @@ export class Emulator {
     const { lines } = this.core._inputHandler._activeBuffer;
     for (let row = 0; row < this.rows; row++) this.pack(lines.get(row), scrollback);
     return scrollback;
+  }
+
+  private keepUsedRows(lines: { get(row: number): Line }): void {
+    let used = this.rows;
+    while (used > 0 && lines.get(used - 1).getTrimmedLength() === 0) used--;
+    for (let row = 0; row < used; row++) this.pack(lines.get(row), this.scrollback);
   }
 
   private pack(line: Line, scrollback: Scrollback): void {
@@ -234,7 +251,10 @@ export class Emulator {
       return false;
     });
     terminal.parser.registerCsiHandler({ final: 'J' }, ([part]) => {
-      if (part === 3 && !this.modes.alternateScreen) this.scrollback.clear();
+      if (this.modes.alternateScreen) return false;
+      // As in tmux, Ctrl+L loses nothing. `clear` goes on to erase the scrollback too.
+      if (part === 2) this.keepUsedRows(this.core._inputHandler._activeBuffer.lines);
+      if (part === 3) this.scrollback.clear();
       return false;
     });
   }

@@ -114,13 +114,17 @@ function controlCharacter(character: string): string | undefined {
     : CONTROL_ALIASES[character];
 }
 
+/** The byte of a key with Control, in a terminal with no keyboard protocol. Null if it has none. */
+export function controlByte(key: Keystroke): string | null {
+  if (!key.ctrl) return null;
+  return controlCharacter(CHARACTER_KEYS[key.name] ?? key.name) ?? controlCharacter(key.base ?? '') ?? null;
+}
+
 function encodeLegacy(key: Keystroke, character: string): string {
   if (key.super) return '';
   const prefix = key.alt ? '\x1b' : '';
   if (key.name === 'Tab' && key.shift) return `${prefix}\x1b[Z`;
-  return (
-    prefix + (key.ctrl ? (controlCharacter(character) ?? controlCharacter(key.base ?? '') ?? character) : character)
-  );
+  return prefix + (controlByte(key) ?? character);
 }
 
 function needsModifyOtherKeys(key: Keystroke, character: string, level: number): boolean {

@@ -17,6 +17,8 @@ export const TITLE_ROWS = 1;
 export const SMALLEST_TILE: Size = { cols: 8, rows: TITLE_ROWS + 2 };
 
 const BORDER_COLS = 1;
+// In less, the CLIs' dialogs cannot be read.
+const READABLE_TILE: Size = { cols: 34, rows: TITLE_ROWS + 6 };
 
 export function contentOf(tile: Rect): Rect {
   return { x: tile.x, y: tile.y + TITLE_ROWS, cols: tile.cols, rows: Math.max(0, tile.rows - TITLE_ROWS) };
@@ -53,6 +55,22 @@ export function tilesOf(node: Node, { cols, rows }: Size): Tile[] {
 
 export function allFit(node: Node, area: Size, least: Size): boolean {
   return tilesOf(node, area).every((tile) => tile.cols >= least.cols && tile.rows >= least.rows);
+}
+
+function readableSize(node: Node): Size {
+  if (typeof node === 'string') return READABLE_TILE;
+  const sizes = node.parts.map((part) => readableSize(part.node));
+  const cols = sizes.map((size) => size.cols);
+  const rows = sizes.map((size) => size.rows);
+  return node.split === 'row'
+    ? { cols: cols.reduce((sum, each) => sum + BORDER_COLS + each), rows: Math.max(...rows) }
+    : { cols: Math.max(...cols), rows: rows.reduce((sum, each) => sum + each) };
+}
+
+/** Whether the panes are too small to use wherever their borders are put. One that the user made small does not count. */
+export function isCramped(node: Node, area: Size): boolean {
+  const needed = readableSize(node);
+  return typeof node !== 'string' && (needed.cols > area.cols || needed.rows > area.rows);
 }
 
 /** The tile on that side which shares the most of its edge. */

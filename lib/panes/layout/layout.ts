@@ -2,7 +2,7 @@ import { Refusal } from '../../errors/refusal';
 import { type Side, type Tiling, TILINGS } from '../../protocol/actions';
 import type { Size } from '../../protocol/program';
 import { plainLine } from '../../text/plain';
-import { allFit, moveBorder, SMALLEST_TILE, type Tile, tilesOf, TITLE_ROWS } from './geometry';
+import { allFit, isCramped, moveBorder, SMALLEST_TILE, type Tile, tilesOf, TITLE_ROWS } from './geometry';
 import type { SavedLayout, Tab } from './saved';
 import { tile } from './tilings';
 import { mapPanes, type Node, panesOf, splitPane } from './tree';
@@ -18,6 +18,8 @@ export interface Placement {
   tab?: string;
   newTab?: boolean;
   beside?: { id: string; side: 'right' | 'down' };
+  /** Where nothing else is asked for, it joins only a tab that has such a pane. */
+  belongsWith?: (id: string) => boolean;
 }
 
 function tabName(name: string | undefined): string | null {
@@ -34,17 +36,19 @@ export type TabView = Readonly<Tab>;
 
 /** The layout, for those who may not change it. */
 export interface LayoutView {
-  readonly area: Readonly<Size>;
   readonly tabs: readonly TabView[];
   readonly active: TabView | undefined;
   tabOf(id: string): TabView | undefined;
+  areaOf(tab: TabView): Readonly<Size>;
 }
 
-/** Tabs of split trees over one area. A change that is refused changes nothing. */
+/** Tabs of split trees. A change that is refused changes nothing. */
 export class Layout implements LayoutView {
+  /** Of a tab that has not been fitted to a terminal. */
   area: Size;
   tabs: Tab[];
   private activeIndex: number;
+  private readonly fitted = new WeakMap<TabView, Size>();
 
   constructor(saved: SavedLayout | null) {
     this.area = saved?.area ?? FIRST_AREA;
@@ -73,29 +77,46 @@ export class Layout implements LayoutView {
     );
   }
 
+  areaOf(tab: TabView): Size {
+    return this.fitted.get(tab) ?? this.area;
+  }
+
+  isFitted(tab: TabView, { cols, rows }: Size): boolean {
+    const area = this.fitted.get(tab);
+    return area?.cols === cols && area.rows === rows;
+  }
+
+  fit(tab: TabView, { cols, rows }: Size): void {
+    this.fitted.set(tab, { cols, rows });
+  }
+
   /** What the tab shows. */
   tiles(tab: Tab): Tile[] {
-    return tilesOf(tab.zoomed ?? tab.root, this.area);
+    return tilesOf(tab.zoomed ?? tab.root, this.areaOf(tab));
   }
 
-  /** Every pane's place, hidden or not. */
+  /** Every pane's place, hidden or not. A terminal with no room for a tab's panes shows one at a time, so each has it all. */
   allTiles(): Tile[] {
-    return this.tabs.flatMap((tab) =>
-      tilesOf(tab.root, this.area).map((each) => (each.id === tab.zoomed ? this.tiles(tab)[0]! : each)),
-    );
+    return this.tabs.flatMap((tab) => {
+      const area = this.areaOf(tab);
+      const oneAtATime = this.fitted.has(tab) && isCramped(tab.root, area);
+      return tilesOf(tab.root, area).flatMap((each) =>
+        oneAtATime || each.id === tab.zoomed ? tilesOf(each.id, area) : each,
+      );
+    });
   }
 
-  add(id: string, { tab: name, newTab, beside }: Placement): void {
+  add(id: string, { tab: name, newTab, beside, belongsWith = () => true }: Placement): void {
     const neighbours = beside && this.tabOf(beside.id);
     if (neighbours) {
       const root = splitPane(neighbours.root, beside.id, beside.side, id);
-      this.needRoom(root, [id, beside.id]);
+      this.needRoom(neighbours, root, [id, beside.id]);
       Object.assign(neighbours, { root, tiling: null, zoomed: null });
       return;
     }
-    const tab = newTab ? undefined : name === undefined ? this.tabWithRoom(id) : this.tabCalled(name);
+    const tab = newTab ? undefined : name === undefined ? this.tabWithRoom(id, belongsWith) : this.tabCalled(name);
     if (tab) this.join(tab, id);
-    else this.tabs.push({ name: tabName(name), root: id, tiling: 'grid', zoomed: null, focus: null });
+    else this.tabs.push({ name: this.freeName(tabName(name)), root: id, tiling: 'grid', zoomed: null, focus: null });
   }
 
   remove(id: string): void {
@@ -127,17 +148,18 @@ export class Layout implements LayoutView {
     const ids = panesOf(tab.root);
     const after = tab.tiling ? TILINGS.indexOf(tab.tiling) + 1 : 0;
     const candidates = wanted ? [wanted] : [...TILINGS.slice(after), ...TILINGS.slice(0, after)];
-    const tiling = candidates.find((each) => allFit(tile(each, ids, this.area), this.area, SMALLEST_TILE));
+    const area = this.areaOf(tab);
+    const tiling = candidates.find((each) => allFit(tile(each, ids, area), area, SMALLEST_TILE));
     if (!tiling)
       throw new Refusal('no-room', 'The panes would be too small. Move some to another tab, or enlarge the terminal.');
-    Object.assign(tab, { root: tile(tiling, ids, this.area), tiling, zoomed: null });
+    Object.assign(tab, { root: tile(tiling, ids, area), tiling, zoomed: null });
     return tiling;
   }
 
   /** False if no border could move. */
   resize(id: string, towards: Side, cells: number): boolean {
     const tab = this.holder(id);
-    const root = moveBorder(tab.root, this.area, id, towards, cells);
+    const root = moveBorder(tab.root, this.areaOf(tab), id, towards, cells);
     if (root === tab.root) return false;
     Object.assign(tab, { root, tiling: null, zoomed: null });
     return true;
@@ -172,19 +194,26 @@ export class Layout implements LayoutView {
     return tab;
   }
 
-  private tabWithRoom(id: string): Tab | undefined {
-    return this.tabs
-      .slice(this.tabs.indexOf(this.active!))
-      .filter((tab) => tab === this.active || tab.name === null)
-      .find(
-        (tab) => panesOf(tab.root).length < MAX_AUTOMATIC_PANES && allFit(this.joined(tab, id), this.area, USABLE_TILE),
-      );
+  private freeName(name: string | null): string | null {
+    let free = name;
+    for (let number = 2; free !== null && this.tabs.some((tab) => tab.name === free); number++)
+      free = `${name}-${number}`;
+    return free;
+  }
+
+  /** The active tab if it will do, or else the nearest after it, going round. */
+  private tabWithRoom(id: string, belongsWith: (id: string) => boolean): Tab | undefined {
+    const at = this.tabs.indexOf(this.active!);
+    return [...this.tabs.slice(at), ...this.tabs.slice(0, at)]
+      .filter((tab) => (tab === this.active || tab.name === null) && panesOf(tab.root).some(belongsWith))
+      .filter((tab) => panesOf(tab.root).length < MAX_AUTOMATIC_PANES)
+      .find((tab) => allFit(this.joined(tab, id), this.areaOf(tab), USABLE_TILE));
   }
 
   /** A tab that the user has arranged keeps its shape: its largest pane is split. */
   private joined(tab: Tab, id: string): Node {
-    if (tab.tiling) return tile(tab.tiling, [...panesOf(tab.root), id], this.area);
-    const largest = tilesOf(tab.root, this.area).reduce((best, each) =>
+    if (tab.tiling) return tile(tab.tiling, [...panesOf(tab.root), id], this.areaOf(tab));
+    const largest = tilesOf(tab.root, this.areaOf(tab)).reduce((best, each) =>
       each.cols * each.rows > best.cols * best.rows ? each : best,
     );
     return splitPane(tab.root, largest.id, largest.cols > USABLE_TILE.cols * 2 ? 'right' : 'down', id);
@@ -192,13 +221,13 @@ export class Layout implements LayoutView {
 
   private join(tab: Tab, id: string): void {
     const root = this.joined(tab, id);
-    this.needRoom(root, [id]);
+    this.needRoom(tab, root, [id]);
     tab.root = root;
   }
 
   private leave(tab: Tab, id: string): void {
     const root = mapPanes(tab.root, (pane) => (pane === id ? null : pane));
-    if (root !== null) return this.setRoot(tab, tab.tiling ? tile(tab.tiling, panesOf(root), this.area) : root);
+    if (root !== null) return this.setRoot(tab, tab.tiling ? tile(tab.tiling, panesOf(root), this.areaOf(tab)) : root);
     const index = this.tabs.indexOf(tab);
     this.tabs.splice(index, 1);
     if (this.activeIndex >= index && this.activeIndex > 0) this.activeIndex--;
@@ -210,8 +239,8 @@ export class Layout implements LayoutView {
     if (typeof root === 'string') tab.tiling ??= 'grid';
   }
 
-  private needRoom(root: Node, ids: string[]): void {
-    const cramped = tilesOf(root, this.area).some(
+  private needRoom(tab: Tab, root: Node, ids: string[]): void {
+    const cramped = tilesOf(root, this.areaOf(tab)).some(
       (each) => ids.includes(each.id) && (each.cols < SMALLEST_TILE.cols || each.rows < SMALLEST_TILE.rows),
     );
     if (cramped)

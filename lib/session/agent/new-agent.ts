@@ -14,6 +14,8 @@ export interface AgentOrder {
   args?: string[];
   prompt?: string;
   name?: string;
+  /** What to make a name from, if none is given. */
+  nameLike?: string;
   cwd?: string;
   env?: Environment;
   model?: string;
@@ -47,9 +49,9 @@ export function checkName(name: string, others: readonly AgentRecord[]): void {
   if (isTaken(name, others)) throw new Refusal('name-taken', `The name "${shown}" is taken. Choose another.`);
 }
 
-function freeName({ kind, args }: AgentOrder, others: readonly AgentRecord[]): string {
+function freeName({ kind, args, nameLike }: AgentOrder, others: readonly AgentRecord[]): string {
   const program = adapterFor(kind).cli ? '' : basename(args?.[0] ?? '');
-  const stem = program.replace(/[^\p{L}\p{N}._-]+|^-+/gu, '').slice(0, 32) || kind;
+  const stem = (nameLike ?? program).replace(/[^\p{L}\p{N}._-]+|^-+/gu, '').slice(0, 32) || kind;
   for (let number = 1; ; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;
     if (!isTaken(name, others)) return name;

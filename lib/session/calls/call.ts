@@ -12,7 +12,7 @@ export interface HostControls {
   shutDown(): Promise<void>;
   /** In the terminal that was last typed in. */
   focus(agentId: string): void;
-  /** The agent that each attached terminal types to. */
+  /** The agents that are typed to by a terminal which a change of the layout would take elsewhere. */
   focusedAgents(): string[];
   /** Resolves to how many terminals there were. */
   detachAll(): Promise<number>;

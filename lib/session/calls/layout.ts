@@ -4,21 +4,31 @@ import { Refusal } from '../../errors/refusal';
 import { contentOf } from '../../panes/layout/geometry';
 import { Layout } from '../../panes/layout/layout';
 import { parseLayout, type Tab } from '../../panes/layout/saved';
+import { panesOf } from '../../panes/layout/tree';
 import { SIDES, TILINGS } from '../../protocol/actions';
+import { tabLabel } from '../../protocol/sentences';
+import type { Session } from '../session';
 import { type CallContext, count, defineCall, noArgs, nothingGuarded, oneAgent, optionalText } from './call';
 
 const labelOf = (tab: Tab, layout: Layout): string => tab.name ?? `${layout.tabs.indexOf(tab) + 1}`;
 
-/** By its name or its number from 1, or else the active one. */
-function findTab(layout: Layout, name: string | undefined): Tab {
-  const tab = name === undefined ? layout.active : layout.tabCalled(name);
+function shownLabel(tab: Tab, session: Session): string {
+  const members = panesOf(tab.root).flatMap((id) => session.agents.find((agent) => agent.id === id)?.info ?? []);
+  return tabLabel(tab.name, members);
+}
+
+/** By its name, its number from 1 or what it is called on screen, or else the active one. */
+function findTab(session: Session, name: string | undefined): Tab {
+  const { layout } = session.panes;
+  const byLabel = (): Tab | undefined => layout.tabs.find((each) => shownLabel(each, session) === name);
+  const tab = name === undefined ? layout.active : (layout.tabCalled(name) ?? byLabel());
   if (tab) return tab;
   if (layout.tabs.length === 0) throw new Refusal('no-tabs', 'There are no tabs yet.');
   const labels = layout.tabs.map((each) => labelOf(each, layout));
   throw new Refusal('no-such-tab', `There is no such tab. The tabs are: ${labels.join(', ')}.`);
 }
 
-/** Tries a change on a copy. If it hides a pane that the user types to, their next keys would land in another. */
+/** Tries a change on a copy. If it hides the pane that the user types to, their next keys would land in another. */
 function needsOfChange(change: (layout: Layout) => unknown, { session, host }: CallContext): (Guarded | false)[] {
   const trial = new Layout(parseLayout(session.panes.save()));
   change(trial);
@@ -35,6 +45,7 @@ export const layout = defineCall({
     return current.tabs.map((tab, index) => ({
       number: index + 1,
       name: tab.name,
+      label: shownLabel(tab, session),
       active: tab === current.active,
       tiling: tab.tiling,
       zoomed: tab.zoomed,
@@ -63,7 +74,7 @@ export const selectTab = defineCall({
   effect: 'changes',
   needs: () => ['keys'],
   run({ tab }, { session }) {
-    session.panes.arrange((layout) => layout.activate(findTab(layout, tab)));
+    session.panes.arrange((layout) => layout.activate(findTab(session, tab)));
     return null;
   },
 });
@@ -84,7 +95,7 @@ export const tile = defineCall({
   effect: 'changes',
   needs: nothingGuarded,
   run: ({ tab, tiling }, { session }) => ({
-    tiling: session.panes.arrange((layout) => layout.retile(findTab(layout, tab), tiling)),
+    tiling: session.panes.arrange((layout) => layout.retile(findTab(session, tab), tiling)),
   }),
   message: ({ tiling }) => `Tiling: ${tiling}.`,
 });
@@ -132,7 +143,7 @@ export const renameTab = defineCall({
   needs: nothingGuarded,
   run: ({ tab, name }, { session }) =>
     session.panes.arrange((layout) => {
-      const renamed = findTab(layout, tab);
+      const renamed = findTab(session, tab);
       layout.rename(renamed, name);
       return { name: renamed.name };
     }),

@@ -29,7 +29,7 @@ export async function readConversation(
   }
   const cwd = (await isFolder(identity.cwd).catch(() => false)) ? identity.cwd : caller.cwd;
   const installation: Installation = guestFile
-    ? { command: [guestFile], cwd, env: await launchEnvironment(identity, caller.env, services.paths) }
+    ? { command: [guestFile], cwd, env: await launchEnvironment(identity, caller.env, services) }
     : await installationOf({ ...identity, cwd }, caller, services);
   return { speaker: cli.speaker, entries: await cli.entries(installation, conversation, transcript) };
 }

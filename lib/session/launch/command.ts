@@ -83,12 +83,12 @@ export function missingFolder(code: string, folder: string, agent?: string): Ref
 export async function installationOf(
   identity: Identity,
   caller: Caller,
-  { config, paths }: SessionServices,
+  services: SessionServices,
 ): Promise<Installation & { args: string[] }> {
   const { cwd, name } = identity;
   if (!(await isFolder(cwd))) throw missingFolder('folder-gone', cwd, name);
-  const env = await launchEnvironment(identity, caller.env, paths);
-  const { words, args } = await commandLine(identity, env, config);
+  const env = await launchEnvironment(identity, caller.env, services);
+  const { words, args } = await commandLine(identity, env, services.config);
   const [program = '', ...rest] = words;
   return { command: [await locate(program, identity, env), ...rest], args, cwd, env };
 }

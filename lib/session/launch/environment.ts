@@ -1,22 +1,17 @@
-import { rename, rm, stat, symlink } from 'node:fs/promises';
 import type { Adapter, CliTraits } from '../../agents/adapter';
 import { withoutStarters } from '../../agents/kinds/shell/starters';
 import { adapterFor, adapters } from '../../agents/registry';
-import { Serial } from '../../lifetime/serial';
-import type { SessionPaths } from '../../protocol/paths';
 import type { Environment } from '../../protocol/program';
 import { treeMark } from '../../store/survivors';
-import { unlessStalled } from '../../system/stalling-paths';
 import { TREE_VARIABLE } from '../../system/tree-mark';
 import type { AgentRecord } from '../agent/record';
+import type { SessionServices } from '../services';
 
 // What an outer pane of nsq was given.
 const OUTER_PANE = /^NSQ_/;
 
 // One change in a million goes unnoticed, and so few bits are no help in guessing a key.
 const MARK_DIGITS = 5;
-
-const linkChanges = new Serial();
 
 function isInherited(name: string): boolean {
   if (OUTER_PANE.test(name)) return false;
@@ -57,30 +52,15 @@ export function keptEnvironment(own: Environment, caller: Environment): Environm
   return caller.SSH_AUTH_SOCK === undefined ? own : { ...own, SSH_AUTH_SOCK: caller.SSH_AUTH_SOCK };
 }
 
-/** Points the session's link at the caller's SSH agent, so that running panes follow a new login. */
-export async function refreshSshAgent(paths: SessionPaths, { SSH_AUTH_SOCK: socket }: Environment): Promise<boolean> {
-  if (socket === paths.sshAgent) return true;
-  try {
-    if (!socket || !(await unlessStalled(socket, () => stat(socket))).isSocket()) return false;
-    await linkChanges.run(async () => {
-      const draft = `${paths.sshAgent}.tmp`;
-      await rm(draft, { force: true });
-      await symlink(socket, draft);
-      await rename(draft, paths.sshAgent);
-    });
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 export async function launchEnvironment(
   identity: AgentRecord['identity'],
   caller: Environment,
-  paths: SessionPaths,
+  { paths, sshAgent }: Pick<SessionServices, 'paths' | 'sshAgent'>,
 ): Promise<Environment> {
   const env = withHomeEnvironment(inheritedEnvironment(caller), identity.homeEnv);
-  if (await refreshSshAgent(paths, caller)) env.SSH_AUTH_SOCK = paths.sshAgent;
+  await sshAgent.prefer(caller);
+  // Even while it leads nowhere, since a later login may bring an agent.
+  env.SSH_AUTH_SOCK = paths.sshAgent;
   // What a user sends to the background from a shell, such as ssh-agent, is theirs to keep.
   if (!adapterFor(identity.kind).closesOnExit) env[TREE_VARIABLE] = treeMark(paths, identity.id);
   return {

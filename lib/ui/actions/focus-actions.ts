@@ -11,7 +11,7 @@ import { type ActionHandler, around } from './handler';
 const selectBy =
   (step: number): ActionHandler =>
   ({ workspace, agent }) =>
-    workspace.moveTo(around(workspace.agents, agent, step)!.id);
+    workspace.moveTo((around(workspace.listed, agent, step) ?? agent).id);
 
 const selectBeside =
   (side: Side): ActionHandler =>
@@ -19,7 +19,7 @@ const selectBeside =
     const { workspace, agent } = context;
     const isVertical = side === 'up' || side === 'down';
     if (isVertical && workspace.mode === 'sidebar') return void selectBy(side === 'up' ? -1 : 1)(context);
-    const tiles = tilesOf(workspace.tab!.root, workspace.session.panes.layout.area);
+    const tiles = tilesOf(workspace.tab!.root, workspace.session.panes.layout.areaOf(workspace.tab!));
     const beside = neighbour(
       tiles,
       tiles.find((tile) => tile.id === agent.id)!,
@@ -67,6 +67,7 @@ export const focusActions = {
       ),
     ),
   sidebar: ({ workspace }) => workspace.dispatch({ type: 'sidebar-entered' }),
+  filter: ({ workspace }) => workspace.dispatch({ type: 'filter-entered' }),
   'last-agent': ({ workspace }) => workspace.enter(workspace.state.focus.previous),
   'enter-pane': ({ workspace }) => workspace.enter(),
   'previous-tab': tabBy(-1),

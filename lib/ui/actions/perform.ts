@@ -17,7 +17,7 @@ import { layoutActions } from './layout-actions';
 import { projectActions } from './project-actions';
 
 function askToShutDown(workspace: Workspace, why = ''): void {
-  const text = `${why}Every agent stops. The next \`nsq\` brings back the layout and the conversations.`;
+  const text = `${why}Every agent stops. The layout and the conversations come back when you next open it.`;
   workspace.open(
     new Confirm(workspace, { title: 'Shut the session down?', text }, () => workspace.calls.start('down', {})),
   );

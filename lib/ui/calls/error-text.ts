@@ -46,7 +46,7 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'work-would-be-lost': (key) => `${key('merge')} merges it.`,
   'files-would-be-lost': () => 'Move away what you want to keep.',
   'worktree-has-processes': () => 'End them first.',
-  'in-trash': () => 'Restore it from a shell first.',
+  'in-trash': (key) => `${key('worktrees')} shows the trash, to restore it from.`,
   'not-in-trash': null,
   'branch-taken': () => 'Choose another name.',
   'merge-conflict': (key) => `${key('update')} brings the conflicts into its worktree, to be resolved there.`,
@@ -74,6 +74,6 @@ export function errorText(error: unknown, keymap: Keymap): string {
   const refusal = causeOf(error);
   if (!(refusal instanceof Refusal)) return messageOf(refusal);
   const advise: Partial<Record<string, Advice | null>> = ADVICE;
-  const advice = advise[refusal.code]?.((action) => keymap.label(action));
+  const advice = advise[refusal.code]?.((action) => keymap.label(action) || keymap.fromPane(action));
   return [advice ? `${refusal.message} ${advice}` : refusal.message, ...(refusal.details.lines ?? [])].join('\n');
 }

@@ -15,12 +15,47 @@ const LOOKS: Record<Status, { glyph: string; word: string; role: Role }> = {
 
 const MINUTE_MS = 60_000;
 
+/** Its turn was ended from outside, as by a crash, and it has done nothing since. */
+function isCutOff({ cli, status, turn }: AgentInfo): boolean {
+  return Boolean(cli) && status === 'idle' && turn?.outcome === 'cut-off';
+}
+
 export function statusLook(agent: AgentInfo): { glyph: string; word: string; role: Role } {
   if (isServing(agent)) return { glyph: '●', word: 'running', role: 'good' };
-  const look = LOOKS[agent.status];
-  return agent.status === 'exited' && agent.exitCode
-    ? { ...look, word: `exited ${agent.exitCode}`, role: 'bad' }
-    : look;
+  const { status, exitCode, turn, heard, notice } = agent;
+  const look = LOOKS[status];
+  if (status === 'exited' && exitCode) return { ...look, word: `exited ${exitCode}`, role: 'bad' };
+  if (isCutOff(agent)) return { glyph: '⊘', word: 'cut off', role: 'bad' };
+  if (status !== 'idle') return look;
+  if (!heard && notice === null) return { ...look, word: 'starting' };
+  return turn?.outcome === 'interrupted' ? { ...look, word: 'interrupted' } : look;
+}
+
+export function hasHeldQueue({ queued, queueHeld }: AgentInfo): boolean {
+  return queueHeld && queued > 0;
+}
+
+/** What has stopped its work until the user steps in, in a word. Null if nothing has. */
+export function troubleOf(agent: AgentInfo): string | null {
+  if (agent.status === 'failed' || (agent.status === 'exited' && agent.exitCode)) return 'failed';
+  if (isCutOff(agent)) return 'cut off';
+  return hasHeldQueue(agent) ? 'held' : null;
+}
+
+/** An agent that was saved before it could have a title still has its last prompt. */
+export function taskOf({ title, turn }: AgentInfo): string | null {
+  return title ?? turn?.prompt ?? null;
+}
+
+/** Whether each word is the agent's number, or is in what its row can say of it. */
+export function passesFilter(agent: AgentInfo, filter: string): boolean {
+  if (filter === '') return true;
+  const { name, cli, kind, branch, repository, unread } = agent;
+  const facts = [name, cli ?? kind, branch, repository && repositoryName(agent), taskOf(agent)];
+  const states = [statusLook(agent).word, troubleOf(agent), hasHeldQueue(agent) && 'held', unread && 'unread'];
+  const text = [...facts, ...states].filter(Boolean).join(' ').toLowerCase();
+  const words = filter.toLowerCase().split(' ');
+  return words.every((word) => word === String(agent.number) || text.includes(word));
 }
 
 function minutesText(minutes: number): string {
@@ -55,4 +90,9 @@ export function isAtWork(agent: AgentInfo): boolean {
 
 export function repositoryName(agent: AgentInfo): string {
   return agent.repository === null ? 'no repository' : basename(agent.repository) || agent.repository;
+}
+
+/** Its process has ended, and none is on its way. */
+export function hasEnded({ status }: AgentInfo): boolean {
+  return status === 'stopped' || status === 'exited';
 }

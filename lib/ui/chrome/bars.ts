@@ -2,20 +2,42 @@ import type { Rect, Tile } from '../../panes/layout/geometry';
 import type { TabView } from '../../panes/layout/layout';
 import { panesOf } from '../../panes/layout/tree';
 import type { AgentInfo } from '../../protocol/agent-info';
+import { tabLabel } from '../../protocol/sentences';
 import { plainLine } from '../../text/plain';
-import { needsYou, needsYouText, statusLook } from './agent-text';
+import { needsYou, needsYouText, statusLook, taskOf, troubleOf } from './agent-text';
 import type { Panel } from './chrome';
 import { clip, type Line, line, type Span, spansWidth, spread } from './spans';
 import type { Role } from './theme';
 
 const MAX_TAB_LABEL_COLS = 20;
 const MAX_TITLE_LENGTH = 200;
+// A narrower bar needs its room for the tabs.
+const LEAST_COLS_FOR_WORDS = 64;
 
-export function sessionSpans(name: string): Span[] {
-  return [
-    [' nsq ', 'key'],
-    [name, 'muted'],
-  ];
+interface SidebarHead {
+  session: string;
+  filter: string;
+  /** The keys go to the sidebar. */
+  active: boolean;
+  editsFilter: boolean;
+}
+
+/** The top line of the sidebar, and the column at which its filter ends. */
+export function sidebarHead({ session, filter, active, editsFilter }: SidebarHead, width: number): [Line, number] {
+  if (editsFilter || filter !== '') {
+    const label: Span = [' Filter ', active ? 'badge' : 'alarm'];
+    const spans: Span[] = [label, [' '], [[...filter].slice(-Math.max(1, width - spansWidth([label]) - 2)).join('')]];
+    return [line(...spans), Math.min(spansWidth(spans), width - 1)];
+  }
+  if (active)
+    return [line(...spread([[` nsq ${session}`, 'badge']], [['keys are here ', 'badge']], width, [' ', 'badge'])), 0];
+  return [line([' nsq ', 'key'], [session, 'muted']), 0];
+}
+
+function tabMark(members: readonly AgentInfo[]): string {
+  if (members.some(needsYou)) return ' ◆';
+  if (members.some(troubleOf)) return ' ✗';
+  return members.some((agent) => agent.unread) ? ' •' : '';
 }
 
 export interface TabBar {
@@ -33,15 +55,14 @@ export function tabBar(
 ): TabBar {
   const waiting = agents.filter(needsYou).length;
   const unread = agents.filter((agent) => agent.unread).length;
+  const inWords = width >= LEAST_COLS_FOR_WORDS;
   const summary: Span[] = [
-    [unread > 0 ? ` ${unread} unread ` : '', 'accent'],
-    [waiting > 0 ? ` ◆ ${needsYouText(waiting)} ` : '', 'alarm'],
+    [unread === 0 ? '' : inWords ? ` ${unread} unread ` : ` •${unread} `, 'accent'],
+    [waiting === 0 ? '' : ` ◆ ${inWords ? needsYouText(waiting) : waiting} `, 'alarm'],
   ];
   const labels = tabs.map((tab, index): Span => {
     const members = panesOf(tab.root).flatMap((id) => agents.find((agent) => agent.id === id) ?? []);
-    const name = tab.name ?? `${members[0]?.name ?? ''}${members.length > 1 ? ` +${members.length - 1}` : ''}`;
-    const mark = members.some(needsYou) ? ' ◆' : members.some((agent) => agent.unread) ? ' •' : '';
-    const text = ` ${index + 1} ${clip([[name]], MAX_TAB_LABEL_COLS)[0]![0]}${mark} `;
+    const text = ` ${index + 1} ${clip([[tabLabel(tab.name, members)]], MAX_TAB_LABEL_COLS)[0]![0]}${tabMark(members)} `;
     return [text, tab === current ? 'badge' : members.some(needsYou) ? 'urgent' : 'muted'];
   });
 
@@ -75,6 +96,8 @@ interface TitleInput {
   focused: boolean;
   /** Zoom, or the place in the scrollback. */
   note: string | null;
+  /** How to start it, if nothing runs in it. */
+  wayToStart: string | null;
 }
 
 /** A program's title without the spinner in front, which says no more than the status does. */
@@ -82,20 +105,23 @@ export function shownTitle(title: string): string {
   return plainLine(title.slice(0, MAX_TITLE_LENGTH).replace(/^[\p{So}·\s]+/u, ''));
 }
 
-export function paneTitle({ agent, title, focused, note }: TitleInput, width: number): Line {
+export function paneTitle({ agent, title, focused, note, wayToStart }: TitleInput, width: number): Line {
   const { glyph, word, role } = statusLook(agent);
   const rule: Span = [focused ? '━' : '─', needsYou(agent) ? 'attention' : focused ? 'accent' : 'border'];
   const nameRole: Role = needsYou(agent) ? 'urgent' : focused ? 'key' : 'plain';
   const left: Span[] = [rule, [` ${agent.name} `, nameRole]];
+  const stoppedRole = role === 'bad' ? 'badBadge' : 'quietBadge';
   const extras: Span[] = [
     [note ? ` ${note} ` : '', 'badge'],
     [agent.dangerous ? ' dangerous ' : '', 'danger'],
-    [` ${glyph} ${word} `, role],
+    [` ${glyph} ${word} `, wayToStart === null ? role : stoppedRole],
+    [wayToStart && focused ? ` ${wayToStart} ` : '', 'key'],
   ];
   while (extras.length > 0 && spansWidth([...left, ...extras]) >= width) extras.pop();
   const right = [...extras, rule];
   const room = width - spansWidth([...left, ...right]) - 2;
-  const about = shownTitle(title);
+  // A CLI's own title has its brand and its folder around the task.
+  const about = (agent.cli ? plainLine(taskOf(agent) ?? '', MAX_TITLE_LENGTH) : '') || shownTitle(title);
   if (about && room >= 8) left.push(...clip([[about, 'muted']], room), [' ']);
   return line(...spread(left, right, width, rule));
 }
@@ -103,12 +129,19 @@ export function paneTitle({ agent, title, focused, note }: TitleInput, width: nu
 const JUNCTIONS = ['│', '┤', '├', '┼'];
 
 /** The column at `x`, from `top` down, joined to the titles that meet it. */
-export function verticalRule(x: number, top: number, rows: number, tiles: Tile[], opensAtTop: boolean): Panel {
+export function verticalRule(
+  x: number,
+  top: number,
+  rows: number,
+  tiles: Tile[],
+  opensAtTop: boolean,
+  role: Role = 'border',
+): Panel {
   const lines = Array.from({ length: rows }, (_, row) => {
     const titles = tiles.filter((tile) => tile.y === top + row);
     const left = titles.some((tile) => tile.x + tile.cols === x) ? 1 : 0;
     const right = titles.some((tile) => tile.x === x + 1) ? 2 : 0;
-    return line([row === 0 && opensAtTop ? '┬' : JUNCTIONS[left + right]!, 'border']);
+    return line([row === 0 && opensAtTop ? '┬' : JUNCTIONS[left + right]!, role]);
   });
   return { rect: { x, y: top, cols: 1, rows }, lines };
 }

@@ -2,7 +2,17 @@ import { basename } from 'node:path';
 import type { AgentInfo } from '../../protocol/agent-info';
 import type { Size } from '../../protocol/program';
 import { plainLine } from '../../text/plain';
-import { age, dangerText, needsYou, needsYouText, repositoryName, statusLook } from './agent-text';
+import {
+  age,
+  dangerText,
+  hasHeldQueue,
+  needsYou,
+  needsYouText,
+  repositoryName,
+  statusLook,
+  taskOf,
+  troubleOf,
+} from './agent-text';
 import { alarmingCollisions, briefLanding, isWorkInTrouble, landingRows } from './landing-text';
 import { type Line, line, type Span, spansWidth, spread, wrap } from './spans';
 import type { Role } from './theme';
@@ -12,13 +22,17 @@ const MAX_DETAIL_LENGTH = 2000;
 
 /** How much each agent but the selected one shows. The sidebar takes the first that fits. */
 const DENSITIES = [
-  { gap: true, shows: 'all', detailRows: 4 },
-  { gap: false, shows: 'all', detailRows: 3 },
-  { gap: false, shows: 'status', detailRows: 2 },
+  { gap: true, shows: 'all', detailRows: 3 },
+  { gap: false, shows: 'all', detailRows: 2 },
+  { gap: false, shows: 'task and outcome', detailRows: 2 },
+  { gap: false, shows: 'task', detailRows: 2 },
   { gap: false, shows: 'one line', detailRows: 2 },
 ] as const;
+type Density = (typeof DENSITIES)[number];
 const SELECTED_DETAIL_ROWS = 8;
 const COLLISIONS_NAMED = 2;
+// Enough of a task to tell it from another.
+const LEAST_TASK_COLS = 10;
 
 export interface SidebarRow {
   line: Line;
@@ -29,6 +43,8 @@ export interface SidebarRow {
 
 interface SidebarInput {
   agents: readonly AgentInfo[];
+  /** Those that the filter keeps out of the list. */
+  filteredOut: readonly AgentInfo[];
   selected: string | null;
   /** Keys act on the selected agent. */
   active: boolean;
@@ -60,7 +76,6 @@ function collisionNotes(agent: AgentInfo): Note[] {
 
 /** What else there is to know, a sentence each. */
 function notes(agent: AgentInfo, now: number): [text: string, role: Role][] {
-  const running = agent.pid !== null;
   const all: Note[] = [
     [agent.requests.length > 1 && `+${agent.requests.length - 1} more in the inbox`, 'attention'],
     [dangerText(agent, now), 'danger'],
@@ -71,7 +86,6 @@ function notes(agent: AgentInfo, now: number): [text: string, role: Role][] {
       agent.queueHeld ? 'attention' : 'muted',
     ],
     [agent.notice, 'attention'],
-    [running && !agent.heard && 'not heard from yet', 'muted'],
     [agent.guest !== null && !agent.cli && `${agent.guest}: not resumable`, 'muted'],
   ];
   return all.filter((note): note is [string, Role] => typeof note[0] === 'string');
@@ -88,34 +102,63 @@ function branchSpans({ branch, changes }: AgentInfo, width: number): Span[][] {
 }
 
 /** Stands for the notes that there is no room for. */
-function markOf(agent: AgentInfo, shows: (typeof DENSITIES)[number]['shows']): string {
-  if (shows === 'all') return '';
-  const dangerous = agent.dangerous || agent.dangerousUntil !== null;
-  if (dangerous && shows === 'status') return 'danger ';
-  return dangerous || isWorkInTrouble(agent) ? '! ' : '';
+function marksOf(agent: AgentInfo): Span[] {
+  const isAlarming = agent.dangerous || agent.dangerousUntil !== null || isWorkInTrouble(agent);
+  return [
+    [isAlarming ? '! ' : '', 'danger'],
+    [hasHeldQueue(agent) ? 'held ' : '', 'urgent'],
+  ];
 }
 
-/** What follows the name on a row of one line: as much as fits. At rest, the glyph can stand for the status. */
-function lineEnd(agent: AgentInfo, status: Span, landing: Span | null, room: number): Span[] {
-  const atRest = agent.status === 'idle' || agent.status === 'finished';
+function statusSpan(agent: AgentInfo): Span {
+  const { word, role } = statusLook(agent);
+  return needsYou(agent) ? [` ${word} `, 'alarm'] : [word, role];
+}
+
+/** What ends the first line of a short row: as much as fits. At rest, the glyph can stand for the status. */
+function lineEnd(agent: AgentInfo, room: number): Span[] {
+  const status = statusSpan(agent);
+  const landing = briefLanding(agent);
+  const atRest = (agent.status === 'idle' || agent.status === 'finished') && troubleOf(agent) !== 'cut off';
   if (landing && spansWidth([landing, [' '], status]) <= room) return [landing, [' '], status];
   return landing && atRest && spansWidth([landing]) <= room ? [landing] : [status];
 }
 
-function agentRows(
-  agent: AgentInfo,
-  number: string,
-  density: (typeof DENSITIES)[number],
-  input: SidebarInput,
-): SidebarRow[] {
-  const { glyph, word, role } = statusLook(agent);
+/** All of an agent in one line. Its task says more than a status that needs nothing from the user. */
+function onlyLine(agent: AgentInfo, name: Span[], width: number): Span[] {
+  const marks = marksOf(agent);
+  const task = taskOf(agent);
+  const isCalm = statusLook(agent).role !== 'bad' && !needsYou(agent) && agent.pid !== null;
+  if (!task) return spread(name, [...marks, ...lineEnd(agent, width - spansWidth([...name, ...marks]) - 1)], width);
+  const landing = briefLanding(agent);
+  const hasRoom = landing && width - spansWidth([...name, ...marks, landing]) > LEAST_TASK_COLS;
+  const end = [...marks, ...(isCalm ? (hasRoom ? [landing] : []) : [statusSpan(agent)])];
+  const showsTask = width - spansWidth([...name, ...end]) > LEAST_TASK_COLS / 2;
+  return spread([...name, [showsTask ? ` ${plainLine(task, width)}` : '', 'muted']], end, width);
+}
+
+/** What it asks, or else how its turn ended. */
+function outcomeOf(agent: AgentInfo): Span | null {
+  const { requests, detail, status, lastMessage } = agent;
+  const text = requests[0]?.text ?? detail ?? (status === 'finished' ? lastMessage : null);
+  if (!text) return null;
+  return [text, needsYou(agent) ? 'attention' : status === 'failed' ? 'bad' : 'muted'];
+}
+
+function agentRows(agent: AgentInfo, number: string, density: Density, input: SidebarInput): SidebarRow[] {
+  const { glyph, role } = statusLook(agent);
   const selected = agent.id === input.selected;
   const width = input.size.cols - 2;
-  const indent: Span = [' '.repeat(number.length + 1)];
   const inner = width - number.length - 1;
-  const row = (spans: Span[], endsWholeRequest = false): SidebarRow => {
+  const row = (spans: Span[]): SidebarRow => {
     const marker: Span = selected ? ['▌', input.active ? 'key' : 'muted'] : [' '];
-    return { line: { spans: [marker, ...spans], selected }, agent, endsWholeRequest };
+    return { line: { spans: [marker, ...spans], selected }, agent };
+  };
+  const under = (spans: Span[]): SidebarRow => row([[' '.repeat(number.length + 1)], ...spans]);
+  const wrapped = ([text, look]: Span, maxRows: number, isRequest = false): SidebarRow[] => {
+    const { rows, whole } = cut(text, inner, maxRows);
+    const last = isRequest && whole ? rows.length - 1 : -1;
+    return rows.map((each, index) => ({ ...under([[each, look]]), endsWholeRequest: index === last }));
   };
   const name: Span[] = [
     [`${number} `, 'muted'],
@@ -123,36 +166,33 @@ function agentRows(
     [agent.name, needsYou(agent) ? 'urgent' : 'strong'],
     [agent.unread ? ' •' : '', 'key'],
   ];
-  const time = age(agent.since, input.now);
+  const time: Span = [age(agent.since, input.now), 'muted'];
   const shows = selected ? 'all' : density.shows;
-  const status: Span = needsYou(agent) ? [` ${word} `, 'alarm'] : [word, role];
-  const mark = markOf(agent, shows);
-  const landing = shows === 'all' ? null : briefLanding(agent);
-  const room = width - spansWidth(name) - mark.length - 1;
-  const rows =
-    shows === 'one line'
-      ? [row(spread(name, [[mark, 'danger'], ...lineEnd(agent, status, landing, room)], width))]
-      : [
-          row(spread(name, [landing ?? [agent.service ? 'service' : (agent.cli ?? agent.kind), 'muted']], width)),
-          row([indent, ...spread([status, [` ${mark}`.trimEnd(), 'danger']], [[time, 'muted']], inner)]),
-        ];
+  const task = taskOf(agent);
+  const outcome = outcomeOf(agent);
+  const requestRows = selected ? SELECTED_DETAIL_ROWS : density.detailRows;
+  const request = needsYou(agent) && outcome ? wrapped(outcome, requestRows, true) : null;
 
-  const detail = agent.requests[0]?.text ?? agent.detail;
-  if (detail && (shows === 'all' || needsYou(agent))) {
-    const text = cut(detail, inner, selected ? SELECTED_DETAIL_ROWS : density.detailRows);
-    const look = needsYou(agent) ? 'attention' : agent.status === 'failed' ? 'bad' : 'muted';
-    rows.push(
-      ...text.rows.map((each, index) => row([indent, [each, look]], text.whole && index === text.rows.length - 1)),
-    );
+  if (shows === 'one line') return [row(onlyLine(agent, name, width)), ...(request ?? [])];
+  if (shows !== 'all') {
+    const marks = marksOf(agent);
+    const end = lineEnd(agent, width - spansWidth([...name, ...marks]) - 1);
+    const rows = [row(spread(name, [...marks, ...end], width))];
+    if (task) rows.push(under(spread([[plainLine(task, inner)]], [time], inner)));
+    if (request) return [...rows, ...request];
+    return outcome && (shows === 'task and outcome' || !task) ? [...rows, ...wrapped(outcome, 1)] : rows;
   }
-  if (shows !== 'all') return rows;
-  for (const [text, look] of notes(agent, input.now)) {
-    rows.push(...cut(text, inner, density.detailRows).rows.map((each) => row([indent, [each, look]])));
-  }
-  return [...rows, ...[...branchSpans(agent, inner), ...landingRows(agent)].map((spans) => row([indent, ...spans]))];
+  return [
+    row(spread(name, [[agent.service ? 'service' : (agent.cli ?? agent.kind), 'muted']], width)),
+    ...(task ? wrapped([task], selected ? 2 : 1) : []),
+    under(spread([statusSpan(agent)], [time], inner)),
+    ...(request ?? (outcome ? wrapped(outcome, density.detailRows) : [])),
+    ...notes(agent, input.now).flatMap((note) => wrapped(note, density.detailRows)),
+    ...[...branchSpans(agent, inner), ...landingRows(agent)].map(under),
+  ];
 }
 
-function allRows(density: (typeof DENSITIES)[number], input: SidebarInput): SidebarRow[] {
+function allRows(density: Density, input: SidebarInput): SidebarRow[] {
   const { agents } = input;
   const grouped = agents.some((agent) => agent.repository !== null);
   return agents.flatMap((agent, index) => {
@@ -165,13 +205,29 @@ function allRows(density: (typeof DENSITIES)[number], input: SidebarInput): Side
   });
 }
 
-function moreRow(arrow: string, hidden: SidebarRow[], shown: SidebarRow[]): SidebarRow {
+/** Stands for agents that are out of sight, and says which of them wait or are in trouble. */
+function summaryRow(label: string, agents: readonly AgentInfo[], width: number): SidebarRow {
+  const waiting = agents.filter(needsYou).length;
+  const troubles = agents.flatMap((agent) => troubleOf(agent) ?? []);
+  const counts = [...new Set(troubles)].map((word) => `${troubles.filter((each) => each === word).length} ${word}`);
+  const inWords: Span[] = [
+    [` ${label} `, 'muted'],
+    [waiting > 0 ? ` ${needsYouText(waiting)} ` : '', 'alarm'],
+    [counts.length > 0 ? ` ${counts.join(', ')}` : '', 'bad'],
+  ];
+  const inGlyphs: Span[] = [
+    inWords[0]!,
+    [waiting > 0 ? ` ◆ ${waiting} ` : '', 'alarm'],
+    [troubles.length > 0 ? ` ✗ ${troubles.length}` : '', 'bad'],
+  ];
+  return { line: line(...(spansWidth(inWords) <= width ? inWords : inGlyphs)), agent: null };
+}
+
+function moreRow(arrow: string, hidden: SidebarRow[], shown: SidebarRow[], width: number): SidebarRow {
   const agents = [...new Set(hidden.map((row) => row.agent))].filter(
     (agent): agent is AgentInfo => agent !== null && !shown.some((row) => row.agent === agent),
   );
-  const waiting = agents.filter(needsYou).length;
-  const count: Span = [` ${arrow} ${agents.length || ''}${agents.length ? ' ' : ''}more `, 'muted'];
-  return { line: waiting > 0 ? line(count, [` ${needsYouText(waiting)} `, 'alarm']) : line(count), agent: null };
+  return summaryRow([arrow, agents.length, 'more'].filter(Boolean).join(' '), agents, width);
 }
 
 /** The list of agents. It scrolls as little as it takes to keep the selected one in sight. */
@@ -179,10 +235,15 @@ export class Sidebar {
   private top = 0;
 
   rows(input: SidebarInput): SidebarRow[] {
-    const height = input.size.rows;
+    const { filteredOut, size } = input;
+    if (filteredOut.length === 0) return this.list(input, size.rows);
+    return [...this.list(input, size.rows - 1), summaryRow(`${filteredOut.length} hidden`, filteredOut, size.cols)];
+  }
+
+  private list(input: SidebarInput, height: number): SidebarRow[] {
     let rows: SidebarRow[] = [];
     for (const density of DENSITIES) {
-      if (density.shows !== 'one line' && input.agents.length * 2 > height) continue;
+      if (density.shows !== 'one line' && input.agents.length > height) continue;
       rows = allRows(density, input);
       if (rows.length <= height) return rows;
     }
@@ -193,9 +254,9 @@ export class Sidebar {
     const end = this.top + height < rows.length ? this.top + height - 1 : rows.length;
     const shown = rows.slice(first, end);
     return [
-      ...(first > 0 ? [moreRow('↑', rows.slice(0, first), shown)] : []),
+      ...(first > 0 ? [moreRow('↑', rows.slice(0, first), shown, input.size.cols)] : []),
       ...shown,
-      ...(end < rows.length ? [moreRow('↓', rows.slice(end), shown)] : []),
+      ...(end < rows.length ? [moreRow('↓', rows.slice(end), shown, input.size.cols)] : []),
     ];
   }
 }

@@ -31,6 +31,7 @@ const LOOKS = {
   urgent: { colour: AMBER, bold: true },
   alarm: { colour: AMBER, bold: true, inverse: true },
   bad: { colour: RED },
+  badBadge: { colour: RED, inverse: true },
   danger: { colour: RED, bold: true },
   addedWord: { colour: GREEN, inverse: true },
   removedWord: { colour: RED, inverse: true },

@@ -1,8 +1,9 @@
 import type { Keystroke } from '../../panes/input/keys';
 import { actions, GROUPS } from '../../protocol/actions';
+import { ACTION_NAMES } from '../../protocol/bindings';
 import type { Size } from '../../protocol/program';
 import { type Hint, type Line, line, paragraph, type Span, spread } from '../chrome/spans';
-import { ACTION_NAMES, hotkey, keyLabel } from '../input/keymap';
+import { hotkey, keyLabel } from '../input/keymap';
 import type { Workspace } from '../workspace';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 
@@ -46,14 +47,32 @@ export class Help implements Dialog {
     this.scroller.top += lines;
   }
 
+  private groups(): [heading: string, rows: Hint[]][] {
+    const { keymap } = this.workspace;
+    const builtIn = GROUPS.map((group): [string, Hint[]] => [
+      group,
+      ACTION_NAMES.filter((name) => actions[name].group === group).map((name) => [
+        keymap.labels(name),
+        actions[name].help,
+      ]),
+    ]);
+    const commands = keymap.commands.map((command): Hint => [keymap.labels({ command }), command]);
+    const direct = [
+      ...ACTION_NAMES.map((name): Hint => [keymap.directLabels(name), actions[name].help]),
+      ...keymap.commands.map((command): Hint => [keymap.directLabels({ command }), command]),
+    ];
+    const own: [string, Hint[]][] = [
+      ['Your commands', commands],
+      ['With no leader', direct.filter(([keys]) => keys !== '')],
+    ];
+    return [...builtIn, ...own.filter(([, rows]) => rows.length > 0)];
+  }
+
   /** Each group goes whole into the column that is shortest so far. */
   private table(count: number, width: number): Line[] {
     const columns = Array.from({ length: count }, (): Span[][] => []);
-    for (const group of GROUPS) {
-      const rows = ACTION_NAMES.filter((name) => actions[name].group === group).map((name): Span[] => [
-        [`${this.workspace.keymap.labels(name)} `.padEnd(KEY_COLS), 'key'],
-        [actions[name].help],
-      ]);
+    for (const [group, hints] of this.groups()) {
+      const rows = hints.map(([keys, does]): Span[] => [[`${keys} `.padEnd(KEY_COLS), 'key'], [does]]);
       const shortest = columns.reduce((best, column) => (column.length < best.length ? column : best));
       shortest.push([[group, 'heading']], ...rows, []);
     }

@@ -1,9 +1,12 @@
 import type { Keystroke } from '../../panes/input/keys';
 import { type ActionName, actions } from '../../protocol/actions';
+import { ACTION_NAMES } from '../../protocol/bindings';
 import type { Size } from '../../protocol/program';
-import { statusLook } from '../chrome/agent-text';
+import { plainLine } from '../../text/plain';
+import { runUserCommand } from '../actions/user-command';
+import { statusLook, taskOf } from '../chrome/agent-text';
 import { type Hint, type Line, line, type Span, spread } from '../chrome/spans';
-import { ACTION_NAMES, hotkey } from '../input/keymap';
+import { hotkey } from '../input/keymap';
 import type { Workspace } from '../workspace';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 import { TextField } from './text-field';
@@ -94,11 +97,17 @@ export class Palette implements Dialog {
         side: [workspace.keymap.labels(name), 'key'],
         run: () => this.perform(name),
       })),
+      ...workspace.keymap.commands.map((command): Entry => ({
+        name: command.toLowerCase(),
+        label: `Run ${command}`,
+        side: [workspace.keymap.labels({ command }), 'key'],
+        run: () => runUserCommand(workspace, command),
+      })),
       ...workspace.agents.map((agent): Entry => {
         const { word, role } = statusLook(agent);
         return {
           name: agent.name.toLowerCase(),
-          label: `Go to ${agent.name}`,
+          label: [`Go to ${agent.name}`, plainLine(taskOf(agent) ?? '', this.maxCols)].filter(Boolean).join(': '),
           side: [word, role],
           run: () => workspace.enter(agent.id),
         };

@@ -53,8 +53,8 @@ export class Compositor {
     this.watch([]);
   }
 
-  private drawSlot({ pane, rect, copy, focused }: PaneSlot, frame: Frame, all: boolean): Cursor | null {
-    if (!copy) return this.images.get(pane)!.draw(frame, rect, all);
+  private drawSlot({ pane, rect, copy, focused, faded }: PaneSlot, frame: Frame, all: boolean): Cursor | null {
+    if (!copy) return this.images.get(pane)!.draw(frame, rect, all, faded);
     const cursor = all ? drawCopyMode(copy, frame, rect) : this.copyCursor;
     if (focused) this.copyCursor = cursor;
     return cursor;

@@ -1,10 +1,20 @@
 import { Scope } from '../../lifetime/scope';
-import { currentEra, WORDS } from '../../panes/cells';
+import { BOLD, currentEra, DIM, WORDS } from '../../panes/cells';
 import type { Rect } from '../../panes/layout/geometry';
 import type { PaneView } from '../../panes/pane-view';
 import type { Cursor, Frame } from './frame';
 
 const NO_CELLS = new Uint32Array(0);
+
+function fade(cells: Uint32Array): Uint32Array {
+  const faded = cells.slice();
+  for (let at = 0; at < faded.length; at += WORDS) {
+    // Terminals disagree on what bold and dim make together.
+    faded[at + 1]! &= ~BOLD;
+    faded[at + 2]! |= DIM;
+  }
+  return faded;
+}
 
 export type PaneListener = (pane: PaneView, what: 'cells' | 'title') => void;
 
@@ -36,7 +46,7 @@ export class PaneImage {
   }
 
   /** Draws the rows that have changed, or `all`, and returns the cursor if it is inside. */
-  draw(frame: Frame, rect: Rect, all: boolean): Cursor | null {
+  draw(frame: Frame, rect: Rect, all: boolean, faded = false): Cursor | null {
     if (this.era !== currentEra()) this.forget();
     if (!this.pane.midFrame && this.revision !== this.pane.revision) this.capture();
     const { origin, cursor } = this;
@@ -49,7 +59,8 @@ export class PaneImage {
     for (let row = 0; row < rect.rows; row++) {
       const stamp = this.stamps[y + row] ?? 0;
       if (stamp === this.drawn[row]) continue;
-      const cells = this.rows[y + row] ?? NO_CELLS;
+      const own = this.rows[y + row] ?? NO_CELLS;
+      const cells = faded ? fade(own) : own;
       frame.put(rect, row, x === 0 ? cells : cells.subarray(x * WORDS));
       this.drawn[row] = stamp;
     }

@@ -1,11 +1,15 @@
 import { type Keystroke, typedText } from '../../panes/input/keys';
 import type { PaneView } from '../../panes/pane-view';
 import { type Action, actions } from '../../protocol/actions';
-import { keyName } from '../../protocol/keys';
+import type { Binding } from '../../protocol/bindings';
+import { keyName, parseKey } from '../../protocol/keys';
 import { perform } from '../actions/perform';
+import { runUserCommand } from '../actions/user-command';
+import { hasEnded } from '../chrome/agent-text';
 import { copyKey } from '../copy/copy-keys';
 import type { Scene } from '../scene/scene';
 import type { Workspace } from '../workspace';
+import { filterKey, pasteInFilter } from './filter-keys';
 import { hotkey, keyLabel } from './keymap';
 import { ProseGuard } from './prose-guard';
 
@@ -14,6 +18,10 @@ const REPEAT_MS = 1000;
 
 function closesDialog(key: Keystroke): boolean {
   return ['Escape', 'C-c'].includes(hotkey(key));
+}
+
+function actionOf(binding: Binding | null): Action | null {
+  return binding && 'action' in binding ? actions[binding.action] : null;
 }
 
 /** Sends each key and paste where the focus is. */
@@ -53,14 +61,16 @@ export class Keyboard {
 
   key(key: Keystroke): void {
     const { workspace } = this;
-    const { dialog, strayKeys } = workspace;
-    const isLeader = !dialog && workspace.popup?.kind !== 'editor' && workspace.keymap.isLeader(key);
-    const leaves = closesDialog(key) && (dialog !== undefined || workspace.mode === 'sidebar');
-    if (isLeader || leaves) {
+    const { dialog, popup, strayKeys, keymap } = workspace;
+    const isLeader = !dialog && (!popup || popup.kind === 'pager') && keymap.isLeader(key);
+    const direct = dialog || popup || workspace.mode === 'leader' ? null : keymap.lookUpDirect(key);
+    const leaves = closesDialog(key) && (dialog !== undefined || workspace.isInSidebar);
+    if (isLeader || direct || leaves) {
       this.interrupt();
       strayKeys.typingStopped();
     } else if (this.prose.cancel()) strayKeys.tripForProse(performance.now());
-    if (isLeader) return this.leaderKey(key);
+    if (isLeader) return this.leaderKey();
+    if (direct) return this.dropped() ? undefined : this.run(direct);
     if (dialog && leaves) {
       if (dialog.escape?.()) return workspace.redraw();
       workspace.close(dialog);
@@ -81,7 +91,8 @@ export class Keyboard {
     if (this.dropped()) return;
     const pane = this.typedTo();
     if (!pane) {
-      workspace.dialog?.paste?.(text);
+      if (workspace.dialog) workspace.dialog.paste?.(text);
+      else if (workspace.mode === 'filter') pasteInFilter(workspace, text);
       return workspace.redraw();
     }
     if (workspace.refuseIfReadOnly()) return;
@@ -101,11 +112,7 @@ export class Keyboard {
       return guard ? { subject: guard.subject ?? dialog, isHarmless: guard.harmless.includes(hotkey(key)) } : null;
     }
     if (popup) return null;
-    if (mode === 'sidebar') {
-      const found = keymap.lookUp(key);
-      const action: Action | null = found && actions[found.action];
-      return { subject: agent?.id, isHarmless: action?.selects === true };
-    }
+    if (mode === 'sidebar') return { subject: agent?.id, isHarmless: actionOf(keymap.lookUp(key))?.selects === true };
     // The user has just come to a pane in which the CLI's own dialog is open, and may not have seen that.
     const pane = this.typedTo();
     const request = pane && pane !== this.lastTypedTo ? agent?.requests[0] : undefined;
@@ -143,6 +150,7 @@ export class Keyboard {
     if (pane) return this.type(pane, key);
     workspace.redraw();
     if (dialog) dialog.key(key);
+    else if (workspace.mode === 'filter') filterKey(workspace, key);
     else if (workspace.mode === 'pane' && workspace.copyMode && !this.repeatsAction(key))
       copyKey(workspace, workspace.copyMode, key);
     else this.actionKey(key);
@@ -150,8 +158,7 @@ export class Keyboard {
 
   private repeatsAction(key: Keystroke): boolean {
     if (performance.now() >= this.repeatsUntil) return false;
-    const found = this.workspace.keymap.lookUp(key);
-    const action: Action | null = found && actions[found.action];
+    const action = actionOf(this.workspace.keymap.lookUp(key));
     if (!action?.repeats) this.repeatsUntil = -Infinity;
     return action?.repeats === true;
   }
@@ -171,29 +178,41 @@ export class Keyboard {
   private type(pane: PaneView, key: Keystroke): void {
     const { workspace } = this;
     if (workspace.refuseIfReadOnly()) return;
-    const submits = key.name === 'Enter' && keyName(key) === 'Enter' && workspace.agent?.requests.length === 0;
+    const { agent, popup, keymap } = workspace;
+    if (!popup && agent && hasEnded(agent))
+      return workspace.say(`Nothing runs in this pane. ${keymap.fromPane('start')} starts ${agent.name}.`, true);
+    const submits = key.name === 'Enter' && keyName(key) === 'Enter' && agent?.requests.length === 0;
     pane.type(key);
     if (submits) workspace.strayKeys.promptSubmitted();
     this.sentToPane();
   }
 
-  private leaderKey(key: Keystroke): void {
+  private leaderKey(): void {
     const { workspace } = this;
     if (workspace.popup) {
       workspace.dispatch({ type: 'message-cleared' });
       return workspace.closePopup();
     }
-    if (workspace.mode === 'leader' && !workspace.options.readOnly) workspace.pane?.type(key);
+    if (workspace.mode === 'leader' && !workspace.options.readOnly)
+      workspace.pane?.type(parseKey(workspace.keymap.leader)!);
     workspace.dispatch({ type: 'leader-pressed' });
+  }
+
+  private run(binding: Binding): void {
+    this.lastTypedTo = undefined;
+    if ('command' in binding) runUserCommand(this.workspace, binding.command);
+    else perform(binding.action, this.workspace, this.scene(), binding.index);
   }
 
   private actionKey(key: Keystroke): void {
     const { workspace } = this;
     const found = workspace.keymap.lookUp(key);
-    const action: Action | null = found && actions[found.action];
     workspace.dispatch({ type: 'action-key-pressed' });
-    if (action?.repeats) this.repeatsUntil = performance.now() + REPEAT_MS;
-    if (found) return perform(found.action, workspace, this.scene(), found.index);
+    if (actionOf(found)?.repeats) this.repeatsUntil = performance.now() + REPEAT_MS;
+    if (found) return this.run(found);
+    // The only way for a pane to get a key that is bound with no leader.
+    const pane = workspace.keymap.lookUpDirect(key) && this.typedTo();
+    if (pane) return this.type(pane, key);
     if (workspace.mode === 'sidebar') workspace.takeForProse(key);
     workspace.say(
       `${keyLabel(keyName(key))} does nothing here. ${workspace.keymap.label('help')} lists the keys.`,

@@ -1,6 +1,6 @@
-import type { Config } from '../../config/types';
-import type { Keystroke } from '../../panes/input/keys';
-import { type ActionName, actions } from '../../protocol/actions';
+import { controlByte, type Keystroke } from '../../panes/input/keys';
+import type { ActionName } from '../../protocol/actions';
+import { type Binding, directKeys, type KeyConfig, keysAfterLeader } from '../../protocol/bindings';
 import { keyName, parseKey } from '../../protocol/keys';
 
 // The Russian layout, then the letters in which Ukrainian and Belarusian differ, over the same keys of a US one.
@@ -29,48 +29,72 @@ export function keyLabel(name: string): string {
   return `${key.ctrl ? 'Ctrl+' : ''}${key.alt ? 'Alt+' : ''}${key.shift ? 'Shift+' : ''}${label}`;
 }
 
-export const ACTION_NAMES = Object.keys(actions) as ActionName[];
+function find(bindings: Map<string, Binding>, key: Keystroke): Binding | null {
+  return (key.super ? undefined : bindings.get(keyName(key))) ?? bindings.get(hotkey(key)) ?? null;
+}
+
+function keysFor(bindings: Map<string, Binding>, wanted: ActionName | { command: string }): string[] {
+  const matches = (binding: Binding): boolean =>
+    'action' in binding ? binding.action === wanted : typeof wanted !== 'string' && binding.command === wanted.command;
+  return [...bindings].filter(([, binding]) => matches(binding)).map(([key]) => key);
+}
+
+function listed(keys: string[]): string {
+  const labels = keys.map(keyLabel);
+  return labels.length > 3 ? `${labels[0]}-${labels.at(-1)}` : labels.join(' ');
+}
 
 /** The table of actions with the user's keys laid over it. */
 export class Keymap {
   readonly leader: string;
-  private readonly bound = new Map<string, ActionName>();
+  /** The names of the user's own commands. */
+  readonly commands: string[];
+  private readonly afterLeader: Map<string, Binding>;
+  private readonly direct: Map<string, Binding>;
 
-  constructor(config: Pick<Config, 'leader' | 'keys'>) {
+  constructor(config: KeyConfig) {
     this.leader = config.leader;
-    for (const name of ACTION_NAMES)
-      if (!config.keys[name]) for (const key of actions[name].keys) this.bound.set(key, name);
-    for (const name of ACTION_NAMES) {
-      for (const key of config.keys[name] ?? []) {
-        this.bound.delete(key);
-        this.bound.set(key, name);
-      }
-    }
+    this.commands = Object.keys(config.commands);
+    this.afterLeader = keysAfterLeader(config);
+    this.direct = directKeys(config);
   }
 
+  /** On many layouts the leader's character needs AltGr, and users press another key that sends the same byte. */
   isLeader(key: Keystroke): boolean {
-    return hotkey(key) === this.leader || (!key.super && keyName(key) === this.leader);
+    if (key.super) return false;
+    if (hotkey(key) === this.leader || keyName(key) === this.leader) return true;
+    const leader = parseKey(this.leader)!;
+    const byte = controlByte(key);
+    return byte !== null && byte === controlByte(leader) && key.alt === leader.alt && key.shift === leader.shift;
   }
 
-  /** `index` is the key's place among the action's keys. */
-  lookUp(key: Keystroke): { action: ActionName; index: number } | null {
-    const name = !key.super && this.bound.has(keyName(key)) ? keyName(key) : hotkey(key);
-    const action = this.bound.get(name);
-    return action ? { action, index: this.keysOf(action).indexOf(name) } : null;
+  lookUp(key: Keystroke): Binding | null {
+    return find(this.afterLeader, key);
   }
 
-  keysOf(action: ActionName): string[] {
-    return [...this.bound].filter(([, name]) => name === action).map(([key]) => key);
+  /** What a key does with no leader before it. */
+  lookUpDirect(key: Keystroke): Binding | null {
+    return this.direct.size === 0 ? null : find(this.direct, key);
   }
 
   /** The first key, for a hint. Empty if the action has none. */
   label(action: ActionName): string {
-    return keyLabel(this.keysOf(action)[0] ?? '');
+    return keyLabel(keysFor(this.afterLeader, action)[0] ?? '');
   }
 
-  /** All its keys, for help. */
-  labels(action: ActionName): string {
-    const labels = this.keysOf(action).map(keyLabel);
-    return labels.length > 3 ? `${labels[0]}-${labels.at(-1)}` : labels.join(' ');
+  /** All that has to be pressed for it in a pane. */
+  fromPane(action: ActionName): string {
+    const [direct] = keysFor(this.direct, action);
+    if (direct) return keyLabel(direct);
+    return `${keyLabel(this.leader)} ${this.label(action) || `${this.label('palette')}${action}`}`;
+  }
+
+  /** All its keys after the leader, for help. */
+  labels(wanted: ActionName | { command: string }): string {
+    return listed(keysFor(this.afterLeader, wanted));
+  }
+
+  directLabels(wanted: ActionName | { command: string }): string {
+    return listed(keysFor(this.direct, wanted));
   }
 }

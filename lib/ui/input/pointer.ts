@@ -76,11 +76,16 @@ export class Pointer {
     const { workspace } = this;
     const { sidebar, regions, tiles } = scene;
     if (sidebar && contains(sidebar.rect, mouse.x, mouse.y)) {
-      const stepped = workspace.agents[workspace.agents.indexOf(workspace.agent!) + wheelStep(mouse)];
+      const stepped = workspace.listed[workspace.listed.indexOf(workspace.agent!) + wheelStep(mouse)];
       const agent = isWheel(mouse) ? stepped : sidebar.rows[mouse.y - sidebar.rect.y]?.agent;
-      return agent ? workspace.enter(agent.id) : undefined;
+      if (!agent) return;
+      return isWheel(mouse) ? workspace.moveTo(agent.id) : workspace.enter(agent.id);
     }
     if (mouse.button !== BUTTON.left) return;
+    // On a phone, a tap is the quickest way to a sidebar that has no room of its own.
+    if (contains(regions.status, mouse.x, mouse.y) && !workspace.popup)
+      return perform(workspace.isInSidebar ? 'enter-pane' : 'sidebar', workspace, scene);
+    if (sidebar && !regions.sidebarHasOwnRoom && contains(regions.sidebar, mouse.x, mouse.y)) return;
     if (contains(regions.tabs, mouse.x, mouse.y)) {
       const opens = scene.tabTargets.find(({ end }) => mouse.x - regions.tabs.x < end)?.opens;
       if (opens === 'inbox') perform('inbox', workspace, scene);

@@ -1,5 +1,6 @@
 import type { ColourDepth } from '../../panes/colours';
 import type { Environment } from '../../protocol/program';
+import { usesUtf8 } from '../../text/locale';
 import type { Abilities } from '../draw/writer';
 
 /** Terminals that print the queries and modes that they do not know. */
@@ -18,12 +19,10 @@ function depthOf({ TERM = '', COLORTERM = '', TMUX }: Environment): ColourDepth 
 /** What the environment tells. The terminal's replies may add to it. */
 export function abilitiesOf(env: Environment): Abilities {
   const colours = depthOf(env);
-  // With no locale at all, as in most containers, the terminal is still a modern one.
-  const locale = env.LC_ALL || env.LC_CTYPE || env.LANG;
   return {
     colours,
     decorations: colours === 'true',
-    unicode: !locale || /utf-?8/i.test(locale),
+    unicode: usesUtf8(env),
     synchronizedOutput: false,
   };
 }

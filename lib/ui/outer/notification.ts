@@ -3,6 +3,11 @@ import { plainLine } from '../../text/plain';
 
 const MAX_LENGTH = 240;
 
+/** Most terminals drop all three sequences, and so does tmux unless it is told otherwise. */
+export function showsNotifications(name: string, { TMUX, TERM = '', TERM_PROGRAM = '' }: Environment): boolean {
+  return !TMUX && /kitty|ghostty|wezterm|foot|iterm|warp/i.test(name || `${TERM} ${TERM_PROGRAM}`);
+}
+
 /** The one notification sequence that this terminal shows. `name` is its own answer to XTVERSION, if it gave one. */
 export function notificationSequence(title: string, body: string, name: string, env: Environment): string {
   const [head, text] = [plainLine(title, MAX_LENGTH), plainLine(body, MAX_LENGTH)];

@@ -10,7 +10,7 @@ import { Decoder } from '../input/decoder';
 import type { InputEvent } from '../input/events';
 import { abilitiesOf, hintsLightBackground, isBasic } from './abilities';
 import { copyByHelper } from './clipboard';
-import { notificationSequence } from './notification';
+import { notificationSequence, showsNotifications } from './notification';
 
 // Under 10 ms with a timer's slack.
 const LONE_ESCAPE_MS = 7;
@@ -18,8 +18,8 @@ const LONE_ESCAPE_MS = 7;
 const ESCAPE_AMONG_REPLIES_MS = 250;
 // A terminal that has said nothing for this long will not answer.
 const REPLY_PATIENCE_MS = 1000;
-// A terminal that does answer may first have to work through a slow link's backlog.
-const LAST_REPLY_PATIENCE_MS = 3000;
+// A terminal that does answer may first have to work through a slow link's backlog: 150 kB at 5 kB a second.
+const LAST_REPLY_PATIENCE_MS = 30_000;
 // The rest of a cut paste must not arrive as keys, so this errs on the long side.
 const SEQUENCE_PATIENCE_MS = 5000;
 
@@ -72,6 +72,15 @@ export class OuterTerminal {
     return !isBasic(this.caller.env);
   }
 
+  get isLocal(): boolean {
+    const { SSH_CONNECTION, SSH_TTY } = this.caller.env;
+    return !SSH_CONNECTION && !SSH_TTY;
+  }
+
+  get showsNotifications(): boolean {
+    return showsNotifications(this.name, this.caller.env);
+  }
+
   enter(): void {
     this.terminal.write(BASIC_MODES);
     if (!isBasic(this.caller.env)) this.ask(MODERN_MODES + ABILITY_QUERIES + COLOUR_QUERIES, REPLY_PATIENCE_MS);
@@ -83,6 +92,10 @@ export class OuterTerminal {
     if (this.answers) return this.ask(TERMINAL_RESET, LAST_REPLY_PATIENCE_MS);
     this.terminal.write(TERMINAL_RESET);
     if (this.openFences === 0) this.closeFences();
+  }
+
+  stopWaiting(): void {
+    this.closeFences();
   }
 
   /** False means: write no more until the terminal has drained. */

@@ -97,12 +97,10 @@ export class Display {
     const light = theme === 'auto' ? isLight(outer.appearance.background) : theme === 'light';
     const cursor = this.compositor.compose(scene, frame, light, what === 'focused pane');
     const typing = workspace.mode === 'pane' || workspace.popup !== null;
-    const inDialog = scene.dialog?.cursor;
-    if (scene.dialog)
+    const inField = scene.dialog ? scene.dialog.cursor : scene.sidebar?.cursor;
+    if (scene.dialog || inField)
       frame.cursor =
-        inDialog && inDialog.x < frame.cols && inDialog.y < frame.rows
-          ? { ...inDialog, shape: 0, visible: true }
-          : null;
+        inField && inField.x < frame.cols && inField.y < frame.rows ? { ...inField, shape: 0, visible: true } : null;
     else frame.cursor = typing ? cursor : null;
 
     const tracking = this.focused?.pane.screen.modes.mouseTracking ?? 'NONE';

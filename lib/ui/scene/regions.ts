@@ -4,7 +4,7 @@ import type { Size } from '../../protocol/program';
 
 const SIDEBAR_COLS = { least: 26, most: 38, share: 0.18 };
 // With less than this left for the panes, the sidebar shows only while it has the focus.
-const LEAST_PANE_COLS = 34;
+const LEAST_PANE_COLS = 44;
 // Below this the tab bar gives its row to the panes.
 const LEAST_ROWS_WITH_TABS = 8;
 
@@ -19,8 +19,11 @@ export interface Regions {
 
 export function regionsOf({ cols, rows }: Size, { side, width }: Config['sidebar'], sidebarHidden: boolean): Regions {
   const fitted = Math.max(SIDEBAR_COLS.least, Math.min(SIDEBAR_COLS.most, Math.round(cols * SIDEBAR_COLS.share)));
-  const sidebarCols = Math.min(width ?? fitted, cols);
-  const sidebarHasOwnRoom = !sidebarHidden && cols - sidebarCols >= LEAST_PANE_COLS;
+  const wanted = width ?? fitted;
+  const hasRoom = cols - wanted >= LEAST_PANE_COLS;
+  // What it would leave of a pane is of no use, so it takes that too.
+  const sidebarCols = hasRoom ? wanted : cols;
+  const sidebarHasOwnRoom = !sidebarHidden && hasRoom;
   const taken = sidebarHasOwnRoom ? sidebarCols : 0;
   const x = side === 'left' ? taken : 0;
   const tabRows = rows >= LEAST_ROWS_WITH_TABS ? 1 : 0;

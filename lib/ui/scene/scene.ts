@@ -1,8 +1,10 @@
-import { contentOf, type Rect, type Tile, tilesOf } from '../../panes/layout/geometry';
+import { contentOf, isCramped, type Rect, type Tile, tilesOf } from '../../panes/layout/geometry';
+import { panesOf } from '../../panes/layout/tree';
 import type { PaneView } from '../../panes/pane-view';
 import type { Size } from '../../protocol/program';
 import type { Request } from '../../status/types';
-import { paneRules, paneTitle, sessionSpans, type TabBar, tabBar, verticalRule } from '../chrome/bars';
+import { hasEnded } from '../chrome/agent-text';
+import { paneRules, paneTitle, sidebarHead, type TabBar, tabBar, verticalRule } from '../chrome/bars';
 import type { Panel } from '../chrome/chrome';
 import type { Sidebar, SidebarRow } from '../chrome/sidebar';
 import { type Line, line, type Span, spansWidth } from '../chrome/spans';
@@ -19,6 +21,8 @@ export interface PaneSlot {
   rect: Rect;
   copy: CopyMode | undefined;
   focused: boolean;
+  /** Nothing runs in it any more. */
+  faded?: boolean;
 }
 
 /** Where everything is on one terminal. Drawing reads it, and so do clicks and answers. */
@@ -29,7 +33,8 @@ export interface Scene {
   /** Chrome beside the panes, and chrome over them. */
   beside: Panel[];
   over: Panel[];
-  sidebar: { rect: Rect; rows: SidebarRow[] } | null;
+  /** `cursor` is in its filter, while that is typed in. */
+  sidebar: { rect: Rect; rows: SidebarRow[]; cursor: { x: number; y: number } | null } | null;
   tabTargets: TabBar['targets'];
   dialog: ReturnType<typeof dialogPanel> | null;
   /** Each waiting agent's request as it was drawn, and whether its whole line was. */
@@ -69,7 +74,10 @@ function addPanes(scene: Scene, workspace: Workspace): void {
   const area = scene.regions.panes;
   if (!tab) return void scene.beside.push(welcome(workspace, area));
   const zoomed = tab.zoomed === workspace.focus ? tab.zoomed : null;
-  scene.tiles = tilesOf(zoomed ?? tab.root, area).map((tile) => ({ ...tile, x: tile.x + area.x, y: tile.y + area.y }));
+  const alone = zoomed ?? (isCramped(tab.root, area) ? workspace.focus : null);
+  const members = panesOf(tab.root);
+  const placeNote = zoomed ? 'zoom' : alone && `${members.indexOf(alone) + 1}/${members.length}`;
+  scene.tiles = tilesOf(alone ?? tab.root, area).map((tile) => ({ ...tile, x: tile.x + area.x, y: tile.y + area.y }));
   scene.beside.push(...paneRules(scene.tiles, area));
   for (const tile of scene.tiles) {
     const pane = workspace.session.panes.pane(tile.id);
@@ -77,42 +85,49 @@ function addPanes(scene: Scene, workspace: Workspace): void {
     if (!pane || tile.rows === 0 || tile.x + tile.cols > area.x + area.cols) continue;
     const copy = workspace.state.copy.modes.get(tile.id);
     const focused = tile.id === workspace.focus;
-    scene.slots.push({ id: tile.id, pane, rect: contentOf(tile), copy, focused });
-    const note = copy?.position ?? (zoomed ? 'zoom' : null);
+    const faded = agent !== undefined && hasEnded(agent);
+    scene.slots.push({ id: tile.id, pane, rect: contentOf(tile), copy, focused, faded });
+    const note = copy?.position ?? placeNote;
+    const wayToStart = faded ? `${workspace.keymap.fromPane('start')} starts it` : null;
     if (agent)
       scene.beside.push({
         rect: { ...tile, rows: 1 },
-        lines: [paneTitle({ agent, title: pane.title, focused, note }, tile.cols)],
+        lines: [paneTitle({ agent, title: pane.title, focused, note, wayToStart }, tile.cols)],
       });
   }
 }
 
 function addSidebar(scene: Scene, workspace: Workspace, sidebar: Sidebar): void {
   const { sidebar: whole, sidebarHasOwnRoom } = scene.regions;
-  if (!sidebarHasOwnRoom && workspace.mode !== 'sidebar') return;
+  const { listed, isInSidebar: active } = workspace;
+  if (!sidebarHasOwnRoom && !active) return;
   const onLeft = workspace.config.sidebar.side === 'left';
   const rect = { x: onLeft ? whole.x : whole.x + 1, y: 1, cols: whole.cols - 1, rows: whole.rows - 1 };
   const rows = sidebar.rows({
-    agents: workspace.agents,
+    agents: listed,
+    filteredOut: workspace.agents.filter((agent) => !listed.includes(agent)),
     selected: workspace.focus,
-    active: workspace.mode !== 'pane',
+    active,
     size: rect,
     now: Date.now(),
   });
-  scene.sidebar = { rect, rows };
+  const { filter } = workspace.state.sidebar;
+  const editsFilter = workspace.mode === 'filter';
+  const [head, filterEnd] = sidebarHead({ session: workspace.session.name, filter, active, editsFilter }, rect.cols);
+  scene.sidebar = { rect, rows, cursor: editsFilter ? { x: rect.x + filterEnd, y: 0 } : null };
   (sidebarHasOwnRoom ? scene.beside : scene.over).push(
     {
       rect: { ...rect, y: 0, rows: whole.rows },
-      lines: [line(...sessionSpans(workspace.session.name)), ...rows.map((row) => row.line)],
+      lines: [head, ...rows.map((row) => row.line)],
     },
-    verticalRule(onLeft ? whole.cols - 1 : whole.x, 0, whole.rows, scene.tiles, false),
+    verticalRule(onLeft ? whole.cols - 1 : whole.x, 0, whole.rows, scene.tiles, false, active ? 'key' : 'border'),
   );
 }
 
 /** A part that throws is left out, and the rest still shows. */
 export function buildScene(workspace: Workspace, size: Size, sidebar: Sidebar): Scene {
   const scene = emptyScene(workspace, size);
-  const { tabs, status } = scene.regions;
+  const { tabs } = scene.regions;
   const { dialog } = workspace;
   const backdrop = workspace.state.dialogs.findLast(({ fillsScreen }) => fillsScreen);
   const part = (add: () => void): void => {
@@ -137,7 +152,7 @@ export function buildScene(workspace: Workspace, size: Size, sidebar: Sidebar): 
   if (dialog) part(() => scene.over.push((scene.dialog = dialogPanel(dialog, popupRect(size)))));
   let covered = dialog !== undefined;
   part(() => {
-    const { bar, note } = statusPanels(workspace, status);
+    const { bar, note } = statusPanels(workspace, scene.regions);
     scene.beside.push(bar);
     if (note) scene.over.push(note);
     covered ||= note !== null;

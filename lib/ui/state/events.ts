@@ -10,20 +10,22 @@ export interface SessionChanged {
   /** The ids of all panes, and of those that the active tab shows. */
   panes: readonly string[];
   visible: readonly string[];
-  /** The pane that the active tab opens on. */
+  /** Where the focus goes if it cannot stay. */
   entrance: string | null;
   readOnly: boolean;
+  /** The active tab is this terminal's. */
+  isLastUsed: boolean;
 }
 
 /** All that can happen to a workspace's state. A key that goes to a pane is none of these. */
 export type WorkspaceEvent =
   | SessionChanged
   | { type: 'agent-selected'; id: string }
-  | { type: 'show-called' | 'show-answered' }
   | { type: 'pane-entered' }
   | { type: 'leader-pressed' }
   | { type: 'action-key-pressed' }
-  | { type: 'sidebar-entered' }
+  | { type: 'sidebar-entered' | 'filter-entered' }
+  | { type: 'filter-changed'; text: string }
   | { type: 'terminal-focus-changed'; focused: boolean }
   | { type: 'dialog-opened' | 'dialog-closed'; dialog: Dialog }
   | { type: 'message-shown'; text: string; isError: boolean }
@@ -32,7 +34,7 @@ export type WorkspaceEvent =
   | { type: 'copy-mode-ended'; mode: CopyMode }
   | { type: 'text-copied'; text: string }
   | { type: 'sidebar-toggled' }
-  | { type: 'popup-opened'; pane: PaneView; title: string; kind: 'pager' | 'editor' }
+  | { type: 'popup-opened'; pane: PaneView; title: string; kind: 'pager' | 'editor' | 'command' }
   | { type: 'popup-closed' };
 
 /** One feature of the workspace: its slice of the state, and every rule about it. */

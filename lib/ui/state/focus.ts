@@ -3,27 +3,25 @@ import type { Part, SessionChanged } from './events';
 export interface Focus {
   /** The agent that is typed to, which is also the one selected in the sidebar. */
   readonly id: string | null;
-  /** Where keys go. `leader` lasts for one key. */
-  readonly mode: 'pane' | 'leader' | 'sidebar';
+  /** Where keys go. `leader` lasts for one key, and `filter` is the field at the top of the sidebar. */
+  readonly mode: 'pane' | 'leader' | 'sidebar' | 'filter';
   /** The pane last entered, and the one before it. Passing over an agent in the sidebar does not enter it. */
   readonly entered: string | null;
   readonly previous: string | null;
   /** The pane that the active tab opened on, when the session last changed. */
   readonly entrance: string | null;
-  /** While the host has not yet shown what this terminal asked for, the layout is no guide to the focus. */
-  readonly pendingShows: number;
   /** False once the terminal reports that its window has lost the focus. */
   readonly terminalFocused: boolean;
 }
 
-function staysPut({ id, entrance, pendingShows }: Focus, session: SessionChanged): boolean {
+function staysPut({ id, entrance }: Focus, session: SessionChanged): boolean {
   if (id === null || !session.panes.includes(id)) return false;
   // A read-only terminal may look around, and goes along when the others move.
   if (session.readOnly) return session.entrance === entrance;
-  return pendingShows > 0 || session.visible.includes(id);
+  return !session.isLastUsed || session.visible.includes(id);
 }
 
-/** A pane that is gone, or out of sight, gives up the focus. */
+/** A pane that is gone gives up the focus. So does one that a command has hidden, in the terminal last used. */
 function followSession(slice: Focus, session: SessionChanged): Focus {
   const { entrance } = session;
   if (staysPut(slice, session)) return { ...slice, entrance };
@@ -42,7 +40,6 @@ export const focus: Part<Focus> = {
     entered: null,
     previous: null,
     entrance: null,
-    pendingShows: 0,
     terminalFocused: true,
   },
   on(slice, event) {
@@ -51,10 +48,6 @@ export const focus: Part<Focus> = {
         return followSession(slice, event);
       case 'agent-selected':
         return { ...slice, id: event.id };
-      case 'show-called':
-        return { ...slice, pendingShows: slice.pendingShows + 1 };
-      case 'show-answered':
-        return { ...slice, pendingShows: slice.pendingShows - 1 };
       case 'pane-entered':
         return enterPane(slice);
       case 'leader-pressed':
@@ -63,6 +56,8 @@ export const focus: Part<Focus> = {
         return slice.mode === 'leader' ? { ...slice, mode: 'pane' } : slice;
       case 'sidebar-entered':
         return { ...slice, mode: 'sidebar' };
+      case 'filter-entered':
+        return { ...slice, mode: 'filter' };
       case 'terminal-focus-changed':
         return { ...slice, terminalFocused: event.focused };
       default:

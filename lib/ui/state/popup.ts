@@ -4,8 +4,8 @@ import type { Part } from './events';
 export interface Popup {
   readonly pane: PaneView;
   readonly title: string;
-  /** The leader closes a pager. An editor may hold unsaved work, so it gets that key like any other. */
-  readonly kind: 'pager' | 'editor';
+  /** The leader closes a pager. The others may hold unsaved work, so they get that key like any other. */
+  readonly kind: 'pager' | 'editor' | 'command';
 }
 
 /** A program over everything else, such as a pager. There is one at most. */

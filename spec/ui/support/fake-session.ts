@@ -163,6 +163,7 @@ const plainResult = (args) => ({
 
 function withTurn(agent: AgentInfo): AgentInfo {
   const turn = { number: 1, prompt: null, began: agent.since, ended: null, outcome: null };
+  if (agent.turn?.outcome && agent.status !== 'working') return agent;
   return { ...agent, turn: agent.status === 'working' || agent.status === 'needs-you' ? turn : null };
 }
 
@@ -195,6 +196,7 @@ export class FakeSession {
     keepDraft: (owner: string, text: string) => void (this.prompts.drafts[owner] = text),
   };
   warning: string | null = null;
+  waitingElsewhere: { session: string; count: number }[] = [];
   agents: AgentInfo[] = [];
   private readonly changed = new Signal();
   private readonly fakeTerminals: FakeTerminal[] = [];
@@ -205,7 +207,9 @@ export class FakeSession {
     const port: SessionPort = {
       name: 'default',
       panes: this.panes,
-      setPaneArea: (area, when) => this.panes.setArea(area, when),
+      waitingElsewhere: () => this.waitingElsewhere,
+      showPane: (id) => this.panes.show(id),
+      setPaneArea: (area, when, areaOf) => this.panes.setArea(area, when, areaOf),
       setPaneColours: (appearance) => this.panes.setAppearance(appearance),
       holdPaneSizes: () => this.panes.holdSizes(),
       newPopupPane: (size) => this.panes.loosePane(size),
@@ -303,7 +307,7 @@ export class FakeSession {
     terminal = new FakeTerminal({ cols: 100, rows: 30 }),
     { env = MODERN, ...options }: Partial<AttachOptions> & { env?: Record<string, string> } = {},
   ) {
-    const session = { panes: this.panes, find: (id: string) => ({ id }) };
+    const session = { panes: this.panes, agents: [], find: (id: string) => ({ id }) };
     const call = async (name: string, args: unknown, callOptions?: CallOptions) => {
       if (name in layoutCalls) return layoutCalls[name].run(args, { session });
       if (name === 'clis') return CLIS;
