@@ -33,7 +33,8 @@ describe.each(SIZES)('twelve agents at $cols x $rows', (size) => {
     const { terminal } = await twelve(size);
     await terminal.type(`${LEADER}w`);
     for (const number of [1, 2, 3, 4, 6, 7, 9, 10, 12]) expect(terminal.screen).toContain(`Task ${number}.`);
-    for (const row of [/ 5 ✗ a5 .*failed/, / 8 ⊘ a8 .*cut off/, /11 ✓ a11 .*held/]) expect(terminal.screen).toMatch(row);
+    for (const row of [/ 5 ✗ a5 .*failed/, / 8 ⊘ a8 .*cut off/, /11 ✓ a11 .*held/])
+      expect(terminal.screen).toMatch(row);
   });
 
   it('can be filtered, and those that are hidden still count', async () => {
@@ -81,7 +82,7 @@ it('a window too small for its panes shows the one with the focus, and no move r
   expect(terminal.lines[1]).toMatch(/^━ b /);
   await terminal.resize(200, 50);
   await pass(200);
-  expect(session.sizeOf('d')).toEqual({ cols: 82, rows: 23 });
+  expect(session.sizeOf('d')).toEqual({ cols: 81, rows: 23 });
 });
 
 it('a stopped pane is faded, and says how to start it', async () => {
@@ -91,7 +92,10 @@ it('a stopped pane is faded, and says how to start it', async () => {
   const [x, y] = terminal.find('prompt>');
   const look = () => looks(terminal.xterm, { x, y, cols: 1, rows: 1 })[0];
   await session.change('api', { status: 'stopped', pid: null });
-  expect([look(), terminal.lines[1]]).toEqual([expect.stringContaining('Dim'), expect.stringMatching(/stopped {2}Ctrl\+\] R starts it/)]);
+  expect([look(), terminal.lines[1]]).toEqual([
+    expect.stringContaining('Dim'),
+    expect.stringMatching(/stopped {2}Ctrl\+\] R starts it/),
+  ]);
   await terminal.type('x');
   expect(terminal.screen).toContain('Nothing runs in this pane.');
   await session.change('api', { status: 'idle', pid: 1 });

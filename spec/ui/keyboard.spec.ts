@@ -75,7 +75,10 @@ describe('the leader', () => {
       const session = fakeSession();
       const terminal = await session.attach();
       await terminal.type(leader + leader, '\x1b[53;7u\x1b[52;5u', `${leader}q`);
-      expect([session.received.api, terminal.farewell]).toEqual(['\x1d\x1b\x1d\x1c', expect.stringContaining('Detached')]);
+      expect([session.received.api, terminal.farewell]).toEqual([
+        '\x1d\x1b\x1d\x1c',
+        expect.stringContaining('Detached'),
+      ]);
     },
   );
 

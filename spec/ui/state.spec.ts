@@ -32,7 +32,11 @@ describe('the focus', () => {
     ['stays on a pane in sight', [select('docs'), session()], 'docs'],
     ['leaves a pane that is out of sight', [select('docs'), session({ visible: ['api'] })], 'api'],
     ['is nowhere without panes', [session({ panes: [], visible: [], entrance: null })], null],
-    ['stays on it in a terminal that was not last used', [select('docs'), session({ visible: ['api'], isLastUsed: false })], 'docs'],
+    [
+      'stays on it in a terminal that was not last used',
+      [select('docs'), session({ visible: ['api'], isLastUsed: false })],
+      'docs',
+    ],
     ['leaves a pane that is gone', [select('docs'), session({ panes: ['api'], isLastUsed: false })], 'api'],
     ['may look around, if read-only', [select('docs'), session({ readOnly: true, visible: ['api'] })], 'docs'],
     ['goes along with the others, if read-only', [select('docs'), session({ readOnly: true, entrance: 'web' })], 'web'],

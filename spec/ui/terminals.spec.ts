@@ -27,7 +27,10 @@ describe('the sidebar', () => {
     [{ queued: 2, queueHeld: true }, '2 queued, held'],
     [{ notice: 'hooks are off', heard: false }, 'idle <1m hooks are off'],
     [{ heard: false }, '○ api claude starting'],
-    [{ title: 'Fix the cart', status: 'finished', lastMessage: 'It adds up.' }, 'Fix the cart finished <1m It adds up.'],
+    [
+      { title: 'Fix the cart', status: 'finished', lastMessage: 'It adds up.' },
+      'Fix the cart finished <1m It adds up.',
+    ],
     [{ kind: 'shell', guest: 'codex' }, 'codex: not resumable'],
   ])('shows %j', async (fields, expected) => {
     const session = fakeSession([]);
@@ -122,7 +125,10 @@ describe('several terminals', () => {
     await one.type(`q${LEADER}3`);
     await other.type('c');
     await one.type('d');
-    expect([session.received, one.statusLine]).toEqual([{ api: 'bc', docs: 'a', far: 'd' }, expect.stringMatching(/PANE {2}far/)]);
+    expect([session.received, one.statusLine]).toEqual([
+      { api: 'bc', docs: 'a', far: 'd' },
+      expect.stringMatching(/PANE {2}far/),
+    ]);
   });
 
   it('each tab has the size of the terminal that shows it, however they take turns', async () => {
@@ -240,7 +246,9 @@ describe('attention', () => {
     terminal.holdsReplies = true;
     const env = { ...MODERN, ...own };
     await session.attach(terminal, { env });
-    expect(session.terminals.alert({ title: 'api', body: '', bell: true, terminal: true })).toEqual(byDesktop ? env : null);
+    expect(session.terminals.alert({ title: 'api', body: '', bell: true, terminal: true })).toEqual(
+      byDesktop ? env : null,
+    );
   });
 
   it('a warning stays in the bottom line', async () => {
