@@ -109,7 +109,7 @@ it('keeps a hook that hangs to its own repository, and never runs a merge that w
   const first = begin(box, 'merge', 'first');
   const hook = await pidIn(box, 'hook');
   const second = begin(box, 'merge', 'second');
-  await expect.poll(() => second.stderr).toMatch(/Waiting for other git work/);
+  await expect.poll(() => second.stderr).toMatch(/Waiting for an earlier merge/);
   await box.nsq('merge', 'third');
 
   second.cancel();
@@ -154,7 +154,7 @@ it('keeps an agent of a kind that it does not know, and every field that it does
   const saved = () => JSON.parse(box.read(box.paths().state));
   const state = { ...saved(), usage: [1] };
   Object.assign(state.agents[0], { kind: 'acme', inTurn: true, queue: ['next'], budget: 5 });
-  state.agents[1].port = 4000;
+  state.agents[1].laterField = 4000;
   box.write(box.paths().state, JSON.stringify(state));
 
   expect(await box.nsq('up')).toMatch(/later: .*does not know the kind "acme"/);
@@ -165,7 +165,7 @@ it('keeps an agent of a kind that it does not know, and every field that it does
   expect(await box.try(['start', 'later'])).toMatchObject({ code: 1, stderr: expect.stringMatching(/acme/) });
   await box.nsq('start', 'known');
   await box.nsq('down');
-  expect(saved()).toMatchObject({ usage: [1], agents: [state.agents[0], { port: 4000 }] });
+  expect(saved()).toMatchObject({ usage: [1], agents: [state.agents[0], { laterField: 4000 }] });
 });
 
 describe('NSQ_HOME', () => {

@@ -6,7 +6,7 @@ import type { Sandbox } from '../support/sandbox';
 import { isRunning, launches, standInSandbox } from '../support/stand-in';
 
 const SERVER = `require('http').createServer((_, reply) => reply.end(process.cwd())).listen(process.env.NSQ_PORT, '127.0.0.1');
-console.log('\\x07ready');`;
+console.log('ready');`;
 const WEB = '[services.web]\ncommand = "node server.js"\nworktrees = true\n';
 
 async function trusted(toml: string, files: Record<string, string> = {}): Promise<Sandbox> {
@@ -233,6 +233,22 @@ describe('a check', () => {
     });
     await during(3, () => inWorktree(box, 'other'));
     expect(await merging).toMatchObject(refused('nothing was merged'));
+    expect(box.read('work')).toBe('');
+  });
+
+  it('that is cancelled lands nothing, and leaves nothing behind', async () => {
+    const box = await trusted(
+      `check = 'sleep 600 & echo $! > ~/pid; wait'\n[worktree]\nteardown = 'touch ~/torn-down'`,
+    );
+    box.write(join((await inWorktree(box, 'api')).worktree, 'work'), 'one');
+    const terminal = box.open(['merge', 'api']);
+    await expect.poll(() => box.read(`${box.home}/pid`)).toMatch(/\n/);
+    await box.until('api', { check: { state: 'running' } });
+    terminal.type('\x03');
+    await box.until('api', { check: null });
+    expect(isRunning(Number(box.read(`${box.home}/pid`)))).toBe(false);
+    expect(existsSync(join(box.home, 'torn-down'))).toBe(true);
+    expect(readdirSync(join(box.env.NSQ_HOME, 'checks'))).toEqual([]);
     expect(box.read('work')).toBe('');
   });
 });

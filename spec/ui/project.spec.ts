@@ -15,13 +15,24 @@ async function workspace(answers = {}, fields = {}) {
     await terminal.type(key);
   };
   const made = (name: string) => session.calls.flatMap(([each, args]) => (each === name ? [args] : []));
-  return { terminal, press, made };
+  return { session, terminal, press, made };
 }
 
 it('a service shows as running, and its address is a link', async () => {
   const { terminal } = await workspace({}, { kind: 'command', service: true, url: 'http://localhost:20010' });
   expect(terminal.screen).toMatch(/running[^]*localhost:20010/);
   expect(terminal.raw).toMatch(/\x1b\]8;;http:\/\/localhost:20010\x1b\\(\x1b\[[\d;:]*m)*localhost:20010/);
+});
+
+it("a muted pane, as a service's is, does not ring the bell", async () => {
+  const { session, terminal } = await workspace();
+  for (const muted of [true, false]) {
+    session.panes.open('api').muted = muted;
+    await pass(PAUSE_MS);
+    terminal.raw = '';
+    await session.print('api', '\x07');
+    expect(terminal.raw.includes('\x07')).toBe(!muted);
+  }
 });
 
 it('a file is trusted only with its end on screen, and only as it was shown', async () => {
