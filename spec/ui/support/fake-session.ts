@@ -157,7 +157,7 @@ const CLIS = [
 
 /** Has the fields of every call's result, for when all went as asked. */
 const plainResult = (args) => ({
-  ...{ name: args.agent, started: true, interrupted: true, spared: [], sent: args.agents, queued: [] },
+  ...{ name: args.agent, started: true, interrupted: true, spared: [], sent: args.agents ?? [args.agent], queued: [] },
   ...{ answer: args.answer?.type, request: args.request, summary: 'Merged.' },
 });
 
