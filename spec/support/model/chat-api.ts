@@ -36,7 +36,9 @@ export const chatApi: Dialect<Body> = {
     return call(body, ['task', 'subagent'], input);
   },
 
-  async stream(parts, { model }, send) {
+  writesCache: false,
+
+  async stream(parts, { model }, send, { input, output, cacheRead }) {
     const head = { id: uniqueId('chatcmpl'), object: 'chat.completion.chunk', created: 0, model };
     const add = (delta: object): void => send({ ...head, choices: [{ index: 0, delta }] });
     let calls = 0;
@@ -48,6 +50,15 @@ export const chatApi: Dialect<Body> = {
       } else for await (const content of part) add({ content });
     }
     const choices = [{ index: 0, delta: {}, finish_reason: calls > 0 ? 'tool_calls' : 'stop' }];
-    send({ ...head, choices, usage: { prompt_tokens: 100, completion_tokens: 20, total_tokens: 120 } });
+    send({
+      ...head,
+      choices,
+      usage: {
+        prompt_tokens: input + cacheRead,
+        prompt_tokens_details: { cached_tokens: cacheRead },
+        completion_tokens: output,
+        total_tokens: input + cacheRead + output,
+      },
+    });
   },
 };

@@ -6,7 +6,6 @@ interface Body {
   messages: { role: string; content: string | { text?: string }[] }[];
 }
 
-const USAGE = { input_tokens: 100, output_tokens: 20 };
 // Marks the call that writes a plan's file, after which the plan is put to the user.
 const PLAN_CALL = 'toolu_plan';
 const PLAN_FILE = /\/[^\s"'`\\]*\/plans\/[\w-]+\.md/g;
@@ -43,8 +42,13 @@ export const messagesApi: Dialect<Body> = {
     };
   },
 
-  async stream(parts, { model }, send) {
-    const message = { id: uniqueId('msg'), type: 'message', role: 'assistant', model, content: [], usage: USAGE };
+  writesCache: true,
+
+  async stream(parts, { model }, send, { input, output, cacheRead, cacheWrite }) {
+    const read = { input_tokens: input, cache_read_input_tokens: cacheRead, cache_creation_input_tokens: cacheWrite };
+    // As with the real API, the output is counted only at the end.
+    const usage = { ...read, output_tokens: 1 };
+    const message = { id: uniqueId('msg'), type: 'message', role: 'assistant', model, content: [], usage };
     send({ type: 'message_start', message });
     for (const [index, part] of parts.entries()) {
       const begin = (block: object): void => send({ type: 'content_block_start', index, content_block: block });
@@ -65,7 +69,7 @@ export const messagesApi: Dialect<Body> = {
       send({ type: 'content_block_stop', index });
     }
     const reason = parts.some((part) => 'name' in part) ? 'tool_use' : 'end_turn';
-    send({ type: 'message_delta', delta: { stop_reason: reason }, usage: USAGE });
+    send({ type: 'message_delta', delta: { stop_reason: reason }, usage: { ...read, output_tokens: output } });
     send({ type: 'message_stop' });
   },
 };

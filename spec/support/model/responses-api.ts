@@ -66,7 +66,9 @@ export const responsesApi: Dialect<Body> = {
     return call(body, 'spawn_agent', { task_name: uniqueId('side'), message: action.delegate, fork_turns: 'none' });
   },
 
-  async stream(parts, body, send) {
+  writesCache: false,
+
+  async stream(parts, body, send, { input, output, cacheRead }) {
     const id = uniqueId('resp');
     send({ type: 'response.created', response: { id } });
     for (const [index, part] of parts.entries()) {
@@ -92,7 +94,15 @@ export const responsesApi: Dialect<Body> = {
     }
     send({
       type: 'response.completed',
-      response: { id, usage: { input_tokens: 100, output_tokens: 20, total_tokens: 120 } },
+      response: {
+        id,
+        usage: {
+          input_tokens: input + cacheRead,
+          input_tokens_details: { cached_tokens: cacheRead },
+          output_tokens: output,
+          total_tokens: input + cacheRead + output,
+        },
+      },
     });
   },
 };

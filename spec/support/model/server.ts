@@ -4,16 +4,21 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { chatApi } from './chat-api';
+import { type AccountLimit, limitError, limitHeaders } from './limits';
 import { messagesApi } from './messages-api';
 import { responsesApi } from './responses-api';
-import type { Dialect, Speech, Step, ToolCall } from './steps';
+import type { Dialect, Speech, Step, Tokens, ToolCall } from './steps';
 
 const DIALECTS: Record<string, Dialect<never>> = {
   '/v1/messages': messagesApi,
   '/v1/responses': responsesApi,
   '/v1/chat/completions': chatApi,
 };
-const ERROR_TYPES: Record<number, string> = { 400: 'invalid_request_error', 429: 'rate_limit_error' };
+const ERROR_TYPES: Record<number, string> = {
+  400: 'invalid_request_error',
+  429: 'rate_limit_error',
+  529: 'overloaded_error',
+};
 const ENDLESS_PAUSE_MS = 50;
 
 /** A request that was answered from a script. */
@@ -48,6 +53,11 @@ export class ModelServer {
   readonly exchanges: Exchange[] = [];
   /** What was asked of it as a proxy. It answers calls to the model, and passes nothing on. */
   readonly proxied: string[] = [];
+  /** Each response that was sent to its end. An aside is no step of a script, such as a title. */
+  readonly billed: (Tokens & { aside: boolean })[] = [];
+  /** Told with each response. At 100 percent, every request is turned down until the reset. */
+  limit: AccountLimit | null = null;
+  private responses = 0;
   private readonly scripts = new Map<string, Step[]>();
   private readonly server = createServer((request, response) => {
     this.respond(request, response).catch((error: unknown) => {
@@ -100,26 +110,58 @@ export class ModelServer {
     return (steps[0] && 'fail' in steps[0] ? steps[0] : steps.shift()) ?? { say: this.offScript };
   }
 
+  /** No two responses have the same counts, so one that is counted twice or missed shows in every sum. */
+  private nextTokens({ writesCache }: Dialect<never>): Tokens {
+    const serial = ++this.responses;
+    const cacheWrite = writesCache ? 50 + serial * 5 : 0;
+    return { input: 100 + serial * 7, output: 20 + serial, cacheRead: 300 + serial * 3, cacheWrite };
+  }
+
+  /** True if the request was turned down. */
+  private refuseIfLimited(path: string, response: ServerResponse): boolean {
+    if (this.limit && this.limit.resetsAtMs <= Date.now()) this.limit = null;
+    if (!this.limit || this.limit.usedPercent < 100) return false;
+    const { resetsAtMs } = this.limit;
+    const waitSeconds = Math.ceil((resetsAtMs - Date.now()) / 1000);
+    response.writeHead(429, {
+      'content-type': 'application/json',
+      'retry-after': waitSeconds,
+      ...limitHeaders(this.limit),
+    });
+    response.end(JSON.stringify(limitError(path, resetsAtMs)));
+    return true;
+  }
+
   private async respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const target = request.url ?? '';
     if (!target.startsWith('/')) this.proxied.push(target);
-    const dialect = DIALECTS[new URL(target, this.url).pathname];
+    const { pathname } = new URL(target, this.url);
+    const dialect = DIALECTS[pathname];
     if (!dialect) return refuse(response, 404, 'The scripted model has no such route.');
     const body = (await json(request)) as never;
+    if (this.refuseIfLimited(pathname, response)) return;
     const aside = dialect.aside(body);
+    const tokens = this.nextTokens(dialect);
     let parts: (Speech | ToolCall)[];
     if (aside) parts = [aside];
     else {
       const step = this.nextStep(dialect, body);
       await step.after;
       if ('fail' in step) return refuse(response, step.fail, `Scripted error ${step.fail}`, step.retryAfterMs);
+      if ('limitedForMs' in step) {
+        this.limit = { usedPercent: 100, resetsAtMs: Date.now() + step.limitedForMs };
+        return void this.refuseIfLimited(pathname, response);
+      }
+      Object.assign(tokens, step.tokens);
       parts = ('all' in step ? step.all : [step]).map((action) => dialect.translate(action, body));
     }
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...(this.limit && limitHeaders(this.limit)) });
     const streams = parts.map((part) => ('say' in part ? words(part, response) : part));
-    await dialect.stream(streams, body, (event) => {
+    const send = (event: object): void => {
       response.write(`${'type' in event ? `event: ${String(event.type)}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
-    });
+    };
+    await dialect.stream(streams, body, send, tokens);
+    if (!response.destroyed) this.billed.push({ ...tokens, aside: Boolean(aside) });
     response.end();
   }
 }

@@ -20,10 +20,20 @@ export type Action =
   /** Any other tool, by the CLI's own name for it. */
   | { tool: string; input: object }
   /** An HTTP error, for this request and for each retry of it. */
-  | { fail: number; retryAfterMs?: number };
+  | { fail: number; retryAfterMs?: number }
+  /** The account's limit is reached, and resets so long after the first request that it turns down. */
+  | { limitedForMs: number };
+
+/** What one response is billed for. `input` leaves out cached tokens. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
 
 /** Several actions go in one message. `after` holds the whole response back, first token included. */
-export type Step = (Action | { all: Action[] }) & { after?: Promise<unknown> };
+export type Step = (Action | { all: Action[] }) & { after?: Promise<unknown>; tokens?: Partial<Tokens> };
 
 export type Speech = Extract<Action, { say: string }>;
 
@@ -42,7 +52,9 @@ export interface Dialect<Body> {
   /** The answer to a request that is no step of a script, such as one for a title. */
   aside(body: Body): Speech | ToolCall | null;
   translate(action: Action, body: Body): Speech | ToolCall;
-  stream(parts: (AsyncIterable<string> | ToolCall)[], body: Body, send: Send): Promise<void>;
+  /** Whether its usage tells of tokens that were written to the cache. */
+  readonly writesCache: boolean;
+  stream(parts: (AsyncIterable<string> | ToolCall)[], body: Body, send: Send, tokens: Tokens): Promise<void>;
 }
 
 let serial = 0;
