@@ -84,7 +84,7 @@ export default defineConfig(
   {
     files: ['lib/{agents,config,git,hookserver,notify,project,session,ui}/**/*.ts'],
     // These touch only nsq's own folder.
-    ignores: ['lib/agents/launch/layer.ts', 'lib/session/agent/screen-file.ts'],
+    ignores: ['lib/agents/launch/layer.ts', 'lib/session/agent/{handover,screen-file}.ts'],
     rules: { 'no-restricted-syntax': ['error', NO_OTHER_PROCESS, NO_WAITING] },
   },
 );

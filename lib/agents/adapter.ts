@@ -45,6 +45,9 @@ export interface LaunchSpec {
   silenceMs: number;
 }
 
+/** What a driver needs of its launch, and what a host that takes over still has. */
+export type DriverSpec = Omit<LaunchSpec, 'listen'>;
+
 export interface Launch {
   program: Program;
   /** The process skips permissions by itself, whatever nsq replies: by our flag or by the user's. */
@@ -58,6 +61,13 @@ export interface Launch {
 /** What a driver may do. After its launch has ended, every call is ignored. */
 export interface DriverPort {
   readonly scope: Scope;
+  /**
+   * Keeps a part's state for the next host, and returns what the last host kept under that name. `state` is asked after
+   * each change, and gives anything that `structuredClone` takes. A part whose state changes its shape needs a new name.
+   */
+  keep<State>(name: string, state: () => State): State | undefined;
+  /** Saves the kept state now, ahead of something that must not be done twice. */
+  save(): void;
   /** Reduces the fact at once. */
   emit(fact: Fact): void;
   summary(): Summary;
@@ -111,8 +121,11 @@ export interface Receipt {
 
 /** Follows one launch. A method that cannot do as asked throws a `Refusal`. */
 export interface Driver {
-  /** Resolves to the JSON reply. `gone` aborts if the sender hangs up first. */
-  hook?(payload: unknown, gone: AbortSignal): Promise<object> | object;
+  /**
+   * Resolves to the JSON reply. `gone` aborts if the sender hangs up first. One that `isRepeated` was cut off before it
+   * had a reply, so the last host's driver may have seen it.
+   */
+  hook?(payload: unknown, gone: AbortSignal, isRepeated?: boolean): Promise<object> | object;
   /** The text of an OSC 7501 report, after `7501;`. */
   report?(text: string): void;
   title?(title: string): void;
@@ -127,6 +140,8 @@ export interface Driver {
    * as when there is a draft and no `force` to clear it. There is no receipt from a program that cannot confirm a prompt.
    */
   submit(prompt: string, force: boolean): Promise<Receipt | void> | void;
+  /** The receipt of a prompt that the last host typed. Null if that host did not get as far. */
+  receiptOf?(prompt: string): Promise<Receipt> | null;
   /** Whether each is in the CLI's record of the conversation that it resumed. Null if there is none to read. */
   findPrompts?(typings: readonly Typing[]): Promise<boolean[] | null>;
   /** Called only for an open, answerable request and an answer that fits it. Sends nothing if it closes meanwhile. */
@@ -189,4 +204,6 @@ export interface Adapter {
   /** Whether `wait` waits for its exit, not for the end of a turn. */
   readonly endsByExit: boolean;
   prepare(spec: LaunchSpec): Promise<Launch> | Launch;
+  /** Follows a launch that an earlier host began. The port has what that host's driver kept. */
+  takeOver(port: DriverPort, spec: DriverSpec, launch: Pick<Launch, 'bypassesPermissions'>): Driver;
 }

@@ -3,4 +3,5 @@ import type { HostOptions } from '../protocol/launcher';
 import { load } from './load';
 
 const options = JSON.parse(process.argv[2] ?? '') as HostOptions;
-void (load('./host.js', options.attachment ? 'drawing' : 'detached') as typeof Host).serve(options);
+const use = options.attachment ? 'drawing' : 'detached';
+void (load('./host.js', options.handoverFd === undefined ? use : 'taking-over') as typeof Host).serve(options);

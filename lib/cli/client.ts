@@ -17,6 +17,9 @@ const ASK_FOR_SOCKET_AFTER_MS = 1000;
 const PROMPT_TICK_MS = 10;
 const PROMPT_TICKS = 10;
 
+// Any other call may have been done already, or may be what crashed the host.
+const REPEATED_AFTER_CRASH = new Set<CallName>(['wait', 'list']);
+
 export function hostIsDown(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
   return new Refusal(
@@ -42,15 +45,40 @@ export async function reachHost(
     const socket = await openSocket(paths);
     const ending = socket && (await exchange(socket, paths, party));
     if (ending && ending.type !== 'closing') return ending;
-    const holder = await (await import('../store/lock')).lockHolder(paths.lock);
-    if (!holder) return null;
-    if (!askedForSocket && waitedMs >= ASK_FOR_SOCKET_AFTER_MS) {
+    const { lockHeir, lockHolder } = await import('../store/lock');
+    const heir = await lockHeir(paths.lock);
+    const holder = await lockHolder(paths.lock);
+    if (!holder && !heir) return null;
+    if (holder && !askedForSocket && waitedMs >= ASK_FOR_SOCKET_AFTER_MS) {
       await (await import('../system/process-tree')).signalProcesses([holder], 'SIGUSR2');
       askedForSocket = true;
     }
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
   throw hung(paths);
+}
+
+/** As `reachHost`, and again with each host that takes over. After a crash, that needs `repeatsAfterCrash`. */
+export async function followHosts(
+  paths: SessionPaths,
+  party: Exchange,
+  repeatsAfterCrash: boolean,
+): ReturnType<typeof reachHost> {
+  let ending = await reachHost(paths, party);
+  while (ending?.type === 'reloaded' || (ending?.type === 'lost' && repeatsAfterCrash)) {
+    ending = (await reachHost(paths, { ...party, continues: true })) ?? { type: 'restarted' };
+  }
+  return ending;
+}
+
+/** For a call that a crash has cut off. */
+async function lossOf(paths: SessionPaths): Promise<Refusal> {
+  const { lockHeir, lockHolder } = await import('../store/lock');
+  if (!(await lockHeir(paths.lock)) && !(await lockHolder(paths.lock))) return hostWasLost(paths);
+  return new Refusal(
+    'host-lost',
+    `The host of session ${paths.name} has ended before it answered, and another takes over. See with \`nsq ls${sessionFlag(paths)}\` whether this was done.`,
+  );
 }
 
 /** Null if the host is down. */
@@ -60,8 +88,13 @@ export async function tryCall<Name extends CallName>(
   args: Args<Name>,
   bytes?: Exchange['bytes'],
 ): Promise<{ result: Reply<Name> } | null> {
-  const ending = await reachHost(paths, { opening: { type: 'call', name, args }, bytes });
+  const ending = await followHosts(
+    paths,
+    { opening: { type: 'call', name, args }, bytes },
+    REPEATED_AFTER_CRASH.has(name),
+  );
   if (!ending) return null;
+  if (ending.type === 'lost') throw await lossOf(paths);
   if (ending.type !== 'result') throw hostWasLost(paths);
   if (ending.warning) warn(adviceFor(paths, ending.warning));
   const result = ending.result as { message?: unknown } | null;

@@ -3,7 +3,7 @@ import { codeOf, EXIT, messageOf, Refusal } from '../errors/refusal';
 import { FrameReader, messageFrame } from '../protocol/frames';
 import type { ClientMessage, Hello, HostMessage, Refused } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
-import { BUILD, NEWEST_PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { BUILD, NEWEST_PROTOCOL, RELOAD_ADVICE, RESTART_ADVICE, VERSION } from '../protocol/version';
 import { checkOwnFolder } from '../system/private-folder';
 import { currentCaller } from './caller';
 import { adviceFor, sessionFlag } from './session-flag';
@@ -69,23 +69,39 @@ function signed(opening: Opening, hello: Hello): ClientMessage {
 export interface Exchange {
   /** Sent once the host has said who it is. */
   opening: Opening;
+  /** It goes on from a host that has ended, so only one that has taken over will do. */
+  continues?: boolean;
   /** The opening is about to be sent. */
   connected?(socket: Socket): void;
   bytes?(bytes: Buffer): void;
   event?(message: Extract<HostMessage, { type: 'event' }>): void;
 }
 
-/** How an exchange ended. `closing` means that nothing was done, and `lost` that the host went away in the middle. */
-export type Ending = Extract<HostMessage, { type: 'result' | 'released' | 'closing' }> | { type: 'lost' };
+/**
+ * How an exchange ended. `closing` and `reloaded` mean that nothing was done, `lost` that the host went away in the
+ * middle, and `restarted` that the one before it was not taken over.
+ */
+export type Ending =
+  | Extract<HostMessage, { type: 'result' | 'released' | 'closing' | 'reloaded' }>
+  | { type: 'lost' }
+  | { type: 'restarted' };
 
 let toldOfOtherBuild = false;
 
-function noteBuild({ build, version }: Hello, paths: SessionPaths): void {
+function noteBuild({ build, version, canReload }: Hello, paths: SessionPaths): void {
   if (build === BUILD || toldOfOtherBuild) return;
   toldOfOtherBuild = true;
   const which =
     version === VERSION ? `another build of ${VERSION}` : `version ${version}, and this command is ${VERSION}`;
-  warn(`The running host is ${which}. ${adviceFor(paths, RESTART_ADVICE)}`);
+  warn(`The running host is ${which}. ${adviceFor(paths, canReload ? RELOAD_ADVICE : RESTART_ADVICE)}`);
+}
+
+function predatesReload({ version }: Hello): Refusal {
+  return new Refusal('cannot-reload', `The running host (nsq ${version}) is from before \`reload\`. ${RESTART_ADVICE}`);
+}
+
+function isEnding(message: HostMessage): message is Extract<Ending, HostMessage> {
+  return ['result', 'released', 'closing', 'reloaded'].includes(message.type);
 }
 
 /** Has one exchange with the host. Rejects with its refusal, or if it stops answering. */
@@ -104,14 +120,16 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
         const message = json as HostMessage;
         if (message.type === 'hello') {
           greeted = true;
-          noteBuild(message, paths);
+          const isReload = party.opening.type === 'call' && party.opening.name === 'reload';
+          if (party.continues && !message.tookOver) return resolve({ type: 'restarted' });
+          if (isReload && message.canReload === undefined) return reject(predatesReload(message));
+          if (!isReload && !party.continues) noteBuild(message, paths);
           party.connected?.(socket);
           socket.write(messageFrame(signed(party.opening, message)));
         } else if (message.type === 'progress') showProgress(message.text);
         else if (message.type === 'event') party.event?.(message);
         else if (message.type === 'refused') reject(refusalFrom(message));
-        else if (message.type === 'result' || message.type === 'released' || message.type === 'closing')
-          resolve(message);
+        else if (isEnding(message)) resolve(message);
       },
     });
     socket.on('data', (chunk) => {

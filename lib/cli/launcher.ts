@@ -19,12 +19,17 @@ const NODE_FLAGS = ['--no-memory-reducer'];
 
 type Ending = Released | { type: 'listening' | 'taken' | 'lost' };
 
+/** What starts a host of this installation, given its options as one more word. */
+export function hostCommand(): [string, ...string[]] {
+  return [process.execPath, ...NODE_FLAGS, join(__dirname, 'start-host.js')];
+}
+
 function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildProcess {
   const { env, cwd } = currentCaller();
   const options: HostOptions = { home: paths.home, session: paths.name, cwd, attachment };
-  const args = [...NODE_FLAGS, join(__dirname, 'start-host.js'), JSON.stringify(options)];
+  const [file, ...args] = [...hostCommand(), JSON.stringify(options)] as const;
   return startDaemon(
-    { file: process.execPath, args, cwd: '/', env: { ...env, [TREE_VARIABLE]: HOST_MARK } },
+    { file, args, cwd: '/', env: { ...env, [TREE_VARIABLE]: HOST_MARK } },
     // The fourth is TERMINAL_FD.
     ['ignore', 'ignore', 'ignore', attachment ? 0 : 'ignore', 'ipc'],
   );

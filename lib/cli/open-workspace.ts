@@ -43,11 +43,16 @@ async function showWorkspace(
   // With no socket there is most likely no host, and starting one is the quickest way to be sure.
   for (let mayBeUp = existsSync(paths.socket); ; mayBeUp = true) {
     const attachment = { ...attach, size: windowSize() };
-    let ending: { type: string } | null = mayBeUp ? await relay(paths, attachment, takeTerminal) : null;
+    let ending: { type: string } | null = mayBeUp ? await relay(paths, attachment, takeTerminal, false) : null;
     if (!ending) {
       const launched = (await import('./launcher')).launchHost(paths, attachment);
       takeTerminal();
       ending = await launched;
+    }
+    while (ending.type === 'lost' || ending.type === 'reloaded') {
+      write(TERMINAL_RESET);
+      const again = { ...attach, focus: null, size: windowSize() };
+      ending = (await relay(paths, again, takeTerminal, true)) ?? { type: 'restarted' };
     }
     if (ending.type === 'released') return ending as Released;
     // `taken` is another nsq that got there first: its host will do.

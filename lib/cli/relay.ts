@@ -8,15 +8,15 @@ import { windowSize } from '../system/window-size';
 import { reachHost } from './client';
 import { write } from './output';
 
-function forwardInput(socket: Socket, scope: Scope): void {
+function forwardInput(socket: Socket, scope: Scope, hangUp: () => void): void {
   const { stdin } = process;
   const forward = (bytes: Buffer): void => {
     if (!socket.write(bytesFrame(bytes))) stdin.pause();
   };
-  const hangUp = (): void => void socket.destroy();
   stdin.on('data', forward).on('end', hangUp).on('error', hangUp).resume();
+  scope.defer(() => stdin.off('error', hangUp));
   socket.on('drain', () => stdin.resume());
-  scope.defer(() => stdin.off('data', forward).pause());
+  scope.defer(() => stdin.off('data', forward).off('end', hangUp).pause());
 }
 
 /**
@@ -27,13 +27,20 @@ export async function relay(
   paths: SessionPaths,
   attachment: Attachment,
   beforeDrawing: () => void,
+  continues: boolean,
 ): ReturnType<typeof reachHost> {
   const scope = new Scope();
   let host: Socket;
   let forwarding = false;
+  let hasHungUp = false;
+  const hangUp = (): void => {
+    hasHungUp = true;
+    host.destroy();
+  };
   const forwardSize = (): void => void host.write(messageFrame({ type: 'resize', size: windowSize() }));
   try {
-    return await reachHost(paths, {
+    const ending = await reachHost(paths, {
+      continues,
       opening: { type: 'attach', tty: ownTty(), ...attachment },
       connected(socket) {
         host = socket;
@@ -43,10 +50,11 @@ export async function relay(
       },
       bytes(bytes) {
         write(bytes);
-        if (!forwarding) forwardInput(host, scope);
+        if (!forwarding) forwardInput(host, scope, hangUp);
         forwarding = true;
       },
     });
+    return hasHungUp ? { type: 'released', message: '' } : ending;
   } finally {
     scope.close();
   }

@@ -35,7 +35,7 @@ export async function checkPty({ env }: Caller): Promise<Finding> {
     const { Pane } = await import('../panes/pane');
     const pane = new Pane({ cols: 33, rows: 7 }, 0);
     scope.defer(() => pane.dispose());
-    pane.spawn({ file: '/bin/sh', args: ['-c', '/bin/stty size'], cwd: '/', env });
+    void pane.spawn({ file: '/bin/sh', args: ['-c', '/bin/stty size'], cwd: '/', env });
     const silent = (): Error => new Error('a program in a pane did not print its size');
     await within(PTY_PATIENCE_MS, silent, undefined, (signal) =>
       until(pane.changed, () => pane.text().includes('7 33') || undefined, signal),

@@ -1,13 +1,21 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { AddressInfo } from 'node:net';
 import type { Scope } from '../lifetime/scope';
+import { hideFromJobs } from '../system/jobs';
+import { descriptorOf, stopBlocking } from '../system/stream-handle';
 
 const LOOPBACK = '127.0.0.1';
 // For a body to arrive. A reply may be held for as long as its dialog is open.
 const REQUEST_TIMEOUT_MS = 30_000;
 
+/** What a sender that repeats a post says of it. */
+export interface HookPost {
+  id: string;
+  isRepeated: boolean;
+}
+
 /** `gone` aborts if the sender hangs up before the reply. */
-export type HookHandler = (payload: unknown, gone: AbortSignal) => Promise<object> | object;
+export type HookHandler = (payload: unknown, gone: AbortSignal, post: HookPost | null) => Promise<object> | object;
 
 type HookRequest = FastifyRequest<{ Params: { launch: string } }>;
 
@@ -23,28 +31,56 @@ const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('nod
 export class HookServer {
   private readonly routes = new Map<string, Route>();
   private listening: Promise<{ app: FastifyInstance; port: number }> | undefined;
-  private launches = 0;
+  private app: FastifyInstance | undefined;
 
   constructor(
     private readonly maxBodyBytes: number,
     private readonly log: (error: unknown) => void,
-  ) {}
+    /** The last host's listening socket, where hooks have waited meanwhile. */
+    private readonly inherited: number | null = null,
+  ) {
+    if (inherited !== null) hideFromJobs(inherited);
+  }
+
+  /** The listening socket, for the next host. */
+  get descriptor(): number | null {
+    return this.inherited ?? (this.app ? descriptorOf(this.app.server) : null);
+  }
+
+  /** Call it after the descriptor has been passed to a child. */
+  stopBlocking(): void {
+    if (this.app) stopBlocking(this.app.server);
+  }
 
   /** The address works until the scope closes. */
   async open(handler: HookHandler, scope: Scope): Promise<{ url: string; secret: string }> {
-    const { port } = await (this.listening ??= this.listen().catch((error: unknown) => {
-      this.listening = undefined;
-      throw error;
-    }));
-    const launch = String(++this.launches);
-    const secret = crypto().randomBytes(32).toString('hex');
+    const { port } = await this.listenOnce();
+    const url = `http://${LOOPBACK}:${port}/hooks/${crypto().randomBytes(6).toString('hex')}`;
+    const address = { url, secret: crypto().randomBytes(32).toString('hex') };
+    this.reopen(address, handler, scope);
+    return address;
+  }
+
+  /** Serves an address that the last host gave out. */
+  reopen({ url, secret }: { url: string; secret: string }, handler: HookHandler, scope: Scope): void {
+    const launch = url.slice(url.lastIndexOf('/') + 1);
     this.routes.set(launch, { authorization: Buffer.from(`Bearer ${secret}`), handler });
     scope.defer(() => this.routes.delete(launch));
-    return { url: `http://${LOOPBACK}:${port}/hooks/${launch}`, secret };
+    // Not in this turn of the loop: a host that takes over must be able to step back until that has ended.
+    if (!this.listening) setImmediate(() => void this.listenOnce().catch(this.log));
   }
 
   async close(): Promise<void> {
-    await (await this.listening)?.app.close();
+    const { app } = (await this.listening) ?? {};
+    app?.server.close();
+    app?.server.closeAllConnections();
+  }
+
+  private listenOnce(): Promise<{ port: number }> {
+    return (this.listening ??= this.listen().catch((error: unknown) => {
+      this.listening = undefined;
+      throw error;
+    }));
   }
 
   private async listen(): Promise<{ app: FastifyInstance; port: number }> {
@@ -52,7 +88,6 @@ export class HookServer {
     const app = fastify({
       bodyLimit: this.maxBodyBytes,
       requestTimeout: REQUEST_TIMEOUT_MS,
-      forceCloseConnections: true,
     });
     // curl labels what it posts as a form, unless told otherwise.
     app.removeAllContentTypeParsers();
@@ -63,7 +98,11 @@ export class HookServer {
       else next();
     });
     app.post('/hooks/:launch', (request: HookRequest, reply) => this.deliver(request, reply));
-    await app.listen({ host: LOOPBACK, port: 0 });
+    await app.ready();
+    const address = this.inherited === null ? { host: LOOPBACK, port: 0 } : { fd: this.inherited };
+    await new Promise<void>((resolve, reject) => app.server.once('error', reject).listen(address, resolve));
+    this.app = app;
+    this.stopBlocking();
     return { app, port: (app.server.address() as AddressInfo).port };
   }
 
@@ -86,13 +125,18 @@ export class HookServer {
       if (!reply.raw.writableEnded) sender.abort();
     });
     try {
-      return (await this.routes.get(request.params.launch)?.handler(payload, sender.signal)) ?? {};
+      return (await this.routes.get(request.params.launch)?.handler(payload, sender.signal, postOf(request))) ?? {};
     } catch (error) {
       // An empty reply leaves the decision to the user, and puts no error in the agent's pane.
       this.log(error);
       return {};
     }
   }
+}
+
+function postOf({ headers }: HookRequest): HookPost | null {
+  const [, id, attempt] = /^([\w-]{1,40}) (\d+)$/.exec(String(headers['nsq-hook'])) ?? [];
+  return id === undefined ? null : { id, isRepeated: attempt !== '0' };
 }
 
 function parseObject(body: unknown): object | null {

@@ -33,6 +33,7 @@ export interface CallOrigin extends CallOptions {
 export class CallRunner {
   /** The calls under way that run a program. */
   private readonly programCalls = new Map<AbortController, Promise<unknown>>();
+  private readonly running = new Set<{ name: CallName }>();
 
   constructor(
     private readonly session: Session,
@@ -40,7 +41,35 @@ export class CallRunner {
     private readonly configFile: ConfigFile,
   ) {}
 
+  /** Those that could not simply be made again. */
+  get underWay(): CallName[] {
+    const names = [...this.running].map(({ name }) => name);
+    return names.filter((name) => CALLS[name].effect !== 'reads' || CALLS[name].runsProgram);
+  }
+
   async make<Name extends CallName>(name: Name, args: Args<Name>, origin: CallOrigin): Promise<Result<Name>> {
+    const entry = { name };
+    this.running.add(entry);
+    try {
+      return await this.makeByPolicy(name, args, origin);
+    } finally {
+      this.running.delete(entry);
+    }
+  }
+
+  /** Cancels the calls that run a program, and resolves when they have cleaned up. */
+  async cancelPrograms(): Promise<void> {
+    if (this.programCalls.size === 0) return;
+    const reason = new Refusal('shutting-down', 'It was cancelled, since nsq is shutting down.');
+    for (const controller of this.programCalls.keys()) controller.abort(reason);
+    await Promise.race([Promise.allSettled(this.programCalls.values()), delay(CLEAN_UP_PATIENCE_MS)]);
+  }
+
+  private async makeByPolicy<Name extends CallName>(
+    name: Name,
+    args: Args<Name>,
+    origin: CallOrigin,
+  ): Promise<Result<Name>> {
     const { session, host, configFile } = this;
     const { role, frontEnd, signal = new AbortController().signal } = origin;
     const call = CALLS[name];
@@ -55,14 +84,6 @@ export class CallRunner {
     // What is reported as done survives a crash right after it.
     if (call.effect !== 'reads') await session.state.save();
     return result as Result<Name>;
-  }
-
-  /** Cancels the calls that run a program, and resolves when they have cleaned up. */
-  async cancelPrograms(): Promise<void> {
-    if (this.programCalls.size === 0) return;
-    const reason = new Refusal('shutting-down', 'It was cancelled, since nsq is shutting down.');
-    for (const controller of this.programCalls.keys()) controller.abort(reason);
-    await Promise.race([Promise.allSettled(this.programCalls.values()), delay(CLEAN_UP_PATIENCE_MS)]);
   }
 
   private async runWithCaller(

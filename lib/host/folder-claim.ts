@@ -34,12 +34,12 @@ export class FolderClaim {
     return !this.isLost;
   }
 
-  /** False if the session has a host already. */
-  async take(): Promise<boolean> {
+  /** False if the session has a host already, other than the `predecessor`. */
+  async take(predecessor?: number): Promise<boolean> {
     const { home, folder, lock } = this.paths;
     try {
       for (const each of [home, dirname(folder), folder]) makePrivateFolder(each);
-      if (!(await takeLock(lock))) return false;
+      if (!(await takeLock(lock, predecessor))) return false;
     } catch (error) {
       if (codeOf(error) === undefined) throw error;
       throw new Refusal(
@@ -59,6 +59,11 @@ export class FolderClaim {
       (this.isLost ? this.lost : this.regained).emit();
       return this.held;
     });
+  }
+
+  /** From a host that was to take over and has failed. */
+  async takeBack(from: number): Promise<void> {
+    await this.checks.run(() => holdsLock(this.paths.lock) || this.take(from));
   }
 
   private watchLock(): void {

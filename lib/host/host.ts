@@ -16,14 +16,18 @@ import { openShell } from '../session/calls/launching';
 import type { Args, Call, CallName, Result } from '../session/calls/types';
 import { SshAgentLink } from '../session/launch/ssh-agent-link';
 import { Session } from '../session/session';
+import { Takeover } from '../session/takeover';
 import type { Loaded } from '../store/read-state';
 import { endSessionProcesses, treeMark } from '../store/survivors';
 import { endAllJobs } from '../system/jobs';
 import { AttachedTerminals } from '../ui/attached-terminals';
-import { type CallOrigin, CallRunner } from './call-runner';
+import { type CallOrigin, CallRunner, CALLS } from './call-runner';
 import type { FolderClaim } from './folder-claim';
+import type { Handover } from './handover';
+import type { Keeper } from './keeper';
 import { OtherSessions } from './other-sessions';
 import { sessionPortOf } from './session-port';
+import { Succession } from './succession';
 import { Warnings } from './warnings';
 
 const DELETED =
@@ -36,6 +40,10 @@ interface HostParts {
   claim: FolderClaim;
   /** Whoever started the host. The saved agents resume with their environment. */
   starter: Caller;
+  /** Null with --foreground. */
+  keeper: Keeper | null;
+  /** From the last host, if this one takes over. */
+  handover: Handover | null;
   log: (error: unknown) => void;
 }
 
@@ -45,12 +53,16 @@ export class Host {
   readonly warnings: Warnings;
   /** Everything is saved and ended; the process may go. */
   readonly ended = new Signal();
+  /** Null with --foreground. */
+  readonly succession: Succession | null;
+  readonly takeover: Takeover | null;
   private readonly scope = new Scope();
   private readonly hooks: HookServer;
   private readonly terminals: AttachedTerminals;
   private readonly notifier: Notifier;
   private readonly others: OtherSessions;
   private readonly calls: CallRunner;
+  private leftoversEnded: Promise<void> | undefined;
   private resumed: Promise<void> | undefined;
   private shutdown: Promise<void> | undefined;
   private foreground = false;
@@ -59,24 +71,33 @@ export class Host {
     private readonly parts: HostParts,
     loaded: Loaded,
   ) {
-    const { paths, configFile, claim, starter, log } = parts;
+    const { paths, configFile, claim, starter, keeper, handover, log } = parts;
     const { config } = configFile;
     const { scope } = this;
-    this.hooks = new HookServer(LIMITS.hookBytes, log);
-    const session = new Session(loaded.state, {
-      paths,
-      config,
-      log,
-      sshAgent: new SshAgentLink(paths.sshAgent, scope),
-      openHooks: (handler, launch) => this.hooks.open(handler, launch),
-      ownsFolder: () => claim.confirm(),
-    });
+    this.hooks = new HookServer(LIMITS.hookBytes, log, handover?.hooks);
+    this.takeover = handover && new Takeover(handover.agents, loaded.state);
+    const session = new Session(
+      loaded.state,
+      {
+        paths,
+        config,
+        log,
+        sshAgent: new SshAgentLink(paths.sshAgent, scope),
+        openHooks: (handler, launch) => this.hooks.open(handler, launch),
+        reopenHooks: (address, handler, launch) => this.hooks.reopen(address, handler, launch),
+        canBeTakenOver: keeper !== null,
+        ownsFolder: () => claim.confirm(),
+      },
+      this.takeover,
+    );
     this.session = session;
     this.warnings = new Warnings(session, configFile);
     if (loaded.warning) this.warnings.announce(loaded.warning);
     this.others = new OtherSessions(paths, scope);
     this.terminals = new AttachedTerminals(sessionPortOf(session, this.warnings, this.others), config, log);
     this.calls = new CallRunner(session, this.controls(), configFile);
+    const { hooks, calls } = this;
+    this.succession = keeper && new Succession({ session, hooks, calls, claim, keeper, isClosing: () => this.closing });
     this.notifier = new Notifier(
       {
         session: paths.name,
@@ -105,12 +126,15 @@ export class Host {
   /** Launches the saved agents, once. */
   resume(): Promise<void> {
     // Saved first: a state that says it is clean would hide these launches from the next host.
-    this.resumed ??= this.session.state.save().then(() => this.session.resume(this.parts.starter));
+    this.resumed ??= Promise.all([this.session.state.save(), this.endLeftovers()]).then(() =>
+      this.session.resume(this.parts.starter),
+    );
     return this.resumed;
   }
 
   async call<Name extends CallName>(name: Name, args: Args<Name>, origin: CallOrigin): Promise<Result<Name>> {
     try {
+      if (this.takeover && (CALLS[name].runsProgram || CALLS[name].effect === 'launches')) await this.endLeftovers();
       return await this.calls.make(name, args, origin);
     } catch (error) {
       throw error === origin.signal?.reason ? error : this.asRefusal(error);
@@ -161,15 +185,22 @@ export class Host {
     return this.shutdown;
   }
 
+  /** Before anything new is started, which would carry the same marks. */
+  private async endLeftovers(): Promise<void> {
+    await (this.leftoversEnded ??= this.takeover?.endLeftovers(this.parts.paths).catch(this.parts.log));
+  }
+
   /** Not as a call, since the first frame should not wait for the disk. */
   private async openFirstShell(caller: Caller): Promise<void> {
     const work = { caller, signal: new AbortController().signal, progress: () => undefined };
+    await this.endLeftovers();
     await openShell(this.session, undefined, {}, work);
   }
 
   private async endEverything(bySignal: boolean, farewell: string): Promise<void> {
     const { paths, claim, log } = this.parts;
     this.scope.close();
+    await this.parts.keeper?.dismiss();
     await this.calls.cancelPrograms();
     await this.session.shutDown(bySignal).catch(log);
     await Promise.all([this.terminals.detachAll(this.warnings.saving ?? farewell), this.hooks.close()]).catch(log);
@@ -185,6 +216,13 @@ export class Host {
     return {
       resume: () => this.resume(),
       shutDown: () => this.shutDown(),
+      reload: (command, signal) => {
+        if (this.succession) return this.succession.reload(command, signal);
+        throw new Refusal(
+          'cannot-reload',
+          'This session runs with --foreground, so it cannot reload. Quit it and start it again.',
+        );
+      },
       focus: (agentId) => this.terminals.focus(agentId),
       focusedAgents: () => this.terminals.focusedAgents(),
       detachAll: async () => {

@@ -14,8 +14,12 @@ import { startFileThreads } from '../system/file-threads';
 import { hasStalledCalls } from '../system/stalling-paths';
 import { windowSize } from '../system/window-size';
 import type { Host } from './host';
-import { startHost } from './start';
+import { Keeper } from './keeper';
+import { errorLog, startHost } from './start';
+import { takeOver } from './take-over';
 import { TtyTerminal } from './tty-terminal';
+
+const FIRST_FRAME_MS = 100;
 
 function refused(error: unknown): Refused {
   return refusedMessage(error instanceof Refusal ? error : new Refusal('host-failed', causeOf(error)));
@@ -53,20 +57,35 @@ async function drawForLauncher(
   }
 }
 
-/** The host as a process of its own, started by a launcher. */
-export async function serve({ home, session, cwd, attachment }: HostOptions): Promise<void> {
+function startAfresh(options: HostOptions, starter: Caller, onEnded: () => void): Promise<Host | null> {
+  const paths = sessionPaths(options.home, options.session);
+  const keeper = new Keeper(options, [], paths, errorLog(paths));
+  // With a terminal, the first frame comes first.
+  const onBuilt = (): void =>
+    void setTimeout(() => keeper.isRunning || keeper.renew(), options.attachment ? FIRST_FRAME_MS : 0);
+  return startHost({ paths, starter, keeper, onBuilt, onEnded });
+}
+
+/** The host as a process of its own, started by a launcher, a keeper or the host before it. */
+export async function serve(options: HostOptions): Promise<void> {
+  const { cwd, attachment, handoverFd } = options;
   startFileThreads();
   const caller = { env: { ...process.env } as Environment, cwd };
   let released: Promise<unknown> = Promise.resolve();
+  const onEnded = (): void => void released.then(exit);
   let host: Host | null;
   try {
-    host = await startHost(sessionPaths(home, session), caller, () => void released.then(exit));
+    host = await (handoverFd === undefined
+      ? startAfresh(options, caller, onEnded)
+      : takeOver(options, handoverFd, caller, onEnded));
   } catch (error) {
     await tell(refused(error));
     process.exit(EXIT.failed);
   }
   await tell({ type: host ? 'listening' : 'taken' });
   if (!host) process.exit();
+  // After the farewells to its clients, which the same signal sends.
+  host.succession?.handedOver.listen(() => queueMicrotask(exit));
   if (attachment) {
     let done: (told: unknown) => void;
     released = new Promise((resolve) => (done = resolve));
@@ -82,7 +101,12 @@ export async function serveInForeground({ home, session }: HostOptions, caller: 
   let ended: () => void;
   const end = new Promise<void>((resolve) => (ended = resolve));
   try {
-    const host = await startHost(sessionPaths(home, session), caller, () => ended());
+    const host = await startHost({
+      paths: sessionPaths(home, session),
+      starter: caller,
+      keeper: null,
+      onEnded: () => ended(),
+    });
     if (!host)
       throw new Refusal(
         'host-up',

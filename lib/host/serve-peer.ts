@@ -2,7 +2,7 @@ import { Refusal, wrongUsage } from '../errors/refusal';
 import { FrameReader } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
 import { type ClientMessage, clientMessage, refusedMessage } from '../protocol/messages';
-import { BUILD, NEWEST_PROTOCOL, OLDEST_PROTOCOL, RESTART_ADVICE, VERSION } from '../protocol/version';
+import { BUILD, NEWEST_PROTOCOL, OLDEST_PROTOCOL, RELOAD_ADVICE, VERSION } from '../protocol/version';
 import { roleOf } from '../session/calls/guard';
 import type { Args, CallName } from '../session/calls/types';
 import { balanceReserve } from '../system/descriptors';
@@ -30,7 +30,7 @@ const GREETING = {
 function tooOld(what: string): Refusal {
   return new Refusal(
     'unknown-to-host',
-    `The running host is nsq ${VERSION}, which does not know ${plainLine(what, 80)}. ${RESTART_ADVICE}`,
+    `The running host is nsq ${VERSION}, which does not know ${plainLine(what, 80)}. ${RELOAD_ADVICE}`,
   );
 }
 
@@ -84,6 +84,7 @@ function terminalOf(
 /** Reads one client's messages, and does what they ask. */
 export function servePeer(host: Host, peer: Peer): void {
   let terminal: SocketTerminal | TtyTerminal | undefined;
+  let asksToReload = false;
   const refuse = (error: unknown): void => {
     if (peer.scope.closed) return;
     peer.finish(refusedMessage(host.asRefusal(error)));
@@ -97,6 +98,7 @@ export function servePeer(host: Host, peer: Peer): void {
     if (host.closing) return peer.finish({ type: 'closing' });
     if (message.type === 'events') return streamEvents(host, peer);
     if (message.type === 'call') {
+      asksToReload = message.name === 'reload';
       const result = await call(host, peer, message);
       return peer.finish({ type: 'result', result, warning: host.warnings.takeForShell() });
     }
@@ -123,5 +125,8 @@ export function servePeer(host: Host, peer: Peer): void {
     }
   });
   balanceReserve();
-  peer.send(GREETING);
+  const farewell = (): void =>
+    peer.finish(asksToReload ? { type: 'result', result: null, warning: null } : { type: 'reloaded' });
+  if (host.succession) peer.scope.defer(host.succession.handedOver.listen(farewell));
+  peer.send({ ...GREETING, canReload: host.succession !== null, tookOver: host.takeover !== null });
 }

@@ -7,7 +7,9 @@ import { endSurvivors } from '../store/survivors';
 import { balanceReserve } from '../system/descriptors';
 import { ControlSocket } from './control-socket';
 import { FolderClaim } from './folder-claim';
+import type { Handover } from './handover';
 import { Host } from './host';
+import type { Keeper } from './keeper';
 import { announceSession } from './other-sessions';
 import { servePeer } from './serve-peer';
 
@@ -15,7 +17,7 @@ const LOG_BYTES = 512 * 1024;
 const LOG_ENTRY_CHARS = 4000;
 
 /** Only a stack is logged, never the values around it: those hold environments and secrets. */
-function errorLog(paths: SessionPaths): (error: unknown) => void {
+export function errorLog(paths: SessionPaths): (error: unknown) => void {
   const file = new BoundedLog(paths.log, LOG_BYTES);
   return (error) => {
     const text = error instanceof Error ? (error.stack ?? error.message) : String(error);
@@ -25,10 +27,31 @@ function errorLog(paths: SessionPaths): (error: unknown) => void {
   };
 }
 
+interface HostStart {
+  paths: SessionPaths;
+  starter: Caller;
+  /** Null with --foreground. */
+  keeper: Keeper | null;
+  /** The pid of the host whose lock this one may take. */
+  predecessor?: number;
+  handover?: Handover;
+  /** The session has been rebuilt, and nothing has been read from its panes yet. */
+  onBuilt?(host: Host): void;
+  onEnded: () => void;
+}
+
+/** After an error that nothing has caught, a new host is safer than this one. A second would most likely be the same. */
+function onUncaught(host: Host, keeper: Keeper | null): void {
+  if (host.closing || !keeper?.isRunning || keeper.crashedLately) return;
+  setImmediate(() => host.closing || process.kill(process.pid, 'SIGKILL'));
+}
+
 /** Makes this process the host of a session, until `onEnded`. Null if the session has one already. */
-export async function startHost(paths: SessionPaths, starter: Caller, onEnded: () => void): Promise<Host | null> {
+export async function startHost(start: HostStart): Promise<Host | null> {
+  const { paths, starter, keeper, predecessor, handover = null, onEnded } = start;
   const config = await ConfigFile.read(configFile(paths.home));
-  if (config.mistake) throw config.mistake;
+  // A mistake that the crashed host was living with must not cost the agents.
+  if (config.mistake && handover?.cause !== 'crash') throw config.mistake;
   const log = errorLog(paths);
   const socket = new ControlSocket(paths, (peer) => servePeer(host, peer));
   const claim = new FolderClaim(paths, log);
@@ -37,16 +60,21 @@ export async function startHost(paths: SessionPaths, starter: Caller, onEnded: (
     balanceReserve();
     if (claim.held) socket.repair().catch(log);
   });
-  if (!(await claim.take())) return null;
+  if (!(await claim.take(predecessor))) return null;
+  await keeper?.announce();
 
   const loaded = recoverState(paths);
-  await endSurvivors(loaded.state, paths);
-  const host = new Host({ paths, configFile: config, claim, starter, log }, loaded);
+  if (!handover) await endSurvivors(loaded.state, paths);
+  const host = new Host({ paths, configFile: config, claim, starter, keeper, handover, log }, loaded);
+  start.onBuilt?.(host);
   claim.regained.listen(() => void socket.repair().catch(log));
   await socket.listen();
   void announceSession(paths);
 
-  process.on('uncaughtException', log);
+  process.on('uncaughtException', (error) => {
+    log(error);
+    onUncaught(host, keeper);
+  });
   process.on('unhandledRejection', log);
   // A hang-up is the business of the terminal that had it.
   process.on('SIGHUP', () => undefined);

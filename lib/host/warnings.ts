@@ -23,8 +23,8 @@ export class Warnings {
   }
 
   /** For something that has happened once, such as a repair. */
-  announce(text: string): void {
-    this.announcement = { text, endsMs: performance.now() + ANNOUNCEMENT_MS, printed: false };
+  announce(text: string, where: 'everywhere' | 'status line' = 'everywhere'): void {
+    this.announcement = { text, endsMs: performance.now() + ANNOUNCEMENT_MS, printed: where === 'status line' };
     this.changed.emit();
   }
 

@@ -13,6 +13,7 @@ declare module 'node-pty/lib/utils.js' {
       helperPath: string,
       onExit: (code: number, signal: number) => void,
     ): { fd: number; pid: number; pty: string };
+    open(cols: number, rows: number): { master: number; slave: number; pty: string };
     resize(fd: number, cols: number, rows: number, pixelWidth: number, pixelHeight: number): void;
   }
 

@@ -4,6 +4,7 @@ import { Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
 import { keyName, type UserInput } from '../protocol/keys';
 import type { Environment, Program, Size } from '../protocol/program';
+import type { JournalFile } from '../system/journal-file';
 import { plainText } from '../text/plain';
 import { type Appearance, DEFAULT_APPEARANCE, isLight } from './colours';
 import { Emulator } from './emulator/emulator';
@@ -14,7 +15,8 @@ import { cellsText, rowsText, usedRows } from './scrollback/text';
 import { encodeKey, encodePaste, type Keystroke, typedText } from './input/keys';
 import { encodeMouse, isWheel, type Mouse } from './input/mouse';
 import { isInLineMode } from './line-mode';
-import { Pty } from './pty';
+import { PaneJournal, type PaneNote } from './pane-journal';
+import { Pty, type PtyHandle } from './pty';
 import { Throttle } from '../lifetime/throttle';
 
 // Longer than any program takes to draw a frame, even on a loaded machine.
@@ -44,6 +46,18 @@ function paneEnvironment({ env, cwd }: Program): Environment {
 
 function usable({ cols, rows }: Size): Size {
   return { cols: Math.max(cols, 2), rows: Math.max(rows, 1) };
+}
+
+/** What another host needs to take a pane over. */
+export interface PaneHandle {
+  journal: number;
+  pty: PtyHandle | null;
+}
+
+/** What the last host's owner of a pane had noted, and the reports that came after that. */
+export interface PanePast {
+  note: unknown;
+  missedReports: string[];
 }
 
 /** An emulator with its scrollback, which outlives the processes that run in it. */
@@ -81,6 +95,11 @@ export class Pane {
   private replies = '';
   private unreadReplyBytes = 0;
   private bytesSincePause = 0;
+  private journal: PaneJournal | null = null;
+  private reportCount = 0;
+  /** Set while a journal is played, whose bells have rung and whose queries have been answered. */
+  private replayedReports: string[] | null = null;
+  private inheritedInput: Buffer | undefined;
 
   constructor(
     size: Size,
@@ -90,14 +109,19 @@ export class Pane {
     this.screen = new Emulator(usable(size), scrollback, {
       appearance: () => this.appearance,
       reply: (data) => (this.replies += data),
-      report: (text) => this.reported.emit(text),
+      report: (text) => {
+        this.reportCount++;
+        if (this.replayedReports) this.replayedReports.push(text);
+        else this.reported.emit(text);
+      },
       title: (title) => this.titled.emit((this.title = title)),
       beginFrame: () => {
         this.unfinishedFrame.cancel();
         this.beginningFrame.emit();
       },
-      bell: () => this.bells.run(() => this.rang.emit()),
-      copy: (base64) => this.copies.run(() => this.copied.emit(Buffer.from(base64, 'base64').toString())),
+      bell: () => this.replayedReports ?? this.bells.run(() => this.rang.emit()),
+      copy: (base64) =>
+        this.replayedReports ?? this.copies.run(() => this.copied.emit(Buffer.from(base64, 'base64').toString())),
     });
     this.scope.defer(() => this.screen.dispose());
     this.scope.defer(() => this.hangUp());
@@ -116,32 +140,91 @@ export class Pane {
     return this.screen.modes.synchronized;
   }
 
-  /** Starts a process on a clean screen, and returns its pid. One that still runs is hung up on. */
-  spawn(program: Program): number {
+  /** Null unless it has a journal. */
+  get handle(): PaneHandle | null {
+    return this.journal && { journal: this.journal.file.fd, pty: this.pty?.handle ?? null };
+  }
+
+  /** Starts a process on a clean screen, and resolves to its pid if it got one. One that still runs is hung up on. */
+  spawn(program: Program): Promise<number | null> {
     this.hangUp();
     if (this.revision > 0) this.screen.startAfresh();
     this.title = '';
-    const pty: Pty = new Pty({ ...program, env: paneEnvironment(program) }, this.screen, {
-      output: (bytes) => {
-        const taken = this.screen.writeFor(PARSE_FOR_MS, bytes);
-        this.parsed(taken);
-        return taken;
-      },
-      exit: (code) => {
-        if (this.pty !== pty) return;
-        this.pty = null;
-        this.screen.modes.endSynchronized();
-        this.touch();
-        this.exited.emit(code);
-      },
-    });
-    this.pty = pty;
+    this.journal?.takeSnapshot();
+    const withEnvironment = { ...program, env: paneEnvironment(program) };
+    return this.connect({ program: withEnvironment, size: this.screen, outlivesHost: this.journal !== null }).started;
+  }
+
+  /** From now on all that happens is recorded there, and its processes are started so that they can outlive the host. */
+  keepJournal(file: JournalFile): void {
+    this.openJournal(file).takeSnapshot();
+  }
+
+  /** Becomes the pane that an earlier host has recorded there, and goes on recording. Null if that left no note. */
+  continueJournal(file: JournalFile): PanePast | null {
+    const { screen } = this;
+    const reports: string[] = [];
+    const journal = this.openJournal(file);
+    let note: PaneNote | null;
+    this.replayedReports = reports;
+    try {
+      note = journal.replay({
+        snapshot: (snapshot) => {
+          screen.restore(snapshot.screen);
+          this.title = snapshot.title;
+          this.reportCount = snapshot.reportCount;
+        },
+        output: (bytes) => screen.write(bytes),
+        resize: (resize) => screen.resize(resize.size, resize.hasProgram),
+      });
+    } finally {
+      this.replayedReports = null;
+      this.replies = '';
+    }
+    if (!file.isWhole) journal.takeSnapshot();
     this.touch();
-    return pty.pid;
+    if (!note) return null;
+    this.inheritedInput = note.unreadInput;
+    const missed = this.reportCount - note.reportCount;
+    return { note: note.value, missedReports: missed > 0 ? reports.slice(-missed) : [] };
+  }
+
+  /** Takes over the process that ran in it under an earlier host. */
+  adopt(handle: PtyHandle): void {
+    const pty = this.connect(handle);
+    // That host may have crashed between resizing the screen and telling the program.
+    pty.resize(this.screen);
+    if (this.inheritedInput?.length) pty.write(this.inheritedInput);
+    this.inheritedInput = undefined;
+  }
+
+  /** Leaves a value for its next owner. With `handingOver`, that also gets the input which the program has yet to read. */
+  leaveNote(value: unknown, handingOver = false): void {
+    const unreadInput = handingOver ? this.pty?.unreadInput : undefined;
+    this.journal?.recordNote({ value, reportCount: this.reportCount, unreadInput });
+  }
+
+  /** Parses all that has been read. False if the journal has no room for the pane. */
+  catchUp(): boolean {
+    this.pty?.catchUp();
+    if (this.journal?.file.isWhole === false) this.journal.takeSnapshot();
+    return this.journal?.file.isWhole ?? false;
+  }
+
+  /** Call it after its descriptors have been passed to a child. */
+  stopBlocking(): void {
+    this.pty?.stopBlocking();
+  }
+
+  /** For after another host has written to the journal, and failed. */
+  rewriteJournal(): void {
+    this.journal?.file.read();
+    this.journal?.takeSnapshot();
   }
 
   /** Takes output as if the process had written it. */
   feed(bytes: Uint8Array): void {
+    this.journal?.recordOutput(Buffer.from(bytes));
     this.screen.write(bytes);
     this.parsed(bytes.length);
   }
@@ -197,6 +280,7 @@ export class Pane {
     const size = usable(wanted);
     if (size.cols === this.screen.cols && size.rows === this.screen.rows) return;
     this.screen.resize(size, this.pty !== null);
+    this.journal?.recordResize({ size, hasProgram: this.pty !== null });
     this.pty?.resize(size);
     this.touch();
   }
@@ -229,6 +313,7 @@ export class Pane {
   /** A line of nsq's own, under what the pane shows. It resets modes, so it is for a pane with no process. */
   print(text: string): void {
     this.screen.append(`\x1b[2m${plainText(text).replaceAll('\n', '\r\n')}\x1b[m`);
+    this.journal?.takeSnapshot();
     this.touch();
   }
 
@@ -242,11 +327,47 @@ export class Pane {
   restore(saved: string): void {
     const snapshot = withEditsApplied(saved);
     if (snapshot) this.screen.append(`${safeSnapshot(snapshot)}\x1b[m`);
+    this.journal?.takeSnapshot();
     this.touch();
+  }
+
+  /** Closes its terminal. The exit of the process is not reported. */
+  hangUp(): void {
+    this.pty?.close();
+    this.pty = null;
   }
 
   dispose(): void {
     this.scope.close();
+  }
+
+  private openJournal(file: JournalFile): PaneJournal {
+    const source = {
+      snapshot: () => ({ screen: this.screen.save(), title: this.title, reportCount: this.reportCount }),
+      isSettled: () => !this.pty?.hasBacklog && !this.screen.midSequence,
+    };
+    return (this.journal = new PaneJournal(file, source, this.scope));
+  }
+
+  private connect(source: ConstructorParameters<typeof Pty>[0]): Pty {
+    const pty: Pty = new Pty(source, {
+      read: (bytes) => this.journal?.recordOutput(bytes),
+      output: (bytes) => {
+        const taken = this.screen.writeFor(PARSE_FOR_MS, bytes);
+        this.parsed(taken);
+        return taken;
+      },
+      exit: (code) => {
+        if (this.pty !== pty) return;
+        this.pty = null;
+        this.screen.modes.endSynchronized();
+        this.touch();
+        this.exited.emit(code);
+      },
+    });
+    this.pty = pty;
+    this.touch();
+    return pty;
   }
 
   private parsed(bytes: number): void {
@@ -263,11 +384,6 @@ export class Pane {
     if (this.unreadReplyBytes > MAX_UNREAD_REPLY_BYTES) return;
     this.unreadReplyBytes += replies.length;
     this.write(replies);
-  }
-
-  private hangUp(): void {
-    this.pty?.close();
-    this.pty = null;
   }
 
   private touch(): void {

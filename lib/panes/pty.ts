@@ -1,6 +1,7 @@
 // node-pty's binding, without its stream wrapper: that loses the end of a program's output, allocates for each read,
 // sends each key through the thread pool, and spins while a program does not read.
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import { ReadStream } from 'node:tty';
 import { loadNativeModule } from 'node-pty/lib/utils.js';
@@ -9,7 +10,10 @@ import { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
 import type { Program, Size } from '../protocol/program';
 import { hideFromJobs } from '../system/jobs';
+import { processes } from '../system/process-table';
 import { readBuffer, readingInto } from '../system/reading';
+import { descriptorOf, stopBlocking } from '../system/stream-handle';
+import { canStartWaiter, listenToWaiter, startWaiter } from './waiter';
 
 // Several of the largest pastes that anyone makes.
 const MAX_UNREAD_INPUT_BYTES = 8 << 20;
@@ -20,6 +24,9 @@ const MAX_RETRY_MS = 250;
 // More than a kernel holds for one PTY. Whatever comes beyond it is from a child that outlived the program.
 const MAX_LAST_OUTPUT_BYTES = 1 << 20;
 const SAME_USER = -1;
+// For a program that has neither this host nor a waiter as its parent.
+const LOOK_FOR_EXIT_MS = 1000;
+const UNKNOWN_EXIT_CODE = 255;
 
 const binding = loadNativeModule('pty');
 
@@ -31,22 +38,40 @@ function macSpawnHelper(): string {
 }
 
 interface PtyListener {
+  /** Each read, before it is offered. The bytes are valid only during the call. */
+  read(bytes: Buffer): void;
   /** Returns how many it took, and is offered the rest again soon. The bytes are valid only during the call. */
   output(bytes: Buffer): number;
   /** After the last output. A signal gives 128 plus its number. */
   exit(code: number): void;
 }
 
+/** What another host needs to take a PTY over. */
+export interface PtyHandle {
+  pid: number;
+  terminal: string;
+  descriptors: { master: number; slave: number | null; waiter: number | null };
+}
+
+type PtySource = { program: Program; size: Size; outlivesHost: boolean } | PtyHandle;
+
 /** One process on its own pseudo-terminal. */
 export class Pty {
-  readonly pid: number;
+  /** Null until `started` has resolved. */
+  pid: number | null = null;
+  /** Resolves to the pid, or to null if the process never got as far as its terminal. */
+  readonly started: Promise<number | null>;
   /** The path of the program's side. */
   readonly terminal: string;
   private readonly fd: number;
   private readonly scope = new Scope();
   private readonly retry = new Timer(this.scope);
   private readonly rest = new Timer(this.scope);
+  private readonly exitLook = new Timer(this.scope);
   private readonly reader: ReadStream;
+  private slave: number | null = null;
+  private waiter: Socket | null = null;
+  private resolveStarted: (pid: number | null) => void = () => undefined;
   private unread: Buffer[] = [];
   private unreadBytes = 0;
   /** Output that the listener has yet to take. Nothing more is read meanwhile. */
@@ -54,38 +79,47 @@ export class Pty {
   private exitCode: number | null = null;
 
   constructor(
-    { file, args, cwd, env }: Program,
-    { cols, rows }: Size,
+    source: PtySource,
     private readonly listener: PtyListener,
   ) {
-    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-    const onExit = (code: number, signal: number): void => this.finish(signal ? 128 + signal : code);
-    const helper = macSpawnHelper();
-    const child = binding.module.fork(
-      file,
-      args,
-      variables,
-      cwd,
-      cols,
-      rows,
-      SAME_USER,
-      SAME_USER,
-      true,
-      helper,
-      onExit,
-    );
-    this.pid = child.pid;
-    this.terminal = child.pty;
-    this.fd = child.fd;
-    this.scope.defer(hideFromJobs(child.fd));
-    this.holdOpen(child.pty);
-    this.reader = new ReadStream(
-      child.fd,
-      readingInto((bytes) => this.offer(bytes)),
-    );
+    this.started = new Promise((resolve) => (this.resolveStarted = resolve));
+    this.scope.defer(() => this.resolveStarted(null));
+    const { master, terminal } = this.open(source);
+    this.fd = master;
+    this.terminal = terminal;
+    this.scope.defer(hideFromJobs(master));
+    const take = (bytes: Buffer): void => {
+      listener.read(bytes);
+      this.offer(bytes);
+    };
+    this.reader = new ReadStream(master, readingInto(take));
+    this.stopBlocking();
     // A read fails only when the other side is gone, which the exit reports.
     this.reader.on('error', () => {}).resume();
     this.scope.defer(() => this.reader.destroy());
+    try {
+      if ('program' in source && this.pid === null) this.follow(startWaiter(source.program, terminal));
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  /** Null while it starts, and once it has closed. */
+  get handle(): PtyHandle | null {
+    const { pid, terminal, slave } = this;
+    if (pid === null || this.reader.destroyed) return null;
+    return { pid, terminal, descriptors: { master: this.fd, slave, waiter: this.waiter && descriptorOf(this.waiter) } };
+  }
+
+  /** Output has been read that the listener has yet to take. */
+  get hasBacklog(): boolean {
+    return this.backlog !== null;
+  }
+
+  /** What waits behind the kernel's buffer. */
+  get unreadInput(): Buffer {
+    return Buffer.concat(this.unread);
   }
 
   /** The kernel's buffer is full, and more input waits behind it. */
@@ -117,14 +151,92 @@ export class Pty {
     this.scope.close();
   }
 
-  /** While the slave side is open there is no hang-up, which libuv would take for the end with output still unread. */
-  private holdOpen(slavePath: string): void {
+  /** Call it after the descriptors have been passed to a child. */
+  stopBlocking(): void {
+    stopBlocking(this.reader);
+    if (this.waiter) stopBlocking(this.waiter);
+  }
+
+  /** Offers the whole backlog now. */
+  catchUp(): void {
+    while (this.backlog !== null && !this.scope.closed) this.proceed();
+  }
+
+  private open(source: PtySource): { master: number; terminal: string } {
+    if ('descriptors' in source) return this.adopt(source);
+    if (!source.outlivesHost || !canStartWaiter()) return this.fork(source.program, source.size);
+    const { master, slave, pty } = binding.module.open(source.size.cols, source.size.rows);
+    this.holdOpen(slave);
+    return { master, terminal: pty };
+  }
+
+  private fork({ file, args, cwd, env }: Program, { cols, rows }: Size): { master: number; terminal: string } {
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const onExit = (code: number, signal: number): void => this.finish(signal ? 128 + signal : code);
+    const helper = macSpawnHelper();
+    const child = binding.module.fork(
+      file,
+      args,
+      variables,
+      cwd,
+      cols,
+      rows,
+      SAME_USER,
+      SAME_USER,
+      true,
+      helper,
+      onExit,
+    );
+    this.setPid(child.pid);
     try {
-      const slave = openSync(slavePath, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
-      this.scope.defer(() => closeSync(slave));
+      this.holdOpen(openSync(child.pty, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK));
     } catch {
       // Out of descriptors, or the program is gone already. It runs all the same.
     }
+    return { master: child.fd, terminal: child.pty };
+  }
+
+  private adopt({ pid, terminal, descriptors: { master, slave, waiter } }: PtyHandle): {
+    master: number;
+    terminal: string;
+  } {
+    this.setPid(pid);
+    if (slave !== null) this.holdOpen(slave);
+    if (waiter === null) this.exitLook.set(0, () => void this.lookForExit());
+    else {
+      this.scope.defer(hideFromJobs(waiter));
+      this.follow(new Socket({ fd: waiter, readable: true, writable: false }));
+    }
+    return { master, terminal };
+  }
+
+  private setPid(pid: number): void {
+    this.pid = pid;
+    this.resolveStarted(pid);
+  }
+
+  /** While the slave side is open there is no hang-up, which libuv would take for the end with output still unread. */
+  private holdOpen(slave: number): void {
+    this.slave = slave;
+    this.scope.defer(() => closeSync(slave));
+    this.scope.defer(hideFromJobs(slave));
+  }
+
+  private follow(waiter: Socket): void {
+    this.waiter = waiter;
+    this.scope.defer(() => waiter.destroy());
+    listenToWaiter(waiter, {
+      pid: (pid) => this.setPid(pid),
+      exit: (code) => this.finish(code),
+      closed: () => void this.lookForExit(),
+    });
+  }
+
+  private async lookForExit(): Promise<void> {
+    if (this.scope.closed || this.exitCode !== null) return;
+    const found = await processes.some(this.pid === null ? [] : [this.pid]).catch(() => null);
+    if (found?.length === 0) this.finish(UNKNOWN_EXIT_CODE);
+    else this.exitLook.set(LOOK_FOR_EXIT_MS, () => void this.lookForExit());
   }
 
   private flush(retryMs: number): void {
@@ -175,13 +287,15 @@ export class Pty {
 
   private finish(code: number): void {
     if (this.scope.closed) return;
-    const pieces = this.backlog ? [this.backlog] : [];
+    const pieces: Buffer[] = [];
     for (let total = 0; total < MAX_LAST_OUTPUT_BYTES;) {
       const length = this.readNow();
       if (length === 0) break;
       pieces.push(Buffer.from(readBuffer.subarray(0, length)));
       total += length;
     }
+    if (pieces.length > 0) this.listener.read(Buffer.concat(pieces));
+    if (this.backlog) pieces.unshift(this.backlog);
     this.backlog = pieces.length > 0 ? Buffer.concat(pieces) : null;
     this.exitCode = code;
     this.proceed();

@@ -17,6 +17,8 @@ export interface HostOptions {
   session: string;
   cwd: string;
   attachment: Attachment | null;
+  /** For a host that takes over: the socket on which the last one has described the session. */
+  handoverFd?: number;
 }
 
 /** Over the IPC channel. `taken` means that another host has the session. */

@@ -27,6 +27,8 @@ export type HostMessage =
   | { type: 'event'; event: SessionEvent }
   /** Nothing was done, since the host is shutting down. */
   | { type: 'closing' }
+  /** Nothing was changed, and another host has taken over. Ask that one. */
+  | { type: 'reloaded' }
   | Released
   | Refused;
 
@@ -41,6 +43,9 @@ export interface Hello {
   pid: number;
   /** The calls that need the caller's environment. */
   environmentFor?: readonly string[];
+  canReload?: boolean;
+  /** It has the agents of the host before it, still running. */
+  tookOver?: boolean;
 }
 
 export interface Released {

@@ -11,4 +11,6 @@ export const BUILD = typeof NSQ_BUILD === 'string' ? NSQ_BUILD : 'source';
 export const OLDEST_PROTOCOL = 1;
 export const NEWEST_PROTOCOL = 2;
 
-export const RESTART_ADVICE = 'Run `nsq down && nsq up` to restart it; conversations resume.';
+export const RELOAD_ADVICE = 'Run `nsq reload` to hand the session to this nsq; the agents keep running.';
+// In a pane, `down` would end the shell before it got to `up`.
+export const RESTART_ADVICE = 'From outside nsq, run `nsq down && nsq up` to restart it; conversations resume.';

@@ -5,6 +5,14 @@ import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import type { SshAgentLink } from './launch/ssh-agent-link';
 
+/** What a sender that repeats a hook says of it. */
+export interface HookPost {
+  id: string;
+  isRepeated: boolean;
+}
+
+export type HookHandler = (payload: unknown, gone: AbortSignal, post: HookPost | null) => Promise<object> | object;
+
 /** What the host gives a session. */
 export interface SessionServices {
   readonly paths: SessionPaths;
@@ -12,10 +20,11 @@ export interface SessionServices {
   readonly config: Config;
   readonly sshAgent: SshAgentLink;
   /** An address for one launch's hooks, good until the scope closes. */
-  openHooks(
-    handler: (payload: unknown, gone: AbortSignal) => Promise<object> | object,
-    scope: Scope,
-  ): Promise<HookAddress>;
+  openHooks(handler: HookHandler, scope: Scope): Promise<HookAddress>;
+  /** The same, for an address that the last host gave out. */
+  reopenHooks(address: HookAddress, handler: HookHandler, scope: Scope): void;
+  /** Whether another host may follow this one while the agents run. */
+  readonly canBeTakenOver: boolean;
   /** Resolves to false if another host has taken the session's folder, so that nothing may be written there. */
   ownsFolder(): Promise<boolean>;
   log(error: unknown): void;

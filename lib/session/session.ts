@@ -2,17 +2,20 @@ import { Refusal } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
 import type { Placement } from '../panes/layout/layout';
+import type { Pane } from '../panes/pane';
 import { TiledPanes } from '../panes/tiled-panes';
 import type { SessionEvent } from '../protocol/agent-info';
 import { findAgent } from '../protocol/find-agent';
 import type { Caller } from '../protocol/program';
 import type { SavedState } from '../store/state';
+import { JournalFile } from '../system/journal-file';
 import { isFolder } from '../system/stalling-paths';
 import { Agent } from './agent/agent';
 import { AgentFiles } from './agent/agent-files';
 import { followTitle } from './agent/conversation-title';
 import { watchDeadline } from './agent/deadline';
 import { clearModesAfterGuests } from './agent/guest-modes';
+import { canTakeOver } from './agent/handover';
 import { type AgentOrder, checkName, newRecord, planModeOf, withNumber } from './agent/new-agent';
 import { runQueue } from './agent/queue-runner';
 import { type AgentEvent, type AgentRecord, readRecord } from './agent/record';
@@ -30,6 +33,7 @@ import { RepositoryTabs } from './placement';
 import type { SessionServices, Work } from './services';
 import { StateSaver } from './state-saver';
 import { Timeline } from './timeline';
+import type { SessionHandover, Takeover } from './takeover';
 import { SessionTurns } from './turns/session-turns';
 
 // 128 plus SIGHUP, SIGKILL and SIGTERM: the system ended it, and the user did not close it.
@@ -47,6 +51,8 @@ export class Session {
   readonly events = new Signal<SessionEvent>();
   /** The user has left the last shell. */
   readonly emptied = new Signal();
+  /** The descriptors or the environments that a next host would need have changed. */
+  readonly handoverChanged = new Signal();
   private readonly scope = new Scope();
   /** Outlives `scope`, for the last save. */
   private readonly notesScope = new Scope();
@@ -58,6 +64,7 @@ export class Session {
   constructor(
     saved: SavedState,
     readonly services: SessionServices,
+    takeover: Takeover | null = null,
   ) {
     this.panes = new TiledPanes({ scrollback: services.config.scrollback }, saved.layout);
     this.state = new StateSaver(saved, () => ({ agents: this.agents, layout: this.panes.save() }), services);
@@ -66,10 +73,7 @@ export class Session {
     this.prompts = new PromptMemory(services.paths, this.notesScope);
     this.repositoryTabs = new RepositoryTabs(() => this.agents, services.paths);
     this.turns = new SessionTurns(services, this.state);
-    const records = saved.agents.map(readRecord);
-    for (const record of records) this.adopt(withNumber(record, [...records, ...this.records()]), 'saved');
-    this.panes.prune();
-    for (const { screen } of this.files.values()) this.attempt(() => screen?.restore());
+    this.restore(saved, takeover);
     this.scope.defer(this.panes.layoutChanged.listen(() => this.state.saveSoon()));
     sweepTrash(services, this.scope);
   }
@@ -77,6 +81,10 @@ export class Session {
   /** In the order they were added. */
   get agents(): Agent[] {
     return [...this.files.keys()];
+  }
+
+  get handover(): SessionHandover {
+    return Object.fromEntries(this.agents.flatMap(({ id, handover }) => (handover ? [[id, handover]] : [])));
   }
 
   find(wanted: string, byPrefix = false): Agent {
@@ -140,12 +148,19 @@ export class Session {
       .then(() => files.remove())
       .catch((error: unknown) => this.services.log(error));
     this.panes.close(agent.id);
+    this.handoverChanged.emit();
     this.timeline.add(agent, ['removed']);
     this.prompts.forget(agent);
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
     const worktreeLeft = leaveWorktree(agent, this.services.paths).catch((error: unknown) => this.services.log(error));
     await Promise.all([this.state.save(), filesRemoved, worktreeLeft]);
+  }
+
+  /** Resolves when all that is known now is on disk. */
+  async saveEverything(): Promise<void> {
+    await Promise.all([this.turns.caughtUp(this.agents), this.timeline.save(), this.prompts.save()]);
+    await this.state.save();
   }
 
   /** Ends every process and saves everything. `bySignal` says that the system, not the user, asked. */
@@ -167,8 +182,35 @@ export class Session {
     return [...this.agents.map(({ record }) => record), ...this.arriving];
   }
 
-  private adopt(record: AgentRecord, origin: 'new' | 'saved', placement?: Placement): Agent {
+  private restore(saved: SavedState, takeover: Takeover | null): void {
+    // A pane is resized only once it has its process again.
+    const releaseSizes = takeover ? this.panes.holdSizes() : null;
+    const pasts = saved.agents.map((onDisk) => takeover?.read(onDisk, this.panes.open(onDisk.id)) ?? null);
+    const records = saved.agents.map((onDisk, index) => pasts[index]?.record ?? readRecord(onDisk));
+    for (const [index, record] of records.entries()) {
+      const past = pasts[index];
+      const origin = past && canTakeOver(past) ? 'taken-over' : 'saved';
+      const agent = this.adopt(withNumber(record, [...records, ...this.records()]), origin);
+      if (past) takeover?.continue(agent, past);
+    }
+    takeover?.finish();
+    releaseSizes?.();
+    this.panes.prune();
+    for (const [index, [agent, { screen }]] of [...this.files].entries()) {
+      this.attempt(() => (pasts[index] ? screen?.catchUp() : screen?.restore()));
+      agent.leaveNote();
+    }
+  }
+
+  private keepJournal(pane: Pane): void {
+    const file = this.services.canBeTakenOver && !pane.handle ? JournalFile.create(this.services.paths.scratch) : null;
+    if (file) pane.keepJournal(file);
+  }
+
+  private adopt(record: AgentRecord, origin: 'new' | 'saved' | 'taken-over', placement?: Placement): Agent {
     const agent = new Agent(record, origin, this.panes.open(record.identity.id, placement), this.services);
+    this.keepJournal(agent.pane);
+    agent.scope.defer(agent.pane.exited.listen(() => this.handoverChanged.emit()));
     const files = new AgentFiles(agent, this.services.paths);
     this.files.set(agent, files);
     this.events.emit({ type: 'added', agent: agent.info });
@@ -184,7 +226,7 @@ export class Session {
     this.timeline.watch(agent);
     this.prompts.watch(agent);
     if (origin === 'new') this.timeline.add(agent, ['added', `${record.identity.kind} in ${record.identity.cwd}`]);
-    if (agent.record.attention.note !== null && agent.turn?.outcome === 'cut-off')
+    if (origin === 'saved' && agent.record.attention.note !== null && agent.turn?.outcome === 'cut-off')
       this.timeline.add(agent, ['cut off']);
     this.pullRequests.watch(agent);
     watchService(agent, (error) => this.services.log(error));
@@ -196,6 +238,7 @@ export class Session {
     // The conversation is the one thing that a crash must not cost.
     if (event.type === 'conversation-reported') void this.state.save();
     else this.state.saveSoon();
+    if (event.type === 'launched' || event.type === 'guest-launched') this.handoverChanged.emit();
     if (event.type === 'ended' && event.by === 'exit') void this.closeIfLeft(agent, event.code);
   }
 

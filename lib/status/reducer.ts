@@ -7,7 +7,7 @@ const REMEMBERED_CLOSED_REQUESTS = 256;
 type Kept =
   'heard' | 'ready' | 'bypassing' | 'notice' | 'guest' | 'conversation' | 'transcript' | 'lastMessage' | 'exitCode';
 
-interface State extends Readonly<Pick<Summary, Kept>> {
+export interface State extends Readonly<Pick<Summary, Kept>> {
   readonly turn: 'idle' | 'working' | 'finished' | 'failed';
   readonly error: string | null;
   /** The program's last report. `working` outlasts a hook that says otherwise. */

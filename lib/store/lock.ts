@@ -3,13 +3,25 @@
 //
 // Beside its claim, a process writes which folder it made that in. So a claim that was copied with NSQ_HOME holds
 // nothing in the copy.
-import { linkSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+//
+// The holder can name an heir, the process that follows it when it dies. Nobody else takes the lock while that lives.
+import {
+  linkSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../errors/refusal';
 import { makePrivateFolder, PRIVATE_FILE } from '../system/private-folder';
 import type { ProcessId } from '../system/process-entry';
 import { identify, living } from '../system/process-table';
 
+const HEIR = 'heir';
 const originName = (pid: number): string => `origin-${pid}`;
 
 function unlessMissing<T>(read: () => T): T | null {
@@ -34,11 +46,14 @@ function wasCopied(folder: string, { pid }: ProcessId): boolean {
   return here?.dev !== there?.dev || here?.ino !== there?.ino;
 }
 
+function processIn(file: string): ProcessId | null {
+  const [, pid, start] = /^(\d+) (.+)$/.exec(unlessMissing(() => readFileSync(file, 'utf8')) ?? '') ?? [];
+  return start === undefined ? null : { pid: Number(pid), start };
+}
+
 /** Who made that claim here, alive or not. */
 function claimant(folder: string, claim: number): ProcessId | null {
-  const text = unlessMissing(() => readFileSync(join(folder, String(claim)), 'utf8'));
-  const [, pid, start] = /^(\d+) (.+)$/.exec(text ?? '') ?? [];
-  const found = start === undefined ? null : { pid: Number(pid), start };
+  const found = processIn(join(folder, String(claim)));
   return found && !wasCopied(folder, found) ? found : null;
 }
 
@@ -51,6 +66,19 @@ export function lockHolder(folder: string): Promise<ProcessId | null> {
   return livingClaimant(folder, highestClaim(folder));
 }
 
+/** Ask this before `lockHolder`: an heir that takes the lock stops being one. */
+export async function lockHeir(folder: string): Promise<ProcessId | null> {
+  const heir = claimant(folder, highestClaim(folder)) && processIn(join(folder, HEIR));
+  return heir && ((await living([heir]))[0] ?? null);
+}
+
+export function nameHeir(folder: string, { pid, start }: ProcessId): void {
+  if (!holdsLock(folder)) return;
+  const draft = join(folder, `draft-${process.pid}`);
+  writeFileSync(draft, `${pid} ${start}`, { mode: PRIVATE_FILE });
+  renameSync(draft, join(folder, HEIR));
+}
+
 /** Whether the claim that this process made is still there, and the highest. */
 export function holdsLock(folder: string): boolean {
   return claimant(folder, highestClaim(folder))?.pid === process.pid;
@@ -61,12 +89,13 @@ export function releaseLock(folder: string): void {
   if (holdsLock(folder)) truncateSync(join(folder, String(highestClaim(folder))));
 }
 
-/** Holds the lock until it is released or this process ends. False if another holds it. */
-export async function takeLock(folder: string): Promise<boolean> {
+/** Holds the lock until it is released or this process ends. False if another holds it, other than the `predecessor`. */
+export async function takeLock(folder: string, predecessor?: number): Promise<boolean> {
   const own = await identify(process.pid);
   makePrivateFolder(folder);
   const last = highestClaim(folder);
-  if (await livingClaimant(folder, last)) return false;
+  const succeeds = predecessor !== undefined && claimant(folder, last)?.pid === predecessor;
+  if (!succeeds && ((await lockHeir(folder)) ?? (await livingClaimant(folder, last)))) return false;
   const draft = join(folder, `draft-${process.pid}`);
   const [claim, origin] = [String(last + 1), originName(process.pid)];
   try {

@@ -6,8 +6,8 @@ import { isOutOfDescriptors, outOfDescriptors } from '../errors/system-errors';
 
 // Enough for a client, a look at the process table and a save, all at once.
 const RESERVED = 12;
-// A pane takes two, and its launch a few more for a moment.
-const NEEDED_FREE = 6;
+// A pane takes four, and its launch and the next keeper a few more for a moment.
+const NEEDED_FREE = 12;
 // Longer than a look at a repository takes on a loaded machine.
 const PATIENCE_MS = 5000;
 const RETRY_MS = 50;

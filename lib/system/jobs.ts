@@ -61,10 +61,17 @@ export function hideFromJobs(fd: number): Release {
   return () => hiddenDescriptors.delete(fd);
 }
 
-function jobDescriptors(): StdioOptions {
-  const count = Math.max(2, ...hiddenDescriptors) + 1;
+/** The descriptors at which a child finds /dev/null, unless it is to inherit them. */
+export function maskedDescriptors(inherited: ReadonlySet<number>): number[] {
+  return [...hiddenDescriptors].filter((fd) => !inherited.has(fd));
+}
+
+/** Pipes for the first three. Those that are `inherited` keep their numbers. */
+export function childDescriptors(inherited: ReadonlySet<number> = new Set()): ('pipe' | 'ignore' | number)[] {
+  const count = Math.max(2, ...hiddenDescriptors, ...inherited) + 1;
   return Array.from({ length: count }, (_, fd) => {
     if (fd <= 2) return 'pipe';
+    if (inherited.has(fd)) return fd;
     return hiddenDescriptors.has(fd) ? (nullDevice ??= openSync('/dev/null', 'r')) : 'ignore';
   });
 }
@@ -150,7 +157,7 @@ export function runJob(job: Job): Promise<JobResult> {
   return new Promise((resolve, reject) => {
     const supervise = async (signal: AbortSignal): Promise<void> => {
       signal.throwIfAborted();
-      const options = { cwd: '/', env, detached: true, stdio: jobDescriptors() };
+      const options = { cwd: '/', env, detached: true, stdio: childDescriptors() };
       const child = childProcess().spawn('/bin/sh', ['-c', ENTER_AND_RUN, cwd, file, ...args], options);
       const group = child.pid;
       if (group === undefined) return void (await exitCodeOf(child));

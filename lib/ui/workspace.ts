@@ -226,7 +226,7 @@ export class Workspace {
       this.closePopup();
       onExit?.();
     });
-    pane.spawn(program);
+    void pane.spawn(program);
   }
 
   fitPopup(): void {

@@ -8,13 +8,14 @@ import { findProgram } from '../support/programs';
 import { AGAINST_PEERS } from './against-peers';
 import { ALONE } from './alone';
 import { hooks } from './hooks';
+import { keeper } from './keeper';
 import { type Multiplexer, nsq, tmux, zellij } from './multiplexers';
 import { HEADING, rowsOf } from './report';
 import { review } from './review';
 import { Run } from './run';
 import type { Samples, Work } from './work';
 
-const WORK = [...AGAINST_PEERS, ...ALONE, review, hooks];
+const WORK = [...AGAINST_PEERS, ...ALONE, keeper, review, hooks];
 const text = { type: 'string' } as const;
 const { values: flags } = parseArgs({
   options: { only: text, runs: text, tmux: text, zellij: text, alone: { type: 'boolean' } },

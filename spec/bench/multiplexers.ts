@@ -38,7 +38,8 @@ export function nsq(node: string): Multiplexer {
     attach: () => [node, NSQ],
     detachKeys: ['\x1d', 'q'],
     stop: ({ exec }) => exec(node, NSQ, 'down', '--force'),
-    owns: (commandLine) => commandLine.startsWith(node) && commandLine.includes(NSQ_FOLDER),
+    owns: (commandLine) =>
+      (commandLine.startsWith(node) && commandLine.includes(NSQ_FOLDER)) || /\0nsq-(keeper|waiter)\0/.test(commandLine),
   };
 }
 

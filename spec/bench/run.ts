@@ -13,6 +13,14 @@ const MS_A_TICK = 10;
 const READY = 'pane-ready';
 const PATIENCE_MS = 300_000;
 
+export function procText(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  } catch {
+    return ''; // A pane's short-lived child.
+  }
+}
+
 /** One multiplexer on one piece of work, in a folder of its own. */
 export class Run implements Stage {
   readonly folder = mkdtempSync('/tmp/nsq-bench-');
@@ -112,22 +120,18 @@ export class Run implements Stage {
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  private async pids(): Promise<number[]> {
+  /** Those that carry its mark, and their parents that are waiters of nsq, which have no environment. */
+  async pids(): Promise<number[]> {
     const variables = await processes.variables([MARK]);
-    return [...variables].flatMap(([pid, values]) => (values[MARK] === this.folder ? pid : []));
+    const marked = [...variables].flatMap(([pid, values]) => (values[MARK] === this.folder ? pid : []));
+    const parents = new Set((await processes.some(marked)).map(({ parent }) => parent));
+    return [...marked, ...[...parents].filter((pid) => procText(pid, 'cmdline').includes('\0nsq-waiter\0'))];
   }
 
   private async sum(file: string, read: (text: string) => number): Promise<number> {
-    const textOf = (pid: number, name: string) => {
-      try {
-        return readFileSync(`/proc/${pid}/${name}`, 'utf8');
-      } catch {
-        return ''; // A pane's short-lived child.
-      }
-    };
-    const own = (await this.pids()).filter((pid) => this.multiplexer.owns(textOf(pid, 'cmdline')));
+    const own = (await this.pids()).filter((pid) => this.multiplexer.owns(procText(pid, 'cmdline')));
     if (own.length < 2)
       throw new Error(`Found ${own.length} processes of ${this.multiplexer.name}, and it has a server and a client.`);
-    return own.reduce((total, pid) => total + read(textOf(pid, file)), 0);
+    return own.reduce((total, pid) => total + read(procText(pid, file)), 0);
   }
 }

@@ -6,6 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { messageFrame } from '../../lib/protocol/frames';
 import { untilEnded } from '../../lib/system/process-tree';
 import { crashRepeatedly } from '../support/crashes';
+import { parentOf } from '../support/processes';
 import { sandbox } from '../support/sandbox';
 import { isRunning, launches, standInSandbox, turn } from '../support/stand-in';
 
@@ -134,7 +135,7 @@ describe('resume', () => {
   });
 });
 
-describe('a crash', () => {
+describe('a crash that takes the keeper too', () => {
   it('loses no agent whose run had returned, at any moment', { timeout: 240_000 }, async () => {
     await crashRepeatedly(standInSandbox(), 4, 7);
   });
@@ -237,22 +238,22 @@ describe('the host', () => {
     await box.nsq('up');
     await box.crash();
     const ran = await Promise.all(
-      Array.from({ length: 10 }, (_, index) =>
-        box.try(index % 3 ? ['run', '--', 'sh', '-c', 'echo $PPID; exec cat'] : ['up']),
-      ),
+      Array.from({ length: 10 }, (_, index) => box.try(index % 3 ? ['run', '--', 'cat'] : ['up'])),
     );
     expect(ran.map(({ code, stderr }) => [code, stderr])).toEqual(Array(10).fill([0, '']));
     const agents = await box.agents();
     expect(new Set(agents.map(({ name }) => name)).size).toBe(6);
-    for (const { name } of agents) await box.untilPaneShows(name, String(box.host().pid));
+    expect(agents.map(({ pid }) => parentOf(parentOf(pid)))).toEqual(Array(6).fill(box.host().pid));
   });
 
-  it('logs an exception, with no secret in it, and goes on', async () => {
+  it('logs an exception, with no secret in it, and leaves the agents running under a new host', async () => {
     const box = sandbox();
     const fault = `process.on('SIGWINCH', () => { Promise.reject(new Error('later')); throw new Error('Bearer ${'ab'.repeat(32)}'); });`;
     await box.try(['run', '--', 'cat'], { env: { NODE_OPTIONS: `--require ${box.write('fault.cjs', fault)}` } });
     const { pid } = await box.agent('cat');
-    process.kill(box.host().pid, 'SIGWINCH');
+    const host = box.host();
+    process.kill(host.pid, 'SIGWINCH');
+    expect(await untilEnded([host], 30_000)).toBe(true);
     await expect.poll(() => box.read(box.paths().log)).toMatch(/Error: Bearer \[secret\][^]*Error: later/);
     await box.nsq('send', 'cat', 'still here');
     await box.untilPaneShows('cat', 'still here');

@@ -232,7 +232,7 @@ describe('the socket', () => {
       [Buffer.from([0x4a, 0x7f, 0, 0, 0]), /the limit is 16777216/],
       [Buffer.from([0x4a, 0, 0, 0, 1, 0x7b]), /not JSON/],
       [call('peek', { agent: 7 }), /bad agent/],
-      [call('constructor', {}), /does not know .*nsq down && nsq up/],
+      [call('constructor', {}), /does not know .*nsq reload/],
       [call('set', { agent: 'cat', name: 'x', later: true }), /does not know \\"later\\"/],
       [call('run', { kind: 'shell', worktree: { sparse: true } }), /does not know \\"worktree\.sparse\\"/],
       [call('answer', { agent: 'cat', answer: { type: 'yes', once: 1 } }), /does not know \\"answer\.once\\"/],

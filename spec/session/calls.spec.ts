@@ -55,6 +55,7 @@ const RULES: Record<string, Cases> = {
   detach: free,
   diff: free,
   down: always('down'),
+  reload: always('down', 'command'),
   explain: free,
   find: free,
   focus: always('keys'),

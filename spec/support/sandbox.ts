@@ -1,11 +1,12 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile, spawn, spawnSync } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import type { SessionEvent, AgentInfo } from '../../lib/protocol/agent-info';
 import { sessionPaths } from '../../lib/protocol/paths';
+import { processes } from '../../lib/system/process-table';
 import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
-import { claimant } from './processes';
+import { claimant, heir, hostsAndKeepers } from './processes';
 import { type TerminalOptions, UserTerminal } from './user-terminal';
 
 export const NSQ = join(import.meta.dirname, '../../bin/nsq.js');
@@ -20,6 +21,8 @@ interface RunOptions {
   env?: Record<string, string | undefined>;
   cwd?: string;
   input?: string;
+  /** Another build's `bin/nsq.js`. */
+  build?: string;
 }
 
 /** A user of nsq with a scratch HOME and NSQ_HOME, and nothing of the real environment. */
@@ -83,10 +86,10 @@ export class Sandbox {
   }
 
   /** Runs the built nsq with no terminal, whatever its exit code. */
-  try(args: string[], { env, cwd = this.project, input = '' }: RunOptions = {}): Promise<Ran> {
+  try(args: string[], { env, cwd = this.project, input = '', build = NSQ }: RunOptions = {}): Promise<Ran> {
     return new Promise((resolve) => {
       const options = { cwd, env: { ...this.env, ...env }, maxBuffer: Infinity };
-      const child = execFile(process.execPath, [NSQ, ...args], options, (error, stdout, stderr) =>
+      const child = execFile(process.execPath, [build, ...args], options, (error, stdout, stderr) =>
         resolve({ code: error ? Number(error.code ?? -1) : 0, stdout, stderr }),
       );
       child.stdin.on('error', () => {}).end(input);
@@ -169,8 +172,27 @@ export class Sandbox {
     return claimant(this.paths(session).lock);
   }
 
-  /** `kill -9` of the host. */
+  keeper(session = 'default') {
+    return heir(this.paths(session).lock);
+  }
+
+  /** `kill -9` of the host and its keeper, so that no host takes over, as after a reboot. */
   async crash(): Promise<void> {
+    const host = this.host();
+    if (!host) throw new Error('There is no host to kill.');
+    await signalProcesses([host], 'SIGSTOP');
+    // By their arguments, since the lock may not name a keeper that has only just started.
+    const listed = spawnSync('ps', ['-ww', '-A', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).stdout;
+    const pids = [...listed.matchAll(new RegExp(`^ *(\\d+) +${host.pid} .* nsq-keeper `, 'gm'))].map(([, pid]) =>
+      Number(pid),
+    );
+    const victims = [...(await processes.some(pids)), host];
+    await signalProcesses(victims, 'SIGKILL');
+    await untilEnded(victims, 30_000);
+  }
+
+  /** `kill -9` of the host alone. Its keeper becomes the next. */
+  async killHost(): Promise<void> {
     const host = this.host();
     if (!host) throw new Error('There is no host to kill.');
     await signalProcesses([host], 'SIGKILL');
@@ -186,6 +208,10 @@ export class Sandbox {
     for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup();
     const { stdout } = await this.try(['sessions', '--json'], { cwd: '/' });
     for (const { name } of JSON.parse(stdout || '[]')) await this.try(['down', '--force', '-s', name], { cwd: '/' });
+    // A host that `sessions` did not list, as in a folder that a spec has moved or deleted.
+    const strays = await processes.some(hostsAndKeepers(this.env.NSQ_HOME).map((line) => parseInt(line)));
+    await signalProcesses(strays, 'SIGTERM');
+    await untilEnded(strays, 30_000);
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

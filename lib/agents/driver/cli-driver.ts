@@ -2,11 +2,12 @@ import { Refusal } from '../../errors/refusal';
 import { Timer } from '../../lifetime/timer';
 import type { UserInput } from '../../protocol/keys';
 import type { Answer, Request } from '../../status/types';
-import type { Diagnosis, Driver, DriverPort, LaunchSpec, Receipt, Relaunch, Settlement, Typing } from '../adapter';
+import type { Diagnosis, Driver, DriverPort, DriverSpec, Receipt, Relaunch, Settlement, Typing } from '../adapter';
 import type { Entry } from '../transcript/history';
 import { emit } from './emit';
 import { InputBox, pasted } from './input-box';
 import { comesTrue, INTERRUPT_WORKS_WITHIN_MS, interruptUntil } from './interruption';
+import { keepFields } from './kept';
 import type { Chord, KeyBindings } from './key-bindings';
 import { Notices } from './notices';
 import { findInRecord, isCommand, Receipts } from './receipts';
@@ -48,7 +49,7 @@ export abstract class CliDriver<Handle> implements Driver {
   protected readonly requests: Requests<Handle>;
   protected readonly box: InputBox;
   protected readonly receipts: Receipts;
-  protected readonly board = new ReportBoard();
+  protected readonly board: ReportBoard;
   protected hasReports = false;
   protected readonly speaksWithinMs: number = SPEAKS_WITHIN_MS;
   protected abstract readonly lastWords: LastWords;
@@ -56,11 +57,14 @@ export abstract class CliDriver<Handle> implements Driver {
   private readonly reportedDialog: Timer;
   /** The request in whose text field the user is typing, where a digit is only a digit. */
   private typingIn: string | null = null;
+  /** A prompt, from just before it is typed until the receipts follow it. */
+  private entering: string | null = null;
 
   constructor(
     protected readonly port: DriverPort,
-    protected readonly spec: LaunchSpec,
+    protected readonly spec: DriverSpec,
   ) {
+    this.board = new ReportBoard(port);
     this.turns = new TurnSignals(port);
     this.requests = new Requests(port);
     this.notices = new Notices(port);
@@ -70,6 +74,16 @@ export abstract class CliDriver<Handle> implements Driver {
     port.scope.defer(this.turns.changed.listen(() => this.turnChanged()));
     this.reportedDialog = new Timer(port.scope);
     if (spec.withoutLayer) this.notices.flagsRejected();
+    this.spec = {
+      ...spec,
+      withoutLayer: port.keep('without-layer', () => this.spec.withoutLayer) ?? spec.withoutLayer,
+    };
+    const isTakenOver = keepFields(port, 'cli', this, () => ({
+      hasReports: this.hasReports,
+      typingIn: this.typingIn,
+      entering: this.entering,
+    }));
+    if (isTakenOver) this.takeOver();
   }
 
   /** A turn or a dialog is under way, or a turn is about to be. */
@@ -140,15 +154,25 @@ export abstract class CliDriver<Handle> implements Driver {
     const hasNoHooks = this.notices.silent || this.spec.withoutLayer;
     const note = hasNoHooks && !isCommand(prompt) ? this.port.note() : null;
     const text = note === null ? prompt : `${prompt}\n\n${note}`;
-    this.enter(text);
+    this.entering = text;
+    this.port.save();
+    try {
+      this.enter(text);
+    } finally {
+      this.entering = null;
+    }
     const receipt = await this.awaitReceipt(text);
     if (receipt.doubt !== null) this.box.takeOut(text);
     else if (note !== null) this.port.noteTold(note);
     return receipt;
   }
 
+  receiptOf(prompt: string): Promise<Receipt> | null {
+    return this.receipts.takeInherited(prompt);
+  }
+
   async findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {
-    const { conversation } = this.spec;
+    const conversation = this.port.summary().conversation ?? this.spec.conversation;
     const entries = conversation === null ? null : await this.readRecord(conversation).catch(() => null);
     return entries && findInRecord(entries, typings);
   }
@@ -290,6 +314,19 @@ export abstract class CliDriver<Handle> implements Driver {
     const known = this.port.summary();
     if (known.conversation === conversation && known.transcript === transcript) return;
     emit(this.port, { type: 'conversation-changed', conversation, transcript });
+  }
+
+  private takeOver(): void {
+    if (this.entering !== null) {
+      this.receipts.inherit(this.entering);
+      this.turns.expect(this.entering);
+    }
+    this.entering = null;
+    // A subclass has its own fields only once its constructor has run.
+    queueMicrotask(() => {
+      void this.refreshKeys();
+      if (this.board.blocked) this.blocked();
+    });
   }
 
   /** A turn that breaks off may leave the prompts that it had not taken in the input box. */

@@ -1,4 +1,6 @@
 import type { UserInput } from '../../protocol/keys';
+import type { DriverPort } from '../adapter';
+import { keepFields } from './kept';
 import { type Chord, isSameChord, type KeyBindings, USUAL_KEYS } from './key-bindings';
 
 const RECALL_KEYS = new Set(['Up', 'C-p', 'C-r', 'C-y', 'C-v']);
@@ -20,6 +22,17 @@ export class Draft {
   /** An editor was opened. Keys may go to that, so none of them is known to empty the box. */
   private edited = false;
   private lastKey = '';
+
+  constructor(port?: Pick<DriverPort, 'keep'>) {
+    if (!port) return;
+    keepFields(port, 'draft', this, () => ({
+      bindings: this.bindings,
+      inNormalMode: this.inNormalMode,
+      text: this.text,
+      uncertain: this.uncertain,
+      edited: this.edited,
+    }));
+  }
 
   get present(): boolean {
     return this.edited || this.uncertain || this.text !== '';

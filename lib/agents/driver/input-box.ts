@@ -4,6 +4,7 @@ import type { UserInput } from '../../protocol/keys';
 import type { DriverPort } from '../adapter';
 import { Draft } from './draft';
 import { emit } from './emit';
+import { keepFields } from './kept';
 import type { Chord, KeyBindings } from './key-bindings';
 
 // Back to the start of the line, the break before it, on to the end of the line, the break after it.
@@ -36,7 +37,7 @@ function boxIsCovered(): Refusal {
 
 /** A CLI's input box: what the user has left in it, the keys that work it, and whether it can be typed in. */
 export class InputBox {
-  readonly draft = new Draft();
+  readonly draft: Draft;
   /** As `performance.now()` tells it. */
   lastTypingMs = -Infinity;
   /** The CLI may have put a prompt of nsq's back. The screen cannot tell where the cursor is hidden. */
@@ -54,6 +55,13 @@ export class InputBox {
   ) {
     this.pauseEnds = new Timer(port.scope);
     this.look = new Timer(port.scope);
+    this.draft = new Draft(port);
+    const isTakenOver = keepFields(port, 'input-box', this, () => ({
+      mayHoldLeftover: this.mayHoldLeftover,
+      entered: this.entered,
+    }));
+    // The last host's pauses and holds have ended with it.
+    if (isTakenOver) this.showCover();
   }
 
   get keys(): KeyBindings {

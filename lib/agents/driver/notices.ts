@@ -1,6 +1,7 @@
 import { Timer } from '../../lifetime/timer';
 import type { DriverPort } from '../adapter';
 import { emit } from './emit';
+import { keepFields } from './kept';
 
 // A hook trails the report of the same event by a start of curl.
 const HOOK_DUE_WITHIN_MS = 3000;
@@ -17,6 +18,12 @@ export class Notices {
 
   constructor(private readonly port: DriverPort) {
     this.due = new Timer(port.scope);
+    keepFields(port, 'notices', this, () => ({
+      hooksHeard: this.hooksHeard,
+      silent: this.silent,
+      problem: this.problem,
+      rejected: this.rejected,
+    }));
   }
 
   /** Something is wrong with the installation, such as its version. */

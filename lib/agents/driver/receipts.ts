@@ -94,12 +94,25 @@ export class Receipts {
   private readonly lastCall: Timer;
   /** The CLI's record is being heard, so a prompt that it never tells of is not in it. */
   private hearsRecord = false;
+  private inherited: { text: string; receipt: Promise<Receipt> }[] = [];
 
   constructor(private readonly port: DriverPort) {
     this.deadline = new Timer(port.scope);
     this.verdict = new Timer(port.scope);
     this.lastCall = new Timer(port.scope);
     port.scope.defer(() => this.doubt('It ended before it had taken the prompt.'));
+    const kept = port.keep('receipts', () => ({
+      followed: this.followed.filter(({ state }) => state !== 'doubted').map(({ text, state }) => ({ text, state })),
+      noticed: this.awaited?.noticed ?? false,
+      hearsRecord: this.hearsRecord,
+    }));
+    if (!kept) return;
+    this.hearsRecord = kept.hearsRecord;
+    for (const { text, state } of kept.followed) {
+      this.inherit(text);
+      if (state === 'accepted') this.accept();
+    }
+    if (kept.noticed) this.notice(PROMPT_HOOKS_TAKE_MS);
   }
 
   /** The prompt that has just been typed is a command. */
@@ -126,6 +139,21 @@ export class Receipts {
     return new Promise((resolve, reject) => {
       this.awaited = { prompt, noticed: false, resolve: (doubt) => resolve({ doubt, recorded }), reject };
     });
+  }
+
+  /** Follows a prompt that the last host typed. */
+  inherit(text: string): void {
+    const receipt = this.follow(text);
+    // Nobody asks for it if the queue has been cleared.
+    receipt.catch(() => undefined);
+    this.inherited.push({ text, receipt });
+  }
+
+  /** Gives each once. */
+  takeInherited(prompt: string): Promise<Receipt> | null {
+    const found = this.inherited.find(({ text }) => holds(text, prompt));
+    this.inherited = this.inherited.filter((other) => other !== found);
+    return found?.receipt ?? null;
   }
 
   /** It counts as accepted after `verdictMs`, unless it is refused first. `text` is the CLI's own wording of it. */

@@ -1,3 +1,5 @@
+import type { DriverPort } from '../adapter';
+
 const MAX_REPORT_LENGTH = 4096;
 // A program that invents an id for every report must not grow the host.
 const MAX_RECORDS = 256;
@@ -32,7 +34,15 @@ export function parseReport(source: string): Report | null {
 
 /** The latest report for each of a program's records. */
 export class ReportBoard {
-  private readonly records = new Map<string, Report>();
+  private readonly records: Map<string, Report>;
+
+  constructor(port?: Pick<DriverPort, 'keep'>) {
+    this.records = port?.keep('reports', () => this.records) ?? new Map<string, Report>();
+  }
+
+  clear(): void {
+    this.records.clear();
+  }
 
   /** What the program waits on, in any of its records. */
   get blocked(): Report | undefined {

@@ -57,9 +57,12 @@ export class Requests<Handle> {
   private readonly refusal: Timer;
   private presumed: Pending<Handle> | null = null;
 
+  /** A handle is kept for the next host, so it holds only data. */
   constructor(private readonly port: DriverPort) {
     this.confirmation = new Timer(port.scope);
     this.refusal = new Timer(port.scope);
+    const kept = port.keep('requests', () => ({ pending: this.pending, reported: this.reported }));
+    if (kept) this.takeOver(kept.pending, kept.reported);
   }
 
   get all(): readonly Pending<Handle>[] {
@@ -162,6 +165,18 @@ export class Requests<Handle> {
     if (!previous) return;
     if (this.pending.length === 0) this.port.settled(previous, { outcome: 'closed', by: 'pane' });
     emit(this.port, { type: 'request-closed', id: previous.id });
+  }
+
+  private takeOver(pending: Pending<Handle>[], reported: Request | null): void {
+    this.pending = pending.map((entry) => ({ ...entry, openedMs: 0 }));
+    this.reported = reported;
+    for (const entry of this.pending) {
+      const isShown = this.port.summary().requests.some(({ id }) => id === entry.request.id);
+      if (entry.lingers) this.refused(entry);
+      else if (!isShown) this.presume(entry);
+      // If the answer never arrived, it can be given again.
+      else if (entry.answered) this.confirmed(entry).catch(() => undefined);
+    }
   }
 
   private doubt(): void {

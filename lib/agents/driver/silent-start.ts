@@ -3,6 +3,7 @@ import type { UserInput } from '../../protocol/keys';
 import type { Request } from '../../status/types';
 import type { DriverPort } from '../adapter';
 import { emit } from './emit';
+import { keepFields } from './kept';
 import { unexplainedRequest } from './request-text';
 import { identify } from './requests';
 
@@ -20,7 +21,8 @@ export class SilentStart {
     private readonly patienceMs: () => number,
   ) {
     this.look = new Timer(port.scope);
-    this.look.set(LOOK_EVERY_MS, () => this.check());
+    keepFields(port, 'silent-start', this, () => ({ shownMs: this.shownMs, request: this.request }));
+    if (!this.request) this.look.set(LOOK_EVERY_MS, () => this.check());
   }
 
   /** The CLI has spoken. */

@@ -4,6 +4,7 @@ import { until } from '../../lifetime/until';
 import type { Occurrence, Reported } from '../../status/facts';
 import type { DriverPort } from '../adapter';
 import { emit } from './emit';
+import { keepFields } from './kept';
 import { isCommand } from './receipts';
 
 // The first turn of a cold CLI on a loaded machine.
@@ -37,6 +38,22 @@ export class TurnSignals {
     this.ending = new Timer(port.scope);
     this.stillness = new Timer(port.scope);
     port.scope.defer(() => this.changed.emit());
+    keepFields(port, 'turns', this, () => ({
+      interruptions: this.interruptions,
+      endNeedsProof: this.endNeedsProof,
+      isReady: this.isReady,
+      patienceMs: this.patienceMs,
+    }));
+    const pending = port.keep('turn-timers', () => ({
+      lapse: this.lapse.pending,
+      starting: this.starting.pending,
+      ending: this.ending.pending,
+      stillness: this.stillness.pending,
+    }));
+    if (pending?.lapse) this.lapse.set(this.patienceMs, () => this.stopExpecting());
+    if (pending?.starting) this.reportedTentatively();
+    if (pending?.ending) this.ending.set(END_HOLD_MS, () => this.end());
+    if (pending?.stillness) this.keepDoneBack();
   }
 
   /** False from the hook that ends a turn, though the status may not show that yet. */

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { findExecutable } from '../../system/executables';
 import { shellWord } from '../../text/shell';
 import type { Diagnosis, Installation, LaunchSpec } from '../adapter';
+import hookScript from './hook.sh?raw' with { type: 'text' };
 import { diagnoseVersion } from './version';
 
 /** What a hung listener may cost an agent for one hook. */
@@ -36,9 +37,10 @@ export async function hookCommands(
     'silent',
     'fail',
   ];
-  const curl = `curl -q -K ${shellWord(writeLayerFile(spec.layer, 'curl.conf', `${options.join('\n')}\n`))}`;
+  const config = writeLayerFile(spec.layer, 'curl.conf', `${options.join('\n')}\n`);
+  const post = `/bin/sh ${shellWord(writeLayerFile(spec.layer, 'hook.sh', hookScript))} ${shellWord(config)}`;
   const quietly = '2>/dev/null || true';
-  return { prompt: `${curl} -m ${CURL_TIMEOUT_SECONDS} ${quietly}`, held: `${curl} ${quietly}` };
+  return { prompt: `${post} -m ${CURL_TIMEOUT_SECONDS} ${quietly}`, held: `${post} ${quietly}` };
 }
 
 export async function diagnoseWithCurl(installation: Installation, oldest: string): Promise<Diagnosis> {

@@ -23,6 +23,11 @@ export class JsonLines {
 
   constructor(public maxLineBytes: number) {}
 
+  /** How much it has taken of a line whose end has not come. */
+  get pendingBytes(): number {
+    return this.lineBytes;
+  }
+
   *take(bytes: Buffer): Generator<unknown> {
     let start = 0;
     for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, start)) {

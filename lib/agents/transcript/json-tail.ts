@@ -1,6 +1,7 @@
 import type { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
 import { StepQueue } from '../../lifetime/step-queue';
+import type { DriverPort } from '../adapter';
 import type { FileLane } from '../files/file-lane';
 import { readPart, regularFileSize } from '../files/regular-files';
 import { JsonLines, READ_BYTES } from './json-lines';
@@ -30,6 +31,13 @@ interface Followed {
   offset: number | null;
 }
 
+/** Where the next line begins. */
+export interface TailPlace {
+  path: string;
+  offset: number | null;
+  maxLineBytes: number;
+}
+
 /** Follows what is appended to a file of JSON lines. It never reads what was there before. */
 export class JsonTail {
   private file: Followed | null = null;
@@ -44,6 +52,29 @@ export class JsonTail {
 
   get following(): boolean {
     return this.file !== null;
+  }
+
+  /** Keeps its place for the next host, and goes on from where the last one was. */
+  keptAs(name: string, port: Pick<DriverPort, 'keep'>): this {
+    const kept = port.keep(name, () => this.place);
+    if (kept) this.resumeAt(kept);
+    return this;
+  }
+
+  get place(): TailPlace | null {
+    if (!this.file) return null;
+    const { path, offset, lines } = this.file;
+    return {
+      path,
+      offset: offset === null ? null : Math.max(0, offset - lines.pendingBytes),
+      maxLineBytes: this.maxLineBytes,
+    };
+  }
+
+  resumeAt({ path, offset, maxLineBytes }: TailPlace): void {
+    this.maxLineBytes = maxLineBytes;
+    this.file = { path, lines: new JsonLines(maxLineBytes), offset };
+    this.expectLines();
   }
 
   /** Every line that is written after this resolves will be taken in. A file that stalls is not waited for long. */

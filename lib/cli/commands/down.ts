@@ -4,13 +4,14 @@ import { codeOf, EXIT, Refusal } from '../../errors/refusal';
 import { isCliKind } from '../../protocol/agent-info';
 import { configFile, type SessionPaths } from '../../protocol/paths';
 import { guardRefusal, sessionIsDown } from '../../protocol/sentences';
-import { holdsLock, lockHolder, takeLock } from '../../store/lock';
+import { holdsLock, lockHeir, lockHolder, takeLock } from '../../store/lock';
 import { readState } from '../../store/read-state';
 import { endSessionProcesses, endSurvivors } from '../../store/survivors';
 import { checkOwnFolder } from '../../system/private-folder';
-import type { ProcessId } from '../../system/process-entry';
+import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { processes } from '../../system/process-table';
 import { signalProcesses, untilEnded } from '../../system/process-tree';
+import { HOST_MARK, TREE_VARIABLE } from '../../system/tree-mark';
 import { tryCall } from '../client';
 import { defineCommand } from '../command';
 import { hung } from '../connection';
@@ -45,10 +46,18 @@ async function checkMayShutDown(paths: SessionPaths): Promise<void> {
 async function forceDown(paths: SessionPaths, holder: ProcessId): Promise<void> {
   await checkMayShutDown(paths);
   if ((await askFirst(paths)) && (await untilEnded([holder], FORCE_PATIENCE_MS))) return;
+  // Stopped first, so that it starts no keeper in place of the one that goes with it.
+  await signalProcesses([holder], 'SIGSTOP');
   // The state may not name them all, since a host that hangs or has no room cannot save.
   const children = (await processes.all()).filter(({ parent }) => parent === holder.pid);
-  await signalProcesses([holder], 'SIGKILL');
-  if (!(await untilEnded([holder], EXIT_PATIENCE_MS))) {
+  const variables = await processes.variables([TREE_VARIABLE]);
+  const heir = await lockHeir(paths.lock);
+  // With no room, the lock does not name the keeper either.
+  const isKeeper = ({ pid, name }: ProcessEntry): boolean =>
+    pid === heir?.pid || (name.endsWith('sh') && variables.get(pid)?.[TREE_VARIABLE] === HOST_MARK);
+  const keepers = children.filter(isKeeper);
+  await signalProcesses([...keepers, holder], 'SIGKILL');
+  if (!(await untilEnded([...keepers, holder], EXIT_PATIENCE_MS))) {
     throw new Refusal('host-hung', `The system will not end the host, process ${holder.pid}. Check its disk.`);
   }
   if (await holdSession(paths)) await endSessionProcesses(paths, children);
@@ -71,15 +80,21 @@ async function endWhatIsLeft(paths: SessionPaths): Promise<void> {
   if (await holdSession(paths)) await endSurvivors(readState(paths).state, paths);
 }
 
+/** A keeper whose host has died is the same process as the next host. */
+async function hostOrHeir({ lock }: SessionPaths): Promise<ProcessId | null> {
+  const heir = await lockHeir(lock);
+  return (await lockHolder(lock)) ?? heir;
+}
+
 export const down = defineCommand({
   name: 'down',
   summary: 'Save everything, end the agents and stop the host',
   flags: { force: { type: 'boolean', alias: 'f', describe: 'Even if the host hangs, or cannot save' } },
-  examples: [['nsq down && nsq up', 'Restart the host, as after an upgrade']],
+  examples: [['nsq down && nsq up', 'Restart the host and every agent']],
   async run({ paths, flags }) {
     // Clients send this to whoever holds the lock and has no socket, as this command may in a moment.
     process.on('SIGUSR2', () => undefined);
-    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await lockHolder(paths.lock) : null;
+    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await hostOrHeir(paths) : null;
     if (!flags.force) await tryCall(paths, 'down', {});
     else if (holder) await forceDown(paths, holder);
     if (holder && !(await untilEnded([holder], EXIT_PATIENCE_MS))) throw hung(paths);

@@ -1,4 +1,4 @@
-import { hostIsDown, hostWasLost, reachHost } from '../client';
+import { followHosts, hostIsDown, hostWasLost } from '../client';
 import { defineCommand } from '../command';
 import { printJson } from '../output';
 
@@ -7,10 +7,14 @@ export const events = defineCommand({
   summary: 'Print a JSON line for each agent, then one for each change',
   examples: [[`nsq events | jq -r .agent.status`, 'Follow every status']],
   async run({ paths }) {
-    const ending = await reachHost(paths, {
-      opening: { type: 'events' },
-      event: ({ event }) => printJson(event, 0),
-    });
+    const ending = await followHosts(
+      paths,
+      {
+        opening: { type: 'events' },
+        event: ({ event }) => printJson(event, 0),
+      },
+      true,
+    );
     throw ending ? hostWasLost(paths) : hostIsDown(paths);
   },
 });

@@ -26,6 +26,7 @@ import { peek } from './peek';
 import { apply, init, trust } from './project';
 import { push } from './push';
 import { queue } from './queue';
+import { reload } from './reload';
 import { restart } from './restart';
 import { rm } from './rm';
 import { run } from './run';
@@ -89,6 +90,7 @@ export const commands: readonly Command[] = [
   layout,
   up,
   down,
+  reload,
   sessions,
   explain,
   doctor,

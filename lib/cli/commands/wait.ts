@@ -46,7 +46,16 @@ export const wait = defineCommand({
     const agents = agentList(list);
     const statuses = flags.for === undefined ? undefined : statusesOf(flags.for);
     const timeoutMs = flags.timeout === undefined ? undefined : parseDuration(flags.timeout, '--timeout', 'seconds');
-    const reply = await tryCall(paths, 'wait', { agents, any: flags.any, statuses, timeoutMs });
+    const beganMs = performance.now();
+    const reply = await tryCall(paths, 'wait', {
+      agents,
+      any: flags.any,
+      statuses,
+      // Read each time that it is sent, so a host that takes over is given only the time that is left.
+      get timeoutMs() {
+        return timeoutMs === undefined ? undefined : Math.max(0, timeoutMs - Math.floor(performance.now() - beganMs));
+      },
+    });
     const all = reply?.result ?? (await withHostDown(paths, agents, statuses));
     const outcomes = flags.any ? all.slice(0, 1) : all;
     if (flags.json) printJson(outcomes);

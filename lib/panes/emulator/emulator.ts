@@ -2,8 +2,9 @@ import { Terminal } from '@xterm/headless';
 import type { Size } from '../../protocol/program';
 import { currentEra } from '../cells';
 import type { Appearance } from '../colours';
-import { Scrollback, type Rows, type ScrollbackPosition } from '../scrollback/scrollback';
+import { Scrollback, type Rows, type SavedScrollback, type ScrollbackPosition } from '../scrollback/scrollback';
 import { cellsText, usedRows } from '../scrollback/text';
+import { type CoreState, restoreCore, saveCore } from './core-state';
 import { type Core, coreOf, type Line } from './internals';
 import { CLIPBOARD, limitCounts, limitPayloads, useWidthsAndLimitClusters } from './limits';
 import { Lines } from './lines';
@@ -41,6 +42,15 @@ interface EmulatorListener {
   /** Synchronized output is about to begin: the screen is whole now, and will not be for a while. */
   beginFrame(): void;
   copy(base64: string): void;
+}
+
+export interface EmulatorState {
+  size: Size;
+  core: CoreState;
+  links: [string, number][];
+  modifyOtherKeys: number;
+  scrollback: SavedScrollback;
+  scrollbackNeedsWrapping: boolean;
 }
 
 let lastStamp = 0;
@@ -101,6 +111,33 @@ export class Emulator {
 
   get scrollbackPosition(): ScrollbackPosition {
     return this.scrollback.position;
+  }
+
+  /** The output so far ends inside a sequence, whose beginning `save` would lose. */
+  get midSequence(): boolean {
+    return this.core._inputHandler._parser.currentState !== 0;
+  }
+
+  /** Serialize it before the next output. */
+  save(): EmulatorState {
+    return {
+      size: { cols: this.cols, rows: this.rows },
+      core: saveCore(this.core),
+      links: this.lines.links.save(),
+      modifyOtherKeys: this.modes.modifyOtherKeys,
+      scrollback: this.scrollback.save(),
+      scrollbackNeedsWrapping: this.scrollbackNeedsWrapping,
+    };
+  }
+
+  /** For one that has had no output. */
+  restore(saved: EmulatorState): void {
+    this.resize(saved.size, false);
+    restoreCore(this.core, saved.core);
+    this.lines.links.restore(saved.links);
+    this.modes.modifyOtherKeys = saved.modifyOtherKeys;
+    this.scrollback.restore(saved.scrollback);
+    this.scrollbackNeedsWrapping = saved.scrollbackNeedsWrapping;
   }
 
   write(data: string | Uint8Array): void {

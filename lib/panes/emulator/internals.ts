@@ -8,7 +8,7 @@ export interface ExtendedAttributes {
   clone(): ExtendedAttributes;
 }
 
-interface Attributes {
+export interface Attributes {
   fg: number;
   bg: number;
   extended: ExtendedAttributes;
@@ -28,7 +28,8 @@ export interface Line {
   getTrimmedLength(): number;
 }
 
-interface ScreenBuffer {
+export interface ScreenBuffer {
+  savedCurAttrData: Attributes;
   x: number;
   y: number;
   ybase: number;
@@ -72,20 +73,22 @@ export interface Core {
   _bufferService: {
     cols: number;
     rows: number;
-    buffers: { alt: ScreenBuffer; normal: ScreenBuffer };
+    buffers: { alt: ScreenBuffer; normal: ScreenBuffer; activateAltBuffer(): void };
     scroll(erase: Attributes, isWrapped?: boolean): void;
   };
   _inputHandler: {
     _curAttrData: Attributes;
     _activeBuffer: ScreenBuffer;
     _parser: {
+      /** Zero outside a sequence. */
+      currentState: number;
       precedingJoinState: number;
       _oscParser: PayloadParser;
       _dcsParser: PayloadParser;
       reset(): void;
       registerCsiHandler(id: IFunctionIdentifier, handler: (params: Params) => boolean): void;
     };
-    _utf8Decoder: { clear(): void };
+    _utf8Decoder: { interim: Uint8Array; clear(): void };
     _eraseAttrData(): Attributes;
     parse(data: string | Uint8Array): void;
     print(codes: Uint32Array, start: number, end: number): void;

@@ -9,7 +9,7 @@ const MAX_LINK_BYTES_PER_ROW = 8 << 10;
 
 /** Converts between xterm's lines, which keep clusters and decorations on the side, and rows of cells. */
 export class Lines implements ExtraSource {
-  private readonly links: Links;
+  readonly links: Links;
   private line!: Line;
   private linkBytes = 0;
   private lastLink: string | null = null;

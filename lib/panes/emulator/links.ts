@@ -39,6 +39,19 @@ export class Links {
     return attributes;
   }
 
+  /** Each target with its id, the one unused for longest first. */
+  save(): [string, number][] {
+    return [...this.ids];
+  }
+
+  restore(saved: [string, number][]): void {
+    for (const [target, id] of saved) {
+      this.ids.set(target, id);
+      this.targets.set(id, target);
+      this.lastId = Math.max(this.lastId, id);
+    }
+  }
+
   private register(uri: string): number {
     if (uri.length > MAX_LINK_LENGTH) return 0;
     const target = uri.replace(/[^ -~]+/g, (text) =>

@@ -23,6 +23,11 @@ export interface ScrollbackPosition {
   forgottenRows: number;
 }
 
+export interface SavedScrollback {
+  blocks: Block[];
+  dropped: number;
+}
+
 let scratch = new Uint32Array(0);
 
 /** The gap that a wide character leaves when it wraps is no part of the line. */
@@ -96,6 +101,18 @@ export class Scrollback implements Rows {
     this.full = [];
     this.open = emptyBlock();
     this.dropped = 0;
+  }
+
+  save(): SavedScrollback {
+    return { blocks: [...this.full, copyOf(this.open, this.open.ends.length)], dropped: this.dropped };
+  }
+
+  restore({ blocks, dropped }: SavedScrollback): void {
+    this.epoch = ++lastEpoch;
+    // Copies, so that what they were read from can be freed.
+    this.full = blocks.map((block) => copyOf(block, block.ends.length));
+    this.open = this.full.pop() ?? emptyBlock();
+    this.dropped = dropped;
   }
 
   /** A copy with no limit, which later output leaves alone. Full blocks never change, so they are shared. */

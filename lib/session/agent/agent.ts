@@ -24,6 +24,7 @@ import { type LaunchOrder, ProcessRunner } from '../launch/process-runner';
 import type { SessionServices } from '../services';
 import { describeAgent, grantsPermissions, type Phase } from './describe';
 import { eventOf } from './fact-events';
+import { type AgentHandover, type AgentNote, type AgentPast, noteOfRecord } from './handover';
 import type { Guest, LifeEvent } from './part';
 import { cliOf, guestProblem } from './guests';
 import { noteOf } from './parts/undo-note';
@@ -83,7 +84,7 @@ export class Agent {
 
   constructor(
     private currentRecord: AgentRecord,
-    origin: 'new' | 'saved',
+    origin: 'new' | 'saved' | 'taken-over',
     readonly pane: Pane,
     private readonly services: SessionServices,
   ) {
@@ -147,6 +148,47 @@ export class Agent {
   /** The latest, for `nsq explain`. */
   get facts(): readonly Fact[] {
     return this.recentFacts;
+  }
+
+  /** Null if its pane has no journal. */
+  get handover(): AgentHandover | null {
+    const { handle } = this.pane;
+    return handle && { pane: handle, environments: { ...this.runner.environments, caller: this.lastEnv ?? undefined } };
+  }
+
+  /** Leaves in its pane what a host needs to take it over. `handingOver` says that one is about to. */
+  leaveNote(handingOver = false): void {
+    if (!this.services.canBeTakenOver || this.scope.closed) return;
+    const { phase, turns } = this;
+    const shown = { status: this.info.status, since: this.info.since };
+    const note: AgentNote = { record: noteOfRecord(this.record), phase, turns, shown, processes: this.runner.save() };
+    this.pane.leaveNote(handingOver ? { ...note, facts: this.recentFacts } : note, handingOver);
+  }
+
+  /** For its next launch, if it is not taken over. */
+  rememberEnvironment(env: Environment | undefined): void {
+    this.lastEnv = env ?? null;
+  }
+
+  /** Goes on where the last host left it, with the process that its pane has adopted. If that fails, it is as if saved. */
+  takeOver({ note, missedReports, environments }: AgentPast): void {
+    try {
+      const env = environments.caller ?? (process.env as Environment);
+      const order = { caller: { env, cwd: '/' }, withoutLayer: note.processes?.launch.spec.withoutLayer ?? false };
+      const envs = { launch: environments.launch ?? env, guest: environments.guest ?? env };
+      if (note.processes) this.runner.takeOver(note.processes, envs, this.ownerOf(order));
+    } catch (error) {
+      this.runner.disconnect();
+      this.restore();
+      this.publish();
+      throw error;
+    }
+    this.turns = note.turns;
+    this.recentFacts = note.facts ?? [];
+    this.currentPhase = note.phase;
+    this.currentInfo = describeAgent(this, { ...this.info, ...note.shown }, currentMoment());
+    for (const text of missedReports) this.pane.reported.emit(text);
+    this.enter(this.phase, { type: 'taken-over' });
   }
 
   /** Its launch, or a refusal that says why there is none. */
@@ -222,6 +264,7 @@ export class Agent {
   close(): Promise<void> {
     this.takeFacts();
     this.closeRequests();
+    this.pane.leaveNote(null);
     this.scope.close();
     this.updated.emit();
     return this.transitions.run(async () => {
@@ -253,10 +296,10 @@ export class Agent {
     const before = this.info;
     // While a process is being ended its last status stands.
     const info = this.phase === 'stopping' ? before : describeAgent(this, before, currentMoment());
-    if (!isDeepStrictEqual(info, before)) {
-      this.currentInfo = info;
-      this.changed.emit(before);
-    }
+    const hasChanged = !isDeepStrictEqual(info, before);
+    if (hasChanged) this.currentInfo = info;
+    this.leaveNote();
+    if (hasChanged) this.changed.emit(before);
     for (const event of events) this.events.emit(event);
     this.updated.emit();
   }
@@ -337,6 +380,7 @@ export class Agent {
     return {
       heard: (fact) => this.hear(fact),
       standingChanged: () => queueMicrotask(() => this.publish()),
+      save: () => this.leaveNote(),
       guestLeft: (cause) => this.onGuestLeft(guestProblem(cause, this.record)),
       exited: (code, relaunch) => this.onExit(code, relaunch, order),
       grantsPermissions: () => grantsPermissions(this, currentMoment()),

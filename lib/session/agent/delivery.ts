@@ -24,6 +24,15 @@ async function followToRecord(agent: Agent, typing: Typing, receipt: Receipt | v
   else agent.apply({ type: 'prompt-held', typing, reason: loss });
 }
 
+/** Returns its doubt. */
+function noteReceipt(agent: Agent, typing: Typing, receipt: Receipt | void): string | null {
+  const doubt = receipt ? receipt.doubt : null;
+  if (doubt === null) agent.apply({ type: 'prompt-accepted', typing });
+  else agent.apply({ type: 'prompt-held', typing, reason: doubt });
+  void followToRecord(agent, typing, receipt);
+  return doubt;
+}
+
 /** Undoes the note that it was about to be typed. With a reason, a queue that it came from is held. */
 function putBack(agent: Agent, typing: Typing, queued: boolean, reason: string | null): void {
   if (typedAs(agent.record.queue, typing)) return agent.apply({ type: 'prompt-untyped', typing, reason });
@@ -57,13 +66,31 @@ export async function deliver(agent: Agent, launch: LiveLaunch, delivery: Delive
     if (momentPassed) return false;
     throw error;
   }
-  const doubt = receipt ? receipt.doubt : null;
-  if (doubt === null) agent.apply({ type: 'prompt-accepted', typing });
-  else agent.apply({ type: 'prompt-held', typing, reason: doubt });
-  void followToRecord(agent, typing, receipt);
+  const doubt = noteReceipt(agent, typing, receipt);
   if (doubt === null) return true;
   await delivery.save();
   throw new Refusal('prompt-held', `${doubt} The prompt is held in the queue of ${agent.name}.`, { agent: agent.name });
+}
+
+/**
+ * Follows the prompts that the last host was delivering. With `recordIsCurrent`, one that the driver does not know was
+ * never typed. Otherwise it may have arrived, and is held until that has been looked up.
+ */
+export async function resumeDeliveries(agent: Agent, recordIsCurrent: boolean): Promise<void> {
+  const { launch, record } = agent;
+  for (const { queued, ...typing } of record.queue.typedPrompts) {
+    const awaited = launch?.driver.receiptOf?.(typing.prompt);
+    if (!awaited) {
+      if (recordIsCurrent) putBack(agent, typing, queued, null);
+      else agent.apply({ type: 'prompt-held', typing, reason: 'The last host ended while it was typing a prompt.' });
+      continue;
+    }
+    try {
+      noteReceipt(agent, typing, await awaited);
+    } catch (error) {
+      putBack(agent, typing, queued, messageOf(error));
+    }
+  }
 }
 
 /** Looks in the CLI's own record for the prompts that an earlier launch may have taken. */

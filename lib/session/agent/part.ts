@@ -21,6 +21,8 @@ export interface Guest {
 export type LifeEvent =
   /** A new host has read the record. `cutOff` says that the last host ended in the middle of a turn. */
   | { type: 'restored'; cutOff: boolean }
+  /** A new host has read the record, and the agent is as the last one left it. Its jobs have ended with that host. */
+  | { type: 'taken-over' }
   /** Any earlier launch is being ended for a new one. `asked` is false when nsq starts it by itself. */
   | { type: 'starting'; asked: boolean }
   | { type: 'launched'; process: ProcessId; bypassesPermissions: boolean }
@@ -60,6 +62,8 @@ export interface Part<Slice, OwnEvent = never> {
   readonly schema: z.ZodMiniObject;
   /** The first values of the fields that are not saved. */
   readonly unsaved?: Partial<Slice>;
+  /** Those of them that a host which takes over gets. Never a time on `performance.now()`. */
+  readonly handedOver?: readonly string[];
   /** Returns the same slice for an event that means nothing to it. */
   on(slice: Slice, event: LifeEvent | OwnEvent, now: Moment): Slice;
   describe(slice: Slice, now: Moment): Partial<AgentInfo>;

@@ -32,15 +32,16 @@ export function checkGuestIsNotMissed(agent: Agent, force: boolean): void {
 /** Waits for a CLI that has just been typed to become the guest. Refuses if one runs of which nsq knows nothing. */
 export async function checkNoUnknownCli(agent: Agent): Promise<void> {
   const { adapter, launch, name, pane } = agent;
-  if (!adapter.closesOnExit || agent.cli || !launch || launch.summary.guest !== null) return;
-  const cli = await cliInFront(launch.pid);
+  const pid = launch?.pid;
+  if (!adapter.closesOnExit || agent.cli || !pid || launch.summary.guest !== null) return;
+  const cli = await cliInFront(pid);
   if (cli === null) return;
   await until(agent.updated, () => agent.cli ?? undefined, AbortSignal.timeout(ADMISSION_PATIENCE_MS)).catch(
     () => null,
   );
   // A CLI that runs for a script does not read the terminal, so it asks for no pastes.
   if (agent.cli || launch.summary.guest !== null || !pane.bracketedPaste) return;
-  if ((await cliInFront(launch.pid)) === null) return;
+  if ((await cliInFront(pid)) === null) return;
   throw new Refusal(
     'cli-not-followed',
     `${cli} runs in ${name} unseen by nsq, and may be at a dialog that Enter would approve. Nothing was sent. ` +

@@ -76,6 +76,19 @@ export function savedFormOf(record: AgentRecord): SavedAgent {
   return { id, name, kind, cwd, ...Object.fromEntries(fields), ...record.foreign };
 }
 
+/** By the name of each part, the fields that are not saved and that a host which takes over gets. */
+export type UnsavedFields = Record<string, Record<string, unknown>>;
+
+export function unsavedFieldsOf(record: AgentRecord): UnsavedFields {
+  const fieldsOf = (name: PartName, { handedOver = [] }: Part<object, FeatureEvent>): Record<string, unknown> =>
+    Object.fromEntries(Object.entries(record[name]).filter(([field]) => handedOver.includes(field)));
+  return Object.fromEntries(PARTS.flatMap(([name, part]) => (part.handedOver ? [[name, fieldsOf(name, part)]] : [])));
+}
+
+export function withUnsavedFields(record: AgentRecord, unsaved: UnsavedFields): AgentRecord {
+  return { ...record, ...Object.fromEntries(PARTS.map(([name]) => [name, { ...record[name], ...unsaved[name] }])) };
+}
+
 /** The same record if the event means nothing to any part. */
 export function recordAfter(record: AgentRecord, event: AgentEvent, now: Moment): AgentRecord {
   let result = record;

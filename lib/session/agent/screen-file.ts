@@ -44,6 +44,12 @@ export class ScreenFile {
     this.scope.defer(pane.exited.listen(() => void this.saver.flush()));
   }
 
+  /** For a pane that has been taken over with all that it showed, of which the file may lack the end. */
+  catchUp(): void {
+    this.savedRevision = -1;
+    this.saver.schedule(SAVE_SCREEN_MS);
+  }
+
   restore(): void {
     if (!existsSync(this.file)) return;
     this.pane.restore(readFileSync(this.file, 'utf8'));

@@ -8,7 +8,7 @@ const FOLLOW_FOLDER_MS = 100;
 
 /** Where the agent is now: a shell moves, and anything else stays where it was started. */
 export async function currentFolder({ adapter, launch, record }: Agent): Promise<string> {
-  const folder = adapter.closesOnExit && launch ? await processes.folderOf(launch.pid) : null;
+  const folder = adapter.closesOnExit && launch?.pid ? await processes.folderOf(launch.pid) : null;
   return folder !== null && (await isFolder(folder).catch(() => false)) ? folder : record.identity.cwd;
 }
 

@@ -10,6 +10,8 @@ export interface HostControls {
   /** Resolves once every saved agent that is due has been launched. */
   resume(): Promise<void>;
   shutDown(): Promise<void>;
+  /** Hands the session to the host that this command starts, and exits. It comes back only with a refusal. */
+  reload(command: string[], signal: AbortSignal): Promise<never>;
   /** In the terminal that was last typed in. */
   focus(agentId: string): void;
   /** The agents that are typed to by a terminal which a change of the layout would take elsewhere. */

@@ -3,7 +3,7 @@ import { Refusal } from '../../errors/refusal';
 import { sessionIsDown } from '../../protocol/sentences';
 import { counted } from '../../text/count';
 import { reviveServices } from '../project/apply';
-import { defineCall, noArgs, nothingGuarded, oneAgent, optionalFlag } from './call';
+import { defineCall, noArgs, nothingGuarded, oneAgent, optionalFlag, words } from './call';
 
 /** Returns once every agent that is due has been launched. */
 export const up = defineCall({
@@ -43,6 +43,14 @@ export const down = defineCall({
     return { session: session.services.paths.name };
   },
   message: ({ session }) => sessionIsDown(session),
+});
+
+/** `command` starts the new host. The old one answers as it exits, with no data. */
+export const reload = defineCall({
+  args: z.strictObject({ command: words }),
+  effect: 'changes',
+  needs: () => ['down', 'command'],
+  run: ({ command }, { host, signal }): Promise<null> => host.reload(command, signal),
 });
 
 /** Moves the focus of the terminal that was last typed in. */

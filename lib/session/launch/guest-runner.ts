@@ -1,7 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Launch, Relaunch } from '../../agents/adapter';
-import { adapterFor } from '../../agents/registry';
+import type { DriverSpec, Launch, Relaunch } from '../../agents/adapter';
 import { Refusal } from '../../errors/refusal';
 import { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
@@ -11,12 +10,12 @@ import { makePrivateFolder } from '../../system/private-folder';
 import type { ProcessEntry } from '../../system/process-entry';
 import type { Guest } from '../agent/part';
 import type { AgentRecord } from '../agent/record';
-import type { SessionServices } from '../services';
+import type { HookHandler, SessionServices } from '../services';
 import { locate } from './command';
 import { withHomeEnvironment } from './environment';
 import { placeOf } from './guest-process';
-import { type LaunchOwner, LiveLaunch } from './live-launch';
-import { specFrom } from './spec';
+import { type LaunchOrigin, type LaunchOwner, LiveLaunch, type SavedLaunch } from './live-launch';
+import { prepareLaunch, specFrom } from './spec';
 
 // The shell prints its prompt when a program has ended or been suspended, so output is the time to look.
 const LOOK_AFTER_OUTPUT_MS = 300;
@@ -32,6 +31,13 @@ export type Departure = Relaunch | 'not-resumed' | 'wrapped' | null;
 export interface GuestOwner extends Omit<LaunchOwner, 'exited'> {
   /** It has ended, or has not come back when it was expected. */
   guestLeft(cause: Departure): void;
+}
+
+export interface SavedGuests {
+  current: { launch: SavedLaunch; process: ProcessEntry } | null;
+  guestCount: number;
+  isExpected: boolean;
+  withoutLayer: string[];
 }
 
 /** Follows the agent CLIs that are typed in one launch of a shell. One at a time. */
@@ -73,23 +79,40 @@ export class GuestRunner {
     const scope = new Scope();
     this.guestScope = scope;
     const env = { ...withHomeEnvironment(shellEnv, guest.homeEnv), NSQ_GUEST: kind };
-    const launch = await adapterFor(kind).prepare({
+    const spec: DriverSpec = {
       ...specFrom(record, this.services),
       command: [await locate(program, guest, env)],
       args: [...args],
       cwd,
       env,
       layer: this.makeLayer(scope),
-      listen: () => this.services.openHooks((payload, gone) => this.launch?.hook(payload, gone) ?? {}, scope),
       withoutLayer: this.withoutLayer.has(kind),
-    });
+    };
+    const prepared = await prepareLaunch(kind, spec, () => this.services.openHooks(this.hook, scope));
     if (scope.closed) throw new Refusal('not-running', 'The shell has ended.');
     this.resumePatience.cancel();
     this.shell.stand('behind-guest');
-    const owner = { ...this.owner, exited: (_code: number, relaunch: Relaunch | null) => this.left(relaunch) };
-    this.current = { launch: new LiveLaunch(launch, this.place.pane, scope, owner, process), process, kind };
-    this.watch(scope);
-    return launch;
+    this.follow(prepared, process);
+    return prepared.launch;
+  }
+
+  save(): SavedGuests {
+    const { current, guestCount, isExpected } = this;
+    const saved = current && { launch: current.launch.save(), process: current.process };
+    return { current: saved, guestCount, isExpected, withoutLayer: [...this.withoutLayer] };
+  }
+
+  takeOver({ current, guestCount, isExpected, withoutLayer }: SavedGuests, env: Environment): void {
+    this.guestCount = guestCount;
+    this.isExpected = isExpected;
+    for (const kind of withoutLayer) this.withoutLayer.add(kind);
+    if (!current) return isExpected ? this.expectGuest(null) : undefined;
+    const { launch: saved, process } = current;
+    this.removeWithGuest(saved.spec.layer, this.guestScope);
+    if (saved.address) this.services.reopenHooks(saved.address, this.hook, this.guestScope);
+    this.follow({ saved, env }, process);
+    // It may have ended just before the last host did.
+    new Timer(this.guestScope).set(LOOK_AFTER_OUTPUT_MS, () => this.lookInBackground());
   }
 
   /** Finds out whether the guest still has the terminal. */
@@ -121,14 +144,31 @@ export class GuestRunner {
   private makeLayer(scope: Scope): string {
     const layer = join(this.place.layer, `guest-${++this.guestCount}`);
     makePrivateFolder(layer);
-    scope.defer(() => void rm(layer, { recursive: true, force: true }).catch((error) => this.services.log(error)));
+    this.removeWithGuest(layer, scope);
     return layer;
+  }
+
+  private removeWithGuest(layer: string, scope: Scope): void {
+    scope.defer(() => void rm(layer, { recursive: true, force: true }).catch((error) => this.services.log(error)));
+  }
+
+  private readonly hook: HookHandler = (...hook) => this.launch?.hook(...hook) ?? {};
+
+  private follow(origin: LaunchOrigin, process: ProcessEntry): void {
+    const owner = { ...this.owner, exited: (_code: number, relaunch: Relaunch | null) => this.left(relaunch) };
+    const launch = new LiveLaunch(origin, this.place.pane, this.guestScope, owner, process);
+    this.current = { launch, process, kind: launch.setup.kind };
+    this.watch(this.guestScope);
+  }
+
+  private lookInBackground(): void {
+    this.look().catch((error: unknown) => this.services.log(error));
   }
 
   private watch(scope: Scope): void {
     const { pane } = this.place;
     const timer = new Timer(scope);
-    const look = (): void => void this.look().catch((error: unknown) => this.services.log(error));
+    const look = (): void => this.lookInBackground();
     scope.defer(pane.output.listen(() => timer.setIfIdle(LOOK_AFTER_OUTPUT_MS, look)));
     scope.defer(
       pane.typed.listen((input) => {

@@ -1,18 +1,26 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Driver, DriverPort, Launch, Relaunch } from '../../agents/adapter';
+import type { Driver, DriverPort, DriverSpec, HookAddress, Launch, Relaunch } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
 import { Refusal } from '../../errors/refusal';
 import type { Scope } from '../../lifetime/scope';
+import { Timer } from '../../lifetime/timer';
 import type { Pane } from '../../panes/pane';
 import { parseKey } from '../../protocol/keys';
+import type { Environment } from '../../protocol/program';
 import type { Fact } from '../../status/facts';
-import { initialState, reduce, summarize } from '../../status/reducer';
+import { initialState, reduce, type State, summarize } from '../../status/reducer';
 import type { Summary } from '../../status/types';
 import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { identify } from '../../system/process-table';
+import type { HookPost } from '../services';
 import { hasEnded } from './guest-process';
 
 // A hook's curl gives up after 2.5 seconds, and its reply would be lost.
 const HOOK_HELD_MS = 2000;
+// More hooks than a CLI has under way at once.
+const REPLIES_KEPT = 16;
+// Off the path of the echo. A crash can cost this much of what nsq knows about a draft.
+const SAVE_AFTER_KEY_MS = 100;
 
 /** Whether a launch has its pane's terminal. A guest can be suspended, and its shell stands behind it. */
 type Standing = 'in-front' | 'suspended' | 'behind-guest';
@@ -21,17 +29,39 @@ type Standing = 'in-front' | 'suspended' | 'behind-guest';
 export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'settled' | 'wrote' | 'note' | 'noteTold'> {
   heard(fact: Fact): void;
   standingChanged(): void;
+  /** Saves what the next host needs, this launch included. */
+  save(): void;
   exited(code: number, relaunch: Relaunch | null): void;
   /** A CLI that waits for the reply to a hook does nothing until this has resolved, or for two seconds. */
   prepared(): Promise<void>;
   log(error: unknown): void;
 }
 
+/** What a launch was prepared from. */
+export interface LaunchSetup {
+  kind: string;
+  spec: DriverSpec;
+  address: HookAddress | null;
+}
+
+/** All that the next host needs to follow a launch, apart from its environment. */
+export interface SavedLaunch extends Omit<LaunchSetup, 'spec'> {
+  spec: Omit<DriverSpec, 'env'>;
+  bypassesByFlag: boolean;
+  standing: Standing;
+  state: State;
+  /** By the names that the driver's parts gave. */
+  kept: Map<string, unknown>;
+  replies: Map<string, object>;
+}
+
+/** A launch that is about to begin, or one that an earlier host began. */
+export type LaunchOrigin = { launch: Launch; setup: LaunchSetup } | { saved: SavedLaunch; env: Environment };
+
 /** One process of an agent: joins its pane to its driver, and reduces the driver's facts. */
 export class LiveLaunch {
   readonly driver: Driver;
-  /** The pane's own process, which for a guest is its shell. */
-  readonly pid: number;
+  readonly setup: LaunchSetup;
   /** A process that has ended already may have left children, which its mark still finds. */
   readonly identity: Promise<ProcessId>;
   readonly carriesPrompt: boolean;
@@ -39,27 +69,48 @@ export class LiveLaunch {
   private currentStanding: Standing = 'in-front';
   private state = initialState();
   private currentSummary = summarize(this.state);
+  private readonly keptStates = new Map<string, () => unknown>();
+  private inherited = new Map<string, unknown>();
+  /** To the latest hooks, by their ids. One that comes again has been taken in, and only needs its reply. */
+  private replies = new Map<string, object>();
+  private readonly saveAfterKey: Timer;
 
   /** A `guest` is a process that a shell has started, and that is about to become the launch's program. */
   constructor(
-    launch: Launch,
+    origin: LaunchOrigin,
     private readonly pane: Pane,
     private readonly scope: Scope,
     private readonly owner: LaunchOwner,
     private readonly guest: ProcessEntry | null = null,
   ) {
-    this.bypassesByFlag = launch.bypassesPermissions;
-    this.carriesPrompt = launch.carriesPrompt ?? false;
-    const driver = launch.drive(this.port());
-    this.driver = driver;
-    if (driver.output) scope.defer(pane.output.listen(() => this.inFront && driver.output?.()));
-    scope.defer(pane.reported.listen((text) => this.standing !== 'behind-guest' && driver.report?.(text)));
-    scope.defer(pane.titled.listen((title) => this.inFront && driver.title?.(title)));
-    scope.defer(pane.typed.listen((input) => this.inFront && driver.input?.(input)));
-    if (!guest) scope.defer(pane.exited.listen((code) => this.exit(code)));
-    const pid = guest ? (pane.pid ?? guest.pid) : pane.spawn(launch.program);
-    this.pid = pid;
-    this.identity = identify(pid).then((found) => found ?? { pid, start: 'ended' });
+    this.saveAfterKey = new Timer(scope);
+    if ('saved' in origin) {
+      const { kind, spec, address, bypassesByFlag, standing, state, kept, replies } = origin.saved;
+      this.setup = { kind, address, spec: { ...spec, env: origin.env } };
+      this.bypassesByFlag = bypassesByFlag;
+      this.carriesPrompt = false;
+      this.currentStanding = standing;
+      this.state = { ...this.state, ...state };
+      this.currentSummary = summarize(this.state);
+      this.inherited = kept;
+      this.replies = replies;
+      this.driver = adapterFor(kind).takeOver(this.port(), this.setup.spec, { bypassesPermissions: bypassesByFlag });
+    } else {
+      this.setup = origin.setup;
+      this.bypassesByFlag = origin.launch.bypassesPermissions;
+      this.carriesPrompt = origin.launch.carriesPrompt ?? false;
+      this.driver = origin.launch.drive(this.port());
+    }
+    this.listenToPane();
+    const started = 'launch' in origin && !guest ? pane.spawn(origin.launch.program) : Promise.resolve(pane.pid);
+    this.identity = started.then(
+      async (pid) => (pid ? await identify(pid) : null) ?? { pid: pid ?? 0, start: 'ended' },
+    );
+  }
+
+  /** The pane's own process, which for a guest is its shell. Null for the moment that it takes to start. */
+  get pid(): number | null {
+    return this.pane.pid;
   }
 
   get summary(): Summary {
@@ -102,10 +153,46 @@ export class LiveLaunch {
     this.owner.exited(code, relaunch);
   }
 
-  async hook(payload: unknown, gone: AbortSignal): Promise<object> {
-    const reply = (await this.driver.hook?.(payload, gone)) ?? {};
+  async hook(payload: unknown, gone: AbortSignal, post: HookPost | null): Promise<object> {
+    const earlierReply = post?.isRepeated ? this.replies.get(post.id) : undefined;
+    const replying = earlierReply ?? this.driver.hook?.(payload, gone, post?.isRepeated) ?? {};
+    const reply = replying instanceof Promise ? ((await replying) as object) : replying;
+    if (post) this.replies = new Map([...this.replies, [post.id, reply] as const].slice(-REPLIES_KEPT));
+    // After the facts of this hook have reached the record.
+    await Promise.resolve();
+    if (!this.scope.closed) this.owner.save();
     await Promise.race([this.owner.prepared(), delay(HOOK_HELD_MS, undefined, { ref: false })]);
     return reply;
+  }
+
+  /** Serialize it at once, since it shares its objects with the driver. */
+  save(): SavedLaunch {
+    const { setup, bypassesByFlag, standing, state, replies } = this;
+    const spec = { ...setup.spec, prompt: null, env: undefined, listen: undefined };
+    const kept = new Map([...this.keptStates].map(([name, stateOf]) => [name, stateOf()]));
+    return { ...setup, spec, bypassesByFlag, standing, state, kept, replies };
+  }
+
+  private listenToPane(): void {
+    const { pane, scope, driver } = this;
+    const save = (): void => void (scope.closed || this.owner.save());
+    if (driver.output) scope.defer(pane.output.listen(() => this.inFront && driver.output?.()));
+    scope.defer(
+      pane.reported.listen((text) => {
+        if (this.standing === 'behind-guest' || !driver.report) return;
+        driver.report(text);
+        queueMicrotask(save);
+      }),
+    );
+    scope.defer(pane.titled.listen((title) => this.inFront && driver.title?.(title)));
+    scope.defer(
+      pane.typed.listen((input) => {
+        if (!this.inFront || !driver.input) return;
+        driver.input(input);
+        this.saveAfterKey.setIfIdle(SAVE_AFTER_KEY_MS, save);
+      }),
+    );
+    if (!this.guest) scope.defer(pane.exited.listen((code) => this.exit(code)));
   }
 
   private port(): DriverPort {
@@ -117,6 +204,13 @@ export class LiveLaunch {
       };
     return {
       scope,
+      keep: <Kept>(name: string, state: () => Kept) => {
+        const inherited = this.inherited.get(name) as Kept | undefined;
+        this.inherited.delete(name);
+        this.keptStates.set(name, state);
+        return inherited;
+      },
+      save: whileLive(() => owner.save()),
       emit: whileLive((fact) => this.take(fact)),
       summary: () => this.currentSummary,
       pid: () => this.guest?.group ?? pane.pid,

@@ -11,12 +11,12 @@ import { makePrivateFolder } from '../../system/private-folder';
 import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { endTree } from '../../system/process-tree';
 import type { AgentRecord } from '../agent/record';
-import type { SessionServices } from '../services';
+import type { HookHandler, SessionServices } from '../services';
 import { installationOf } from './command';
-import { type GuestOwner, GuestRunner } from './guest-runner';
-import { type LaunchOwner, LiveLaunch } from './live-launch';
+import { type GuestOwner, GuestRunner, type SavedGuests } from './guest-runner';
+import { type LaunchOwner, LiveLaunch, type SavedLaunch } from './live-launch';
 import { withPort } from './port';
-import { specFrom } from './spec';
+import { prepareLaunch, specFrom } from './spec';
 
 // The process is already gone; this is for the pane to read its last bytes.
 const PANE_EXIT_PATIENCE_MS = 2000;
@@ -31,6 +31,17 @@ export interface LaunchOrder {
 interface Started {
   launch: LiveLaunch;
   env: Environment;
+}
+
+export interface SavedProcesses {
+  launch: SavedLaunch;
+  guests: SavedGuests | null;
+}
+
+/** They hold keys, so they go to the next host apart from the rest, and through no file. */
+export interface LaunchEnvironments {
+  launch?: Environment;
+  guest?: Environment;
 }
 
 /** Starts and ends the processes of one agent, with their layers. One at a time. */
@@ -71,30 +82,40 @@ export class ProcessRunner {
     this.scope = scope;
     try {
       if (this.hasLayer) await this.makeLayer();
-      const launch = await this.adapter.prepare({
+      const spec = {
         ...installation,
         env: withPort(installation.env, record),
         ...specFrom(record, services),
         layer: this.layer,
-        listen: () => services.openHooks((payload, gone) => this.current?.hook(payload, gone) ?? {}, scope),
         withoutLayer: order.withoutLayer,
-      });
+      };
+      const prepared = await prepareLaunch(record.identity.kind, spec, () => services.openHooks(this.hook, scope));
       order.signal?.throwIfAborted();
-      this.current = new LiveLaunch(launch, this.pane, scope, owner);
-      if (this.adapter.closesOnExit) {
-        this.currentGuests = new GuestRunner(
-          this.current,
-          { pane: this.pane, scope, layer: this.layer },
-          owner,
-          services,
-        );
-        if (record.guest.guestStays) this.currentGuests.expectGuest(record.guest.guest);
-      }
+      this.current = new LiveLaunch(prepared, this.pane, scope, owner);
+      this.followGuests(this.current, owner);
+      if (record.guest.guestStays) this.currentGuests?.expectGuest(record.guest.guest);
       return { launch: this.current, env: installation.env };
     } catch (error) {
       scope.close();
       throw error;
     }
+  }
+
+  get environments(): LaunchEnvironments {
+    return { launch: this.current?.setup.spec.env, guest: this.currentGuests?.launch?.setup.spec.env };
+  }
+
+  save(): SavedProcesses | null {
+    return this.current && { launch: this.current.save(), guests: this.currentGuests?.save() ?? null };
+  }
+
+  /** Follows what an earlier host started in the pane. */
+  takeOver(saved: SavedProcesses, envs: Required<LaunchEnvironments>, owner: LaunchOwner & GuestOwner): void {
+    this.scope = new Scope();
+    if (saved.launch.address) this.services.reopenHooks(saved.launch.address, this.hook, this.scope);
+    this.current = new LiveLaunch({ saved: saved.launch, env: envs.launch }, this.pane, this.scope, owner);
+    this.followGuests(this.current, owner);
+    if (saved.guests) this.currentGuests?.takeOver(saved.guests, envs.guest);
   }
 
   /** From here on nothing is heard from the launch, and its secret is void. */
@@ -122,6 +143,14 @@ export class ProcessRunner {
     await this.paneIsFree();
     await this.removeLayer().catch((error: unknown) => this.services.log(error));
     return spared;
+  }
+
+  private readonly hook: HookHandler = (...hook) => this.current?.hook(...hook) ?? {};
+
+  private followGuests(shell: LiveLaunch, owner: GuestOwner): void {
+    const { pane, scope, layer } = this;
+    if (this.adapter.closesOnExit)
+      this.currentGuests = new GuestRunner(shell, { pane, scope, layer }, owner, this.services);
   }
 
   private async paneIsFree(): Promise<void> {

@@ -36,7 +36,7 @@ export async function resumeAgents(agents: readonly Agent[], visible: string[], 
     // The user may have stopped it while it waited its turn.
     if (agent.phase !== 'starting') continue;
     // One that fails says why in its pane, and one that is slow holds up nobody.
-    launches.push(agent.start(caller).catch(() => false));
+    launches.push(agent.start(caller, { keepEnv: true }).catch(() => false));
     if (agent.cli && agent !== due.at(-1)) await launchSettles(agent);
   }
   await Promise.all(launches);

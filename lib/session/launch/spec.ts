@@ -1,8 +1,10 @@
-import type { LaunchSpec } from '../../agents/adapter';
+import type { DriverSpec, HookAddress, Launch, LaunchSpec } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
 import { bypassIsRevoked } from '../agent/parts/permissions';
 import { firstPromptOf } from '../agent/parts/queue';
 import type { AgentRecord } from '../agent/record';
 import type { SessionServices } from '../services';
+import type { LaunchSetup } from './live-launch';
 
 type FromRecord = Omit<LaunchSpec, 'command' | 'args' | 'cwd' | 'env' | 'layer' | 'listen' | 'withoutLayer'>;
 
@@ -21,4 +23,15 @@ export function specFrom(record: AgentRecord, { config }: SessionServices): From
     resumesGuest: record.guest.guestStays && !record.guest.guest?.wrapped,
     silenceMs: config.silence * 1000,
   };
+}
+
+/** Has the adapter prepare a launch, and notes the address that it asks for. */
+export async function prepareLaunch(
+  kind: string,
+  spec: DriverSpec,
+  openHooks: () => Promise<HookAddress>,
+): Promise<{ launch: Launch; setup: LaunchSetup }> {
+  const setup: LaunchSetup = { kind, spec, address: null };
+  const listen = async (): Promise<HookAddress> => (setup.address = await openHooks());
+  return { launch: await adapterFor(kind).prepare({ ...spec, listen }), setup };
 }

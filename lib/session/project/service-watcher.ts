@@ -38,6 +38,7 @@ export function watchService(agent: Agent, log: (error: unknown) => void): void 
     if (!agent.launch || isFound() || pauseMs > LAST_PAUSE_MS) return;
     afterLaunch.set(pauseMs, () => void look().then(() => search(pauseMs * PAUSE_GROWTH), log));
   };
+  scope.defer(agent.events.listen(({ type }) => type === 'taken-over' && search(FIRST_PAUSE_MS)));
   scope.defer(
     agent.changed.listen((before) => {
       if (agent.info.pid === null || agent.info.pid === before.pid) return;

@@ -74,6 +74,9 @@ export class TurnRecorder {
   private readonly searches = new Serial();
   private announced: Opening | null = null;
   private held: Promise<unknown> | null = null;
+  private isTakenOver = false;
+  /** Its last turn, as the host before left it. */
+  private inheritedTurn: Turn | null = null;
 
   constructor(
     readonly agent: Agent,
@@ -83,7 +86,8 @@ export class TurnRecorder {
     const { scope } = agent;
     this.step(() => ledger.loaded);
     this.step(async () => {
-      if (!agent.inTurn)
+      if (this.isTakenOver) await this.catchUpWithAgent();
+      else if (!agent.inTurn)
         await this.closeLeftOpen('nsq was not running when it ended, so it may include later changes.');
     });
     scope.defer(agent.events.listen((event) => this.follow(event)));
@@ -132,9 +136,32 @@ export class TurnRecorder {
     this.steps.run(work).catch((error: unknown) => this.host.services.log(error));
   }
 
+  /** The ledger is written a moment after the record, and the last host may have been taking a checkpoint. */
+  private async catchUpWithAgent(): Promise<void> {
+    const { ledger, inheritedTurn: turn } = this;
+    const last = ledger.turns.at(-1);
+    if (turn === null || last?.number !== turn.number || turn.outcome !== null)
+      await this.closeLeftOpen('nsq changed hosts as it ended, so it may include later changes.');
+    if (turn === null) return;
+    if ((last?.number ?? 0) < turn.number)
+      ledger.add({ number: turn.number, began: turn.began, prompt: startOf(turn.prompt) });
+    else if (turn.outcome !== null) return;
+    ledger.amend(turn.number, ({ before, problem }) => ({
+      ended: turn.ended,
+      outcome: turn.outcome,
+      problem: problem ?? (before === null ? 'nsq changed hosts before it had taken the first.' : null),
+      wroteUnnamed: true,
+    }));
+  }
+
   private follow(event: AgentEvent): void {
+    if (event.type === 'taken-over') {
+      this.isTakenOver = true;
+      this.inheritedTurn = this.agent.turn?.source === 'cli' ? this.agent.turn : null;
+    }
     // While the CLI starts, so that the first prompt seldom waits for every file to be read.
-    const cliStarts = event.type === 'guest-launched' || (event.type === 'launched' && this.agent.cli);
+    const { cli, launch } = this.agent;
+    const cliStarts = cli && launch && ['launched', 'guest-launched', 'taken-over'].includes(event.type);
     if (cliStarts) void this.warmUp().catch(() => undefined);
     if (event.type === 'prompt-typed') this.announce();
     if (!('turn' in event) || event.turn.source !== 'cli') return;

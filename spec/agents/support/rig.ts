@@ -41,6 +41,8 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
   const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [] };
   const world = { grants: false, screen: '', line: '>', note: null };
   const port: DriverPort = {
+    keep: () => undefined,
+    save: () => {},
     scope: testScope(),
     emit(fact) {
       state = reduce(state, fact);

@@ -86,4 +86,5 @@ export const claude: Adapter = {
   closesOnExit: false,
   endsByExit: false,
   prepare,
+  takeOver: (port, spec) => new ClaudeDriver(port, spec),
 };

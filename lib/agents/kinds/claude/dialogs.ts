@@ -1,5 +1,6 @@
 import type { Answer } from '../../../status/types';
 import type { DriverPort, Settlement } from '../../adapter';
+import { keepFields } from '../../driver/kept';
 import { GRANTED_BY_NSQ, type Pending, type Requests } from '../../driver/requests';
 import type { Hook } from './hooks';
 import { callKey, describe, replyFor } from './permission';
@@ -11,8 +12,10 @@ const REMEMBERED_CALLS = 200;
 export interface Asking {
   hook: Hook;
   key: string;
-  /** Null where the hook could not be held. */
-  reply: ((body: object) => void) | null;
+  /** False where the hook could not be held. */
+  isHeld: boolean;
+  /** The answer that nsq has given. A hook that a change of host has cut off gets it when it comes again. */
+  reply?: object;
   /** By the answer that nsq has given. */
   turnGoesOn?: boolean;
 }
@@ -21,17 +24,22 @@ export interface Asking {
 export class Dialogs {
   /** The key of each tool call by its id, or null once the call has been accounted for. */
   private readonly calls = new Map<string, string | null>();
+  /** What replies to each hook that this host holds. */
+  private readonly held = new Map<Asking, (body: object) => void>();
 
   constructor(
     private readonly port: DriverPort,
     private readonly requests: Requests<Asking>,
   ) {
-    port.scope.defer(requests.closed.listen(({ handle }) => handle.reply?.({})));
+    port.scope.defer(requests.closed.listen(({ handle }) => this.release(handle, {})));
+    keepFields(port, 'calls', this, () => ({ calls: this.calls }));
   }
 
-  open(hook: Hook, gone: AbortSignal): Promise<object> | object {
+  open(hook: Hook, gone: AbortSignal, isRepeated: boolean): Promise<object> | object {
     const content = describe(hook);
     const key = callKey(hook.tool_name, hook.tool_input);
+    const cutOff = this.requests.find((asking) => asking.isHeld && asking.key === key && !this.held.has(asking));
+    if (cutOff && isRepeated) return cutOff.handle.reply ?? this.hold(cutOff, gone);
     if (content.kind === 'permission' && this.port.grantsPermissions()) {
       this.requests.passed(content, GRANTED_BY_NSQ);
       return replyFor({ type: 'yes' }, hook, content);
@@ -39,19 +47,18 @@ export class Dialogs {
     // The dialog of a subagent does not open until its hook has replied.
     if (hook.agent_id !== undefined) {
       const answerable = content.kind === 'permission';
-      this.requests.open({ ...content, answerable, alwaysEffect: null }, { hook, key, reply: null });
+      this.requests.open({ ...content, answerable, alwaysEffect: null }, { hook, key, isHeld: false });
       return {};
     }
-    return new Promise((reply) => {
-      const entry = this.requests.open(content, { hook, key, reply });
-      gone.addEventListener('abort', () => this.requests.refused(entry));
-    });
+    return this.hold(this.requests.open(content, { hook, key, isHeld: true }), gone);
   }
 
   /** Answers through the held hook. A report, a hook or the transcript then closes the request. */
   async reply(entry: Pending<Asking>, answer: Answer): Promise<void> {
     entry.handle.turnGoesOn = answer.type !== 'no' || Boolean(answer.feedback);
-    entry.handle.reply?.(replyFor(answer, entry.handle.hook, entry.request));
+    entry.handle.reply = replyFor(answer, entry.handle.hook, entry.request);
+    this.port.save();
+    this.release(entry.handle, entry.handle.reply);
     await this.requests.confirmed(entry);
   }
 
@@ -75,6 +82,16 @@ export class Dialogs {
     const key = this.calls.get(id);
     this.remember(id, null);
     return this.requests.find((asking) => asking.key === key && asking.hook.agent_id === agent);
+  }
+
+  private hold(entry: Pending<Asking>, gone: AbortSignal): Promise<object> {
+    gone.addEventListener('abort', () => this.requests.refused(entry));
+    return new Promise((reply) => this.held.set(entry.handle, reply));
+  }
+
+  private release(asking: Asking, body: object): void {
+    this.held.get(asking)?.(body);
+    this.held.delete(asking);
   }
 
   private remember(id: string, key: string | null): void {

@@ -4,10 +4,11 @@ import { Timer } from '../../../lifetime/timer';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import { plainLine } from '../../../text/plain';
-import type { Receipt } from '../../adapter';
+import type { DriverPort, DriverSpec, Receipt } from '../../adapter';
 import { CliDriver } from '../../driver/cli-driver';
 import { emit } from '../../driver/emit';
 import { ReportedFolder } from '../../driver/folder';
+import { keepFields } from '../../driver/kept';
 import type { KeyBindings } from '../../driver/key-bindings';
 import { blockedByHook, isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
 import { replyWithNote } from '../../driver/note';
@@ -52,7 +53,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       this.receipts.recordHeard();
       for (const event of eventsOfLine(line)) this.takeFromTranscript(event);
     },
-  });
+  }).keptAs('transcript', this.port);
   private readonly folder = new ReportedFolder(this.port, this.spec.cwd);
   private readonly settingsFiles = new FileLane();
   // A command that opens a menu leaves no other trace.
@@ -61,7 +62,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     files: this.settingsFiles,
     isBusy: () => false,
     onLine: (line) => this.takeSubmission(line),
-  });
+  }).keptAs('submissions', this.port);
   private readonly turnEnd = new TurnEnd(this.port, this.turns);
   private readonly conversationsHeard = new Set<string | undefined>();
   private readonly stillness = new Timer(this.port.scope);
@@ -80,7 +81,30 @@ export class ClaudeDriver extends CliDriver<Asking> {
   /** It has taken a prompt without a report, so any report in its pane is from another program. */
   private sendsNoReports = false;
 
-  hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
+  constructor(port: DriverPort, spec: DriverSpec) {
+    super(port, spec);
+    keepFields(port, 'claude', this, () => ({
+      conversationsHeard: this.conversationsHeard,
+      subagents: this.subagents,
+      promptId: this.promptId,
+      unanswered: this.unanswered,
+      putBack: this.putBack,
+      queuedPrompts: this.queuedPrompts,
+      stopsSinceQueued: this.stopsSinceQueued,
+      isDequeuedTurn: this.isDequeuedTurn,
+      sendsNoReports: this.sendsNoReports,
+    }));
+    const pending = port.keep('claude-timers', () => ({
+      stillness: this.stillness.pending,
+      subagentResult: this.subagentResult.pending,
+      firstReport: this.firstReport.pending,
+    }));
+    if (pending?.stillness) this.awaitStillness();
+    if (pending?.subagentResult) this.subagentResult.set(SUBAGENT_RESULT_WITHIN_MS, () => this.countSubagents());
+    if (pending?.firstReport) this.firstReport.set(FIRST_REPORT_WITHIN_MS, () => this.turns.ready());
+  }
+
+  hook(payload: unknown, gone: AbortSignal, isRepeated = false): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return {};
     this.hookHeard();
@@ -95,7 +119,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.hasReports) return {};
     const transcript = hook.agent_id === undefined ? this.followConversation(hook) : null;
     const following = transcript === null ? null : this.transcript.follow(transcript);
-    const reply = this.replyTo(hook, gone);
+    const reply = this.replyTo(hook, gone, isRepeated);
     // Claude Code waits for the reply, so nothing that it writes after this hook is missed.
     return following ? following.then(() => reply) : reply;
   }
@@ -118,7 +142,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
 
   async answer(request: Request, answer: Answer, settlement = settlementOf(answer)): Promise<void> {
     this.transcript.expectLines();
-    const held = this.requests.all.some((entry) => entry.request.id === request.id && entry.handle.reply);
+    const held = this.requests.all.some((entry) => entry.request.id === request.id && entry.handle.isHeld);
     if (held) return this.dialogs.reply(this.requests.claim(request, settlement), answer);
     if (this.box.draft.present)
       throw new Refusal('draft-hides-dialog', 'A draft in its input box hides the dialog. Answer it in its pane.');
@@ -169,7 +193,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (key === 'Escape') entry.answered = REFUSED_IN_PANE;
     if (!chooses || question?.multiple || more.length > 0) return false;
     // What a subagent's call does next is not in the transcript, so only a report could confirm its answer.
-    if (entry.handle.reply || this.hasReports) this.requests.presume(entry);
+    if (entry.handle.isHeld || this.hasReports) this.requests.presume(entry);
     else this.requests.close(entry);
     return true;
   }
@@ -245,10 +269,10 @@ export class ClaudeDriver extends CliDriver<Asking> {
     return transcript;
   }
 
-  private replyTo(hook: Hook, gone: AbortSignal): Promise<object> | object {
+  private replyTo(hook: Hook, gone: AbortSignal, isRepeated: boolean): Promise<object> | object {
     if (hook.agent_id === undefined && hook.hook_event_name !== 'UserPromptSubmit') this.answerBegun(hook.prompt_id);
     if (hook.hook_event_name === 'SessionStart' && this.receipts.awaitsCommand) this.receipts.accept();
-    if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone);
+    if (hook.hook_event_name === 'PermissionRequest') return this.dialogs.open(hook, gone, isRepeated);
     this.take(hook);
     return replyWithNote(this.port, hook);
   }

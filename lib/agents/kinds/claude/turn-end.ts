@@ -1,5 +1,6 @@
 import { Timer } from '../../../lifetime/timer';
 import type { DriverPort } from '../../adapter';
+import { keepFields } from '../../driver/kept';
 import type { TurnSignals } from '../../driver/turn-signals';
 
 // Its spinner moves for as long as a hook runs. This ends the turn if the transcript never does.
@@ -25,6 +26,8 @@ export class TurnEnd {
     private readonly turns: TurnSignals,
   ) {
     this.stillness = new Timer(port.scope);
+    keepFields(port, 'turn-end', this, () => ({ openStops: this.openStops, goesOn: this.goesOn }));
+    if (this.openStops > 0) this.awaitStillness();
   }
 
   turnBegan(): void {

@@ -74,4 +74,5 @@ export const codex: Adapter = {
   closesOnExit: false,
   endsByExit: false,
   prepare,
+  takeOver: (port, spec) => new CodexDriver(port, spec),
 };

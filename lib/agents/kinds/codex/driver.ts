@@ -3,8 +3,10 @@ import { Timer } from '../../../lifetime/timer';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import { plainLine } from '../../../text/plain';
+import type { DriverPort, DriverSpec } from '../../adapter';
 import { CliDriver } from '../../driver/cli-driver';
 import { ReportedFolder } from '../../driver/folder';
+import { keepFields } from '../../driver/kept';
 import type { Chord, KeyBindings } from '../../driver/key-bindings';
 import { blockedByHook, isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
 import { StepQueue } from '../../../lifetime/step-queue';
@@ -55,7 +57,7 @@ export class CodexDriver extends CliDriver<string> {
     files: this.files,
     isBusy: () => this.busy,
     onLine: (line) => this.takeFromRollout(rolloutEventOf(line)),
-  });
+  }).keptAs('rollout', this.port);
   // What a hook or an error report means depends on the rollout, and reading that takes a moment:
   //
   //   Stop, done    Stop waits for the line with the plan, and "done" must not overtake it
@@ -77,6 +79,25 @@ export class CodexDriver extends CliDriver<string> {
   /** The prompt that began this turn, until the rollout has it. */
   private unrecorded: string | null = null;
 
+  /** Those that wait their turn among the arrivals. */
+  private waitingReports: string[] = [];
+
+  constructor(port: DriverPort, spec: DriverSpec) {
+    super(port, spec);
+    keepFields(port, 'codex', this, () => ({
+      sideConversations: this.sideConversations,
+      announced: this.announced,
+      turn: this.turn,
+      plan: this.plan,
+      reviewsItself: this.reviewsItself,
+      unrecorded: this.unrecorded,
+      waitingReports: this.waitingReports,
+    }));
+    this.announced = this.announced.map(({ hook }) => ({ hook, atMs: performance.now() }));
+    for (const text of this.waitingReports.splice(0)) this.report(text);
+    if (port.keep('codex-blocked', () => this.blockShown.pending)) this.turnEnded(null);
+  }
+
   hook(payload: unknown): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return {};
@@ -91,7 +112,8 @@ export class CodexDriver extends CliDriver<string> {
   override report(text: string): void {
     this.expectLines();
     if (parseReport(text)?.state === 'error') void this.arrivals.run(() => this.rollout.read());
-    void this.arrivals.run(() => super.report(text));
+    this.waitingReports.push(text);
+    void this.arrivals.run(() => super.report(this.waitingReports.shift() ?? text));
   }
 
   /** Tab sends or queues the draft, unless it completes a word of it. */

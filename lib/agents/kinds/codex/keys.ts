@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { LaunchSpec } from '../../adapter';
+import type { DriverSpec } from '../../adapter';
 import { type Chord, type KeyBindings, parseChord, USUAL_KEYS } from '../../driver/key-bindings';
 import type { FileLane } from '../../files/file-lane';
 import { settingsText } from '../../files/settings-text';
@@ -31,7 +31,7 @@ function valuesOf(args: string[], short: string, long: string): string[] {
 }
 
 /** What the user has set for Codex's interface, the strongest layer first. */
-async function readLayers({ env, cwd, command, args }: LaunchSpec, files: FileLane): Promise<Tui[]> {
+async function readLayers({ env, cwd, command, args }: DriverSpec, files: FileLane): Promise<Tui[]> {
   const words = [...command, ...args];
   const profiles = valuesOf(words, '-p', '--profile').map((name) => join(homeOf(env), `${name}.config.toml`));
   const paths = [join(cwd, '.codex/config.toml'), ...profiles, join(homeOf(env), 'config.toml')];
@@ -51,7 +51,7 @@ async function readLayers({ env, cwd, command, args }: LaunchSpec, files: FileLa
   });
 }
 
-export async function readKeys(spec: LaunchSpec, files: FileLane): Promise<KeyBindings & { approval: ApprovalKeys }> {
+export async function readKeys(spec: DriverSpec, files: FileLane): Promise<KeyBindings & { approval: ApprovalKeys }> {
   const layers = await readLayers(spec, files);
   const bound = (context: string, action: string): Chord[] | undefined => {
     const value = layers.map((tui) => tui?.keymap?.[context]?.[action]).find((each) => each !== undefined);

@@ -10,7 +10,7 @@ const MAX_FOLLOWED = 32;
 
 /** Codex's subagents. No hook tells when one fails, is interrupted or is given more work, but its own rollout does. */
 export class Subagents {
-  private readonly working = new Set<string>();
+  private readonly working: Set<string>;
   private readonly followed = new Map<string, { scope: Scope; rollout: JsonTail }>();
 
   constructor(
@@ -18,6 +18,12 @@ export class Subagents {
     private readonly files: FileLane,
   ) {
     port.scope.defer(() => this.followed.forEach(({ scope }) => scope.close()));
+    const kept = port.keep('subagents', () => ({
+      working: this.working,
+      places: [...this.followed].map(([id, { rollout }]) => ({ id, place: rollout.place })),
+    }));
+    this.working = kept?.working ?? new Set();
+    for (const { id, place } of kept?.places ?? []) if (place) this.add(id).resumeAt(place);
   }
 
   get atWork(): boolean {
@@ -27,18 +33,7 @@ export class Subagents {
   async follow(id: string, path: string): Promise<void> {
     if (this.followed.has(id) || this.port.scope.closed) return;
     this.makeRoom();
-    const scope = new Scope();
-    const rollout = new JsonTail({
-      scope,
-      files: this.files,
-      isBusy: () => this.atWork || this.port.summary().turnRunning,
-      onLine: (line) => {
-        const type = rolloutEventOf(line)?.type;
-        if (type === 'started' || type === 'ended') this.set(id, type === 'started');
-      },
-    });
-    this.followed.set(id, { scope, rollout });
-    await rollout.follow(path);
+    await this.add(id).follow(path);
   }
 
   expectLines(): void {
@@ -51,6 +46,21 @@ export class Subagents {
 
   stopped(id: string): void {
     this.set(id, false);
+  }
+
+  private add(id: string): JsonTail {
+    const scope = new Scope();
+    const rollout = new JsonTail({
+      scope,
+      files: this.files,
+      isBusy: () => this.atWork || this.port.summary().turnRunning,
+      onLine: (line) => {
+        const type = rolloutEventOf(line)?.type;
+        if (type === 'started' || type === 'ended') this.set(id, type === 'started');
+      },
+    });
+    this.followed.set(id, { scope, rollout });
+    return rollout;
   }
 
   private set(id: string, working: boolean): void {

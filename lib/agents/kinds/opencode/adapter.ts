@@ -80,4 +80,5 @@ export const opencode: Adapter = {
   closesOnExit: false,
   endsByExit: false,
   prepare,
+  takeOver: (port, spec, { bypassesPermissions }) => new OpenCodeDriver(port, spec, bypassesPermissions),
 };

@@ -1,5 +1,6 @@
 import type { DriverPort } from '../../adapter';
 import { emit } from '../../driver/emit';
+import { keepFields } from '../../driver/kept';
 import type { TurnSignals } from '../../driver/turn-signals';
 
 /** How a conversation's turn would count if it stopped now. */
@@ -13,7 +14,9 @@ export class Conversations {
   constructor(
     private readonly port: DriverPort,
     private readonly turns: TurnSignals,
-  ) {}
+  ) {
+    keepFields(port, 'conversations', this, () => ({ busy: this.busy, subagents: this.subagents }));
+  }
 
   addSubagent(id: string): void {
     this.subagents.add(id);

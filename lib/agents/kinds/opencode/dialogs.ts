@@ -1,6 +1,7 @@
 import { Timer } from '../../../lifetime/timer';
 import type { Answer, Request } from '../../../status/types';
 import type { DriverPort, Settlement } from '../../adapter';
+import { keepFields } from '../../driver/kept';
 import type { Requests } from '../../driver/requests';
 import { type Ask, commandFor } from './asks';
 import type { PluginLink } from './plugin-link';
@@ -21,6 +22,8 @@ export class Dialogs {
     private readonly grantsItself: boolean,
   ) {
     this.automaticGrant = new Timer(port.scope);
+    keepFields(port, 'dialogs', this, () => ({ unshown: this.unshown }));
+    if (this.unshown.size > 0) this.showUnlessGranted();
   }
 
   asked(ask: Ask): void {
@@ -28,10 +31,7 @@ export class Dialogs {
     if (!automatic) return void this.requests.open(ask.content, ask);
     this.unshown.set(ask.requestID, ask);
     if (!this.grantsItself) this.order(ask, { type: 'yes' });
-    this.automaticGrant.set(AUTOMATIC_GRANT_WITHIN_MS, () => {
-      for (const late of this.unshown.values()) this.requests.open(late.content, late);
-      this.unshown.clear();
-    });
+    this.showUnlessGranted();
   }
 
   decided(requestID: string, outcome: Settlement['outcome']): void {
@@ -48,6 +48,13 @@ export class Dialogs {
     const entry = this.requests.claim(request, settlement);
     this.order(entry.handle, answer);
     await this.requests.confirmed(entry);
+  }
+
+  private showUnlessGranted(): void {
+    this.automaticGrant.set(AUTOMATIC_GRANT_WITHIN_MS, () => {
+      for (const late of this.unshown.values()) this.requests.open(late.content, late);
+      this.unshown.clear();
+    });
   }
 
   private order(ask: Ask, answer: Answer): void {

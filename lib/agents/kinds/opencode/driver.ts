@@ -2,10 +2,11 @@ import { resolve } from 'node:path';
 import { Refusal } from '../../../errors/refusal';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
-import type { DriverPort, LaunchSpec, Receipt } from '../../adapter';
+import type { DriverPort, DriverSpec, Receipt } from '../../adapter';
 import { CliDriver } from '../../driver/cli-driver';
 import { draftInTheWay, pasted } from '../../driver/input-box';
 import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil, pause } from '../../driver/interruption';
+import { keepFields } from '../../driver/kept';
 import { isCommand } from '../../driver/receipts';
 import type { Entry } from '../../transcript/history';
 import { CLOSED_BY_CLI, isRefused, settlementOf } from '../../driver/requests';
@@ -40,7 +41,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     rejectedFlags: /Unrecognized flag: --standalone/i,
   };
   protected override readonly speaksWithinMs = SPEAKS_WITHIN_MS;
-  private readonly link = new PluginLink();
+  private readonly link = new PluginLink(this.port);
   /** To be typed once the plugin has found the input box free. */
   private untyped: string | null = null;
   private readonly conversations = new Conversations(this.port, this.turns);
@@ -54,9 +55,16 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   private afterLeader = false;
   private heldReports: string[] | null = [];
 
-  constructor(port: DriverPort, spec: LaunchSpec, grantsItself: boolean) {
+  constructor(port: DriverPort, spec: DriverSpec, grantsItself: boolean) {
     super(port, spec);
     this.dialogs = new Dialogs(port, this.requests, this.link, grantsItself);
+    keepFields(port, 'opencode', this, () => ({
+      untyped: this.untyped,
+      pid: this.pid,
+      calls: this.calls,
+      inbox: this.inbox,
+      heldReports: this.heldReports,
+    }));
   }
 
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {

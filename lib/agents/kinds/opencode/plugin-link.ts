@@ -1,9 +1,15 @@
+import type { DriverPort } from '../../adapter';
+import { keepFields } from '../../driver/kept';
 import type { Command } from './plugin';
 
 /** The way to the plugin, which keeps a post open for nsq to reply to. */
 export class PluginLink {
   private commands: Command[] = [];
   private deliver: ((reply: object) => void) | null = null;
+
+  constructor(port: DriverPort) {
+    keepFields(port, 'plugin-link', this, () => ({ commands: this.commands }));
+  }
 
   /** Holds the plugin's post until there is something for it to do. */
   nextCommands(gone: AbortSignal): Promise<object> {

@@ -8,6 +8,8 @@ const POST_TIMEOUT_MS = 3000;
 const STARTING_POLL_MS = 50;
 const SWITCH_POLL_MS = 500;
 const RETRY_MS = 1000;
+// One for each change of host. A post for commands can be open through many.
+const MAX_POST_ATTEMPTS = 20;
 // For OpenCode's own state to follow a change to its input box.
 const SETTLE_MS = 20;
 const BOX_WATCHED_FOR_MS = 8000;
@@ -133,21 +135,42 @@ interface Host {
   note(sessionID: string, text: string): Promise<unknown>;
 }
 
-/** Resolves to the reply, or to null if the listener is gone. `node:http` heeds no proxy, and `fetch` does. */
-function post({ url, secret }: HookAddress, body: object, timeout?: number): Promise<{ commands?: Command[] } | null> {
+type PostReply = { commands?: Command[] } | null;
+
+/** Resolves to null if the listener is gone or refuses. `node:http` heeds no proxy, and `fetch` does. */
+function postOnce(
+  url: string,
+  headers: Record<string, string>,
+  body: string,
+  timeout?: number,
+): Promise<PostReply | 'cut off'> {
   return new Promise((resolve) => {
-    const options = { method: 'POST', headers: { authorization: `Bearer ${secret}` }, timeout };
-    const sent = request(url, options, (response) => {
+    const sent = request(url, { method: 'POST', headers, timeout }, (response) => {
       const chunks: Buffer[] = [];
-      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', () => resolve(null));
+      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', () => resolve('cut off'));
       response.on('end', () => {
         resolve(response.statusCode === 200 ? (JSON.parse(Buffer.concat(chunks).toString()) as object) : null);
       });
     });
-    sent.on('error', () => resolve(null)).on('close', () => setImmediate(resolve, null));
+    sent.on('error', ({ code = '' }: NodeJS.ErrnoException) => resolve(/Refused/i.test(code) ? null : 'cut off'));
+    sent.on('close', () => setImmediate(resolve, 'cut off'));
     sent.on('timeout', () => sent.destroy());
-    sent.end(JSON.stringify({ pid: process.pid, ...body }));
+    sent.end(body);
   });
+}
+
+let postCount = 0;
+
+/** A post that a change of host cuts off goes again, under the same id. */
+async function post({ url, secret }: HookAddress, fields: object, timeout?: number): Promise<PostReply> {
+  const body = JSON.stringify({ pid: process.pid, ...fields });
+  const id = `${process.pid}-${++postCount}`;
+  for (let attempt = 0; attempt < MAX_POST_ATTEMPTS; attempt++) {
+    const headers = { authorization: `Bearer ${secret}`, 'nsq-hook': `${id} ${attempt}` };
+    const reply = await postOnce(url, headers, body, timeout);
+    if (reply !== 'cut off') return reply;
+  }
+  return null;
 }
 
 const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms).unref());

@@ -47,7 +47,10 @@ function drive(port: DriverPort, silenceMs: number): Driver {
   }
 
   emit(port, { type: 'ready' });
-  new Timer(port.scope).set(silenceMs, () => lastOutputMs === -Infinity && finish());
+  const { status } = port.summary();
+  // One that has been taken over is working or finished already.
+  if (status === 'working') silence.set(silenceMs, checkSilence);
+  if (status === 'idle') new Timer(port.scope).set(silenceMs, () => lastOutputMs === -Infinity && finish());
   return {
     ...plainKeys(port),
     output() {
@@ -67,4 +70,5 @@ export const command: Adapter = {
   closesOnExit: false,
   endsByExit: true,
   prepare: (spec) => plainLaunch(spec, (port) => drive(port, spec.silenceMs)),
+  takeOver: (port, spec) => drive(port, spec.silenceMs),
 };

@@ -75,4 +75,5 @@ export const shell: Adapter = {
   closesOnExit: true,
   endsByExit: false,
   prepare,
+  takeOver: driveShell,
 };

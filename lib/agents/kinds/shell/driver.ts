@@ -13,12 +13,12 @@ const LOOK_AFTER_OUTPUT_MS = 500;
 export function driveShell(port: DriverPort): Driver {
   const requests = new Requests<never>(port);
   const look = new Timer(port.scope);
-  let board = new ReportBoard();
+  const board = new ReportBoard(port);
   /** The guest has been seen to hold the terminal, so it is gone when the shell has that back. */
-  let guestHadTerminal = false;
+  let guestHadTerminal: boolean = port.keep('shell', (): boolean => guestHadTerminal) ?? false;
 
   function guestLeft(): void {
-    board = new ReportBoard();
+    board.clear();
     guestHadTerminal = false;
     emit(port, { type: 'guest-changed', guest: null });
     requests.showReported(undefined);

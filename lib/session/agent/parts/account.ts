@@ -25,6 +25,7 @@ function differences(before: Marks, now: Marks): string[] {
 export const account: Part<Account> = {
   schema,
   unsaved: { change: null },
+  handedOver: ['change'],
   on(slice, event) {
     if (event.type === 'guest-typed') return { accountMarks: null, change: null };
     if (event.type === 'ended' || event.type === 'guest-left' || event.type === 'starting')

@@ -17,6 +17,7 @@ type Attention = SliceOf<typeof schema, { note: string | null }>;
 export const attention: Part<Attention, { type: 'seen' } | QueueEvent> = {
   schema,
   unsaved: { note: null },
+  handedOver: ['note'],
   on(slice, event) {
     switch (event.type) {
       case 'seen':

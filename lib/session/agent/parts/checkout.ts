@@ -39,6 +39,7 @@ type CheckoutEvent =
 export const checkout: Part<Checkout, CheckoutEvent> = {
   schema,
   unsaved: { git: null, collisions: [] },
+  handedOver: ['git', 'collisions'],
   on(slice, event) {
     switch (event.type) {
       case 'files-written':

@@ -70,6 +70,7 @@ export const permissions: Part<Permissions, PermissionsEvent> = {
         return withDeadline({ ...slice, dangerous, dangerousRevoked }, event.on ? (event.forMs ?? 0) : 0, now);
       }
       case 'restored':
+      case 'taken-over':
       case 'clock-checked':
         return checkDeadline(slice, now);
       case 'guest-left':

@@ -146,6 +146,7 @@ export function queueWillMove(slice: Queue): boolean {
 export const queue: Part<Queue, QueueEvent> = {
   schema,
   unsaved: { opening: false, heldSinceTurn: false },
+  handedOver: ['opening', 'heldSinceTurn'],
   on(slice, event) {
     switch (event.type) {
       case 'prompt-queued': {

@@ -14,6 +14,7 @@ type Service = SliceOf<typeof schema, { listensOn: number | null }>;
 export const service: Part<Service, { type: 'listener-found'; port: number | null }> = {
   schema,
   unsaved: { listensOn: null },
+  handedOver: ['listensOn'],
   on(slice, event) {
     if (event.type === 'listener-found') return { ...slice, listensOn: event.port };
     const hasEnded = event.type === 'ended' || event.type === 'starting';

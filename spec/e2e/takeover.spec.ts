@@ -1,0 +1,272 @@
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, describe, expect, it } from 'vitest';
+import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
+import { otherBuild } from '../support/other-build';
+import { hostsAndKeepers, isRunning, parentOf } from '../support/processes';
+import { type Sandbox, sandbox } from '../support/sandbox';
+import { filesUnder, launches, standInSandbox, turn } from '../support/stand-in';
+
+const builds = mkdtempSync('/tmp/nsq-builds-');
+afterAll(() => rmSync(builds, { recursive: true, force: true }));
+let newer: string | undefined;
+const newerBuild = () =>
+  (newer ??= otherBuild(join(builds, 'newer'), [
+    ['lib/session/calls/host.ts', 'is up, with', 'is up and newer, with'],
+  ]));
+
+async function reload(box: Sandbox) {
+  expect(await box.try(['reload'], { build: newerBuild() })).toMatchObject({ code: 0, stderr: '' });
+}
+
+const CHANGES: [string, (box: Sandbox) => Promise<void>][] = [
+  ['a crash', (box) => box.killHost()],
+  ['a reload', reload],
+];
+const COUNT = 'i=0; while [ ! -e enough ]; do i=$((i+1)); echo $i; sleep 0.01; done; echo last $i; exit 7';
+const identities = async (box: Sandbox) => (await box.agents()).map(({ id, pid }) => ({ id, pid }));
+
+/** Lets `meanwhile` happen while no host runs. */
+async function inTheGap(box: Sandbox, meanwhile: () => Promise<unknown>) {
+  const keeper = box.keeper();
+  await signalProcesses([keeper], 'SIGSTOP');
+  await box.killHost();
+  await meanwhile().finally(() => signalProcesses([keeper], 'SIGCONT'));
+}
+
+describe.each(CHANGES)('after %s', (_name, change) => {
+  it('a command has the same process, every line and its exit code, and a running wait gets that', async () => {
+    const box = sandbox();
+    await box.run('--name', 'count', '--', 'sh', '-c', COUNT);
+    await box.run('--name', 'over', '--', 'sh', '-c', 'echo gone; exit 3');
+    await box.until('over', { status: 'exited' });
+    const waiting = box.try(['wait', 'count']);
+    const events = await box.events();
+    const [before, host] = [await identities(box), box.host()];
+    await change(box);
+    expect(await identities(box)).toEqual(before);
+    expect(box.host()).not.toEqual(host);
+    box.write('enough', '');
+    expect(await waiting).toMatchObject({ code: 1, stdout: 'exited\n' });
+    expect(await box.agents()).toMatchObject([{ exitCode: 7 }, { status: 'exited', exitCode: 3 }]);
+    const lines = (await box.nsq('peek', 'count', '-n', '10000')).split('\n');
+    expect(lines).toEqual([...lines.slice(1).map((_line, index) => String(index + 1)), `last ${lines.length - 1}`]);
+    expect(await box.nsq('peek', 'over')).toBe('gone');
+    await expect.poll(() => events.statuses('count').at(-1)).toBe('exited');
+  });
+
+  it('an open request is answered, and the queue and the turn go on', async () => {
+    const box = standInSandbox();
+    await box.run('claude', 'RUN echo granted > proof');
+    const { requests, pid } = await box.until('claude', { status: 'needs-you' });
+    await box.nsq('send', 'claude', '--when-done', 'SAY queued');
+    await change(box);
+    expect(await box.agent('claude')).toMatchObject({
+      status: 'needs-you',
+      requests,
+      pid,
+      queued: 1,
+      queueHeld: false,
+    });
+    await box.nsq('answer', 'claude', 'yes');
+    await box.nsq('wait', 'claude');
+    expect([box.read('proof'), await box.nsq('last', 'claude')]).toEqual(['granted\n', 'queued']);
+    expect(JSON.parse(await box.nsq('turns', 'claude', '--json'))).toMatchObject([
+      { outcome: 'finished' },
+      { outcome: 'finished' },
+    ]);
+  });
+
+  it("a shell's guest keeps its turn and its deadline, and the shell ends as usual", async () => {
+    const box = standInSandbox();
+    await box.shell('shell');
+    await box.nsq('send', 'shell', 'claude');
+    await box.until('shell', { cli: 'claude', heard: true });
+    await box.nsq('send', 'shell', 'HOLD go');
+    await box.nsq('set', 'shell', '--dangerous', 'on', '--for', '1h');
+    const { dangerousUntil } = await box.until('shell', { status: 'working' });
+    await change(box);
+    expect(await box.agent('shell')).toMatchObject({ status: 'working', cli: 'claude', dangerousUntil });
+    box.write('go', '');
+    await box.nsq('wait', 'shell');
+    expect(await turn(box, 'shell', 'RUN echo unasked')).toMatch('unasked');
+    process.kill(launches(box)[0].pid, 'SIGKILL');
+    await box.until('shell', { cli: null });
+    expect(launches(box)).toHaveLength(1);
+  });
+
+  it('the terminal comes back, says so, and a full-screen program has its screen and its modes', async () => {
+    const box = sandbox();
+    const program = String.raw`printf 'behind\033[?1049h\033[?2004h\033[3;3Hin front'; stty raw -echo; head -c 13 > pasted; printf '\033[?1049l'; exec cat`;
+    await box.run('--name', 'full', '--', 'sh', '-c', program);
+    const terminal = box.open(['attach', 'full']);
+    await terminal.until('in front');
+    await change(box);
+    await terminal.until(change === reload ? 'Reloaded' : 'nsq crashed at');
+    await terminal.until('in front');
+    terminal.type('\x1b[200~x\x1b[201~');
+    await terminal.until('behind');
+    expect(box.read('pasted')).toBe('\x1b[200~x\x1b[201~');
+  });
+
+  it('an agent restarts with the environment that it had, which is in no file', async () => {
+    const box = standInSandbox();
+    await box.nsq('up');
+    await box.try(['run', 'claude'], { env: { ANTHROPIC_API_KEY: 'only-in-memory' } });
+    await change(box);
+    await box.nsq('restart', 'claude', '--keep-env');
+    await expect
+      .poll(() => launches(box).map(({ env }) => env.ANTHROPIC_API_KEY))
+      .toEqual(['only-in-memory', 'only-in-memory']);
+    expect(filesUnder(box.env.NSQ_HOME).filter(({ text }) => text.includes('only-in-memory'))).toEqual([]);
+  });
+
+  it.each(['down', 'down --force'])('%s leaves no process', async (command) => {
+    const args = command.split(' ');
+    const box = sandbox();
+    const { pid } = await box.run('--', 'sleep', '600');
+    const waiter = parentOf(pid);
+    await change(box);
+    await box.agents();
+    if (args.includes('--force')) process.kill(box.host().pid, 'SIGSTOP');
+    await box.nsq(...args);
+    expect([isRunning(pid), isRunning(waiter), hostsAndKeepers(box.env.NSQ_HOME)]).toEqual([false, false, []]);
+  });
+});
+
+describe('a crash', () => {
+  it('loses neither a turn nor a command that ends while there is no host', async () => {
+    const box = standInSandbox();
+    const { pid } = await box.run('--name', 'count', '--', 'sh', '-c', COUNT);
+    await box.run('claude', 'HOLD enough');
+    const { conversation } = await box.until('claude', {
+      status: 'working',
+      queued: 0,
+      conversation: expect.any(String),
+    });
+    await inTheGap(box, async () => {
+      box.write('enough', '');
+      await expect.poll(() => isRunning(pid)).toBe(false);
+      await expect
+        .poll(() => box.read(join(box.home, `.claude/projects/all/${conversation}.jsonl`)))
+        .toMatch('turn_duration');
+    });
+    await box.nsq('wait', 'claude');
+    expect(await box.agents()).toMatchObject([
+      { exitCode: 7 },
+      { status: 'finished', turn: { number: 1, outcome: 'finished' } },
+    ]);
+  });
+
+  it('for the third time in a minute is the last, and the next nsq resumes', async () => {
+    const box = standInSandbox();
+    await box.run('claude', 'SAY hi');
+    await box.nsq('wait', 'claude');
+    const { pid, conversation } = await box.agent('claude');
+    for (let crashes = 0; crashes < 3; crashes++) {
+      expect(await box.agent('claude')).toMatchObject({ pid });
+      await box.killHost();
+    }
+    await expect.poll(() => [isRunning(pid), hostsAndKeepers(box.env.NSQ_HOME)]).toEqual([false, []]);
+    await box.nsq('up');
+    await box.until('claude', { heard: true, conversation, status: 'idle' });
+  });
+
+  it('ends the set-up of an agent that had not been added, and tells its caller', async () => {
+    const box = sandbox();
+    await box.run(
+      '--name',
+      'git',
+      '--',
+      'sh',
+      '-c',
+      'git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a',
+    );
+    await box.nsq('wait', 'git');
+    box.config(`[worktree]\nsetup = "echo $$ > ${box.root}/setup; exec sleep 600"`);
+    const running = box.try(['run', '--worktree', '--', 'cat']);
+    await expect.poll(() => box.read(join(box.root, 'setup'))).toMatch('\n');
+    await box.killHost();
+    expect(await running).toMatchObject({ code: 1, stderr: expect.stringMatching(/another takes over/) });
+    await expect.poll(() => isRunning(Number(box.read(join(box.root, 'setup'))))).toBe(false);
+  });
+
+  it('is survived after the keeper itself has been killed', async () => {
+    const box = sandbox();
+    const { pid } = await box.run('--', 'cat');
+    const keeper = box.keeper();
+    await signalProcesses([keeper], 'SIGKILL');
+    await untilEnded([keeper], 30_000);
+    await expect.poll(() => box.keeper()).not.toBeNull();
+    await box.killHost();
+    expect(await box.agents()).toMatchObject([{ pid }]);
+  });
+});
+
+describe('reload', () => {
+  it('is advised by a newer nsq, can be typed in a pane, and leaves the newer one in charge', async () => {
+    const box = sandbox();
+    await box.shell('shell');
+    expect((await box.try(['ls'], { build: newerBuild() })).stderr).toMatch(/running host is version .*nsq reload/);
+    await box.nsq('send', 'shell', `node ${newerBuild()} reload; echo "code $?"`);
+    await box.untilPaneShows('shell', /runs on nsq 99\.0\.0[^]*code 0/);
+    expect(await box.try(['up'], { build: newerBuild() })).toMatchObject({
+      stdout: expect.stringMatching(/and newer/),
+      stderr: '',
+    });
+  });
+
+  it('that fails gives the cause, and the old host carries on, crashes included', async () => {
+    const box = standInSandbox();
+    await box.run('claude', 'SAY hi');
+    await box.nsq('wait', 'claude');
+    const [before, host] = [await identities(box), box.host()];
+    const fails = async (build: string, cause: RegExp) => {
+      expect(await box.try(['reload'], { build })).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });
+      expect([await identities(box), box.host()]).toEqual([before, host]);
+    };
+    // It has taken the lock and the panes by the time that it fails.
+    const broken = otherBuild(join(builds, 'broken'), [
+      ['lib/agents/kinds/claude/adapter.ts', /takeOver: .*/, "takeOver: () => { throw new Error('a late fault'); },"],
+    ]);
+    await fails(broken, /old one carries on\. a late fault/);
+    rmSync(join(broken, '../../dist/host.js'));
+    await fails(broken, /old one carries on\..*ENOENT.*host\.js/);
+    box.config('scrollback = "many"');
+    await fails(newerBuild(), /config\.toml/);
+    box.config('');
+    await box.killHost();
+    expect(await turn(box, 'claude', 'SAY still here')).toBe('still here');
+    expect(await identities(box)).toEqual(before);
+  });
+});
+
+describe("a pane's program", () => {
+  it('has its own pid and group, its words and variables as they were given, and only its terminal open', async () => {
+    const box = sandbox();
+    const words = ['a b', '$(touch no)', "it's", '*', '', 'line\nbreak', 'A=1'];
+    const env = { 'odd.name': 'a $b', PS1: 'mine', IFS: 'x', QUOTED: `'"\n` };
+    const script = `fs.writeFileSync('seen', JSON.stringify({ pid: process.pid, words: process.argv.slice(1), env: process.env })); setInterval(() => {}, 1000)`;
+    await box.try(['run', '--name', 'node', '--', process.execPath, '-e', script, ...words], { env });
+    await expect.poll(() => box.read('seen')).toMatch(/}$/);
+    const { pid } = await box.agent('node');
+    const seen = JSON.parse(box.read('seen'));
+    expect(seen).toMatchObject({ pid, words, env });
+    expect(['SHLVL', '_', 'OLDPWD'].filter((name) => name in seen.env)).toEqual([]);
+    const sleeper = await box.run('--', 'sleep', '600');
+    if (existsSync('/proc/self/fd'))
+      await expect.poll(() => readdirSync(`/proc/${sleeper.pid}/fd`)).toEqual(['0', '1', '2']);
+    await box.killHost();
+    process.kill(-pid, 'SIGTERM');
+    await box.nsq('keys', 'sleep', 'C-c');
+    await box.until('node', { status: 'exited', exitCode: 143 });
+    await box.until('sleep', { status: 'exited', exitCode: 130 });
+  });
+
+  it('with --foreground has no keeper, and nothing to reload', async () => {
+    const box = sandbox();
+    await box.open(['--foreground']).until('$');
+    expect(await box.try(['reload'])).toMatchObject({ code: 1, stderr: expect.stringMatching(/--foreground/) });
+    expect(hostsAndKeepers(box.env.NSQ_HOME)).toEqual([]);
+  });
+});
