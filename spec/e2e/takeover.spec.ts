@@ -98,7 +98,8 @@ describe.each(CHANGES)('after %s', (_name, change) => {
   it('the terminal comes back, says so, and a full-screen program has its screen and its modes', async () => {
     const box = sandbox();
     const program = String.raw`printf 'behind\033[?1049h\033[?2004h\033[3;3Hin front'; stty raw -echo; head -c 13 > pasted; printf '\033[?1049l'; exec cat`;
-    await box.run('--name', 'full', '--', 'sh', '-c', program);
+    box.script('full', program);
+    await box.run('--', 'full');
     const terminal = box.open(['attach', 'full']);
     await terminal.until('in front');
     await change(box);

@@ -26,6 +26,11 @@ export const REWORDINGS: Rewording[] = [
     today: 'start a plain command, or commit, merge or push',
     why: 'The refusal names all that "command" allows.',
   },
+  {
+    released: 'Run `nsq down && nsq up` to restart it; conversations resume.',
+    today: 'Run `nsq reload` to hand the session to this nsq; the agents keep running.',
+    why: 'A host can now be replaced while its agents run.',
+  },
 ];
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
