@@ -74,6 +74,7 @@ export interface Exchange {
   /** The opening is about to be sent. */
   connected?(socket: Socket): void;
   bytes?(bytes: Buffer): void;
+  focused?(agentId: string | null): void;
   event?(message: Extract<HostMessage, { type: 'event' }>): void;
 }
 
@@ -128,6 +129,7 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
           socket.write(messageFrame(signed(party.opening, message)));
         } else if (message.type === 'progress') showProgress(message.text);
         else if (message.type === 'event') party.event?.(message);
+        else if (message.type === 'focused') party.focused?.(message.agent);
         else if (message.type === 'refused') reject(refusalFrom(message));
         else if (isEnding(message)) resolve(message);
       },

@@ -8,7 +8,7 @@ import { startDaemon } from '../system/jobs';
 import { HOST_MARK, TREE_VARIABLE } from '../system/tree-mark';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
-import { hung, refusalFrom } from './connection';
+import { type Exchange, hung, refusalFrom } from './connection';
 
 // Seldom, since an idle session should cost nothing. The user's keys go to the host, so only this can free them from it.
 const PING_MS = 5000;
@@ -36,7 +36,11 @@ function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildPro
 }
 
 /** Starts a host. With an attachment it draws on this terminal, and this waits until it gives that back. */
-export function launchHost(paths: SessionPaths, attachment: Attachment | null = null): Promise<Ending> {
+export function launchHost(
+  paths: SessionPaths,
+  attachment: Attachment | null = null,
+  focused?: Exchange['focused'],
+): Promise<Ending> {
   const host = spawnHost(paths, attachment);
   const tell = (message: FromLauncher): void => void host.send(message, () => undefined);
   const forwardSize = (): void => tell({ type: 'resize', size: windowSize() });
@@ -53,6 +57,7 @@ export function launchHost(paths: SessionPaths, attachment: Attachment | null = 
     host.on('message', (message: ToLauncher) => {
       unanswered = 0;
       if (message.type === 'pong') return;
+      if (message.type === 'focused') return focused?.(message.agent);
       listening ||= message.type === 'listening';
       if (message.type === 'refused') reject(refusalFrom(message));
       else if (message.type !== 'listening' || !attachment) resolve(message);

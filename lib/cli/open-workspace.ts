@@ -40,19 +40,21 @@ async function showWorkspace(
   attach: Omit<Attachment, 'size'>,
   takeTerminal: () => void,
 ): Promise<Released> {
+  let lastFocus: string | null = null;
+  const party = { beforeDrawing: takeTerminal, focused: (agentId: string | null): void => void (lastFocus = agentId) };
   // With no socket there is most likely no host, and starting one is the quickest way to be sure.
   for (let mayBeUp = existsSync(paths.socket); ; mayBeUp = true) {
-    const attachment = { ...attach, size: windowSize() };
-    let ending: { type: string } | null = mayBeUp ? await relay(paths, attachment, takeTerminal, false) : null;
+    const attachment = { ...attach, lastFocus, size: windowSize() };
+    let ending: { type: string } | null = mayBeUp ? await relay(paths, attachment, party) : null;
     if (!ending) {
-      const launched = (await import('./launcher')).launchHost(paths, attachment);
+      const launched = (await import('./launcher')).launchHost(paths, attachment, party.focused);
       takeTerminal();
       ending = await launched;
     }
     while (ending.type === 'lost' || ending.type === 'reloaded') {
       write(TERMINAL_RESET);
-      const again = { ...attach, focus: null, size: windowSize() };
-      ending = (await relay(paths, again, takeTerminal, true)) ?? { type: 'restarted' };
+      const again = { ...attach, focus: null, lastFocus, size: windowSize() };
+      ending = (await relay(paths, again, { ...party, continues: true })) ?? { type: 'restarted' };
     }
     if (ending.type === 'released') return ending as Released;
     // `taken` is another nsq that got there first: its host will do.

@@ -6,6 +6,7 @@ import type { SessionPaths } from '../protocol/paths';
 import { ownTty } from '../system/tty-device';
 import { windowSize } from '../system/window-size';
 import { reachHost } from './client';
+import type { Exchange } from './connection';
 import { write } from './output';
 
 function forwardInput(socket: Socket, scope: Scope, hangUp: () => void): void {
@@ -26,8 +27,7 @@ function forwardInput(socket: Socket, scope: Scope, hangUp: () => void): void {
 export async function relay(
   paths: SessionPaths,
   attachment: Attachment,
-  beforeDrawing: () => void,
-  continues: boolean,
+  { beforeDrawing, focused, continues }: Pick<Exchange, 'focused' | 'continues'> & { beforeDrawing: () => void },
 ): ReturnType<typeof reachHost> {
   const scope = new Scope();
   let host: Socket;
@@ -41,6 +41,7 @@ export async function relay(
   try {
     const ending = await reachHost(paths, {
       continues,
+      focused,
       opening: { type: 'attach', tty: ownTty(), ...attachment },
       connected(socket) {
         host = socket;

@@ -7,6 +7,7 @@ import { Signal } from '../lifetime/signal';
 import { Notifier } from '../notify/notifier';
 import type { Attachment } from '../protocol/launcher';
 import { LIMITS } from '../protocol/limits';
+import type { Focused } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
@@ -150,9 +151,10 @@ export class Host {
 
   async attach(
     terminal: Terminal,
-    { readOnly, focus }: Omit<Attachment, 'size'>,
+    { readOnly, focus, lastFocus }: Omit<Attachment, 'size'>,
     caller: Caller,
-    canDetach: boolean,
+    /** Sends to the terminal's client. Null with --foreground, which has none to detach to. */
+    tell: ((message: Focused) => void) | null,
   ): Promise<void> {
     const { session } = this;
     const gone = new AbortController();
@@ -160,7 +162,7 @@ export class Host {
     await this.parts.configFile.refresh();
     const role = readOnly ? 'viewer' : roleOf(caller.env, session);
     if (role === 'agent') checkAllowed(['keys'], session);
-    const focused = focus === null ? null : session.find(focus, true).id;
+    const agentId = focus === null ? (lastFocus ?? null) : session.find(focus, true).id;
     const wasEmpty = !readOnly && session.agents.length === 0;
     if (!readOnly) {
       await session.services.sshAgent.prefer(caller.env);
@@ -169,11 +171,15 @@ export class Host {
       if (session.agents.length === 0) await this.openFirstShell(caller);
     }
     if (gone.signal.aborted) return;
+    const canDetach = tell !== null;
     this.foreground ||= !canDetach;
     // What the user has asked for goes on after they detach. Only the workspace itself cancels it.
     const call: Call = (name, args, options) =>
       this.call(name, args, { ...options, role, frontEnd: 'workspace', caller });
-    this.terminals.attach(terminal, { caller, readOnly, focus: focused, canDetach, wasEmpty, call });
+    const focused = (agent: string | null): void => {
+      if (lastFocus !== undefined) tell?.({ type: 'focused', agent });
+    };
+    this.terminals.attach(terminal, { caller, readOnly, focus: agentId, focused, canDetach, wasEmpty, call });
     void this.others.look();
   }
 

@@ -50,7 +50,7 @@ async function drawForLauncher(
   process.on('disconnect', () => terminal.release(''));
   if (!process.connected) return terminal.release('');
   try {
-    await host.attach(terminal, attachment, caller, true);
+    await host.attach(terminal, attachment, caller, (message) => void tell(message));
   } catch (error) {
     await tell(refused(error));
     terminal.release('');
@@ -116,7 +116,7 @@ export async function serveInForeground({ home, session }: HostOptions, caller: 
     process.stdout.on('resize', () => terminal.resize(windowSize()));
     terminal.closed.listen(() => void host.shutDown({ bySignal: true }));
     process.on('SIGHUP', () => terminal.release(''));
-    await host.attach(terminal, { readOnly: false, focus: null }, caller, false);
+    await host.attach(terminal, { readOnly: false, focus: null }, caller, null);
     await host.resume();
     await end;
     return { type: 'released', message: farewell };

@@ -103,7 +103,7 @@ export function servePeer(host: Host, peer: Peer): void {
       return peer.finish({ type: 'result', result, warning: host.warnings.takeForShell() });
     }
     terminal = terminalOf(peer, message);
-    await host.attach(terminal, message, message.caller, true);
+    await host.attach(terminal, message, message.caller, (focused) => peer.send(focused));
   };
   const reader = new FrameReader(
     {

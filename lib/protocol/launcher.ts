@@ -1,4 +1,4 @@
-import type { Refused, Released } from './messages';
+import type { Focused, Refused, Released } from './messages';
 import type { Size } from './program';
 
 /** The descriptor on which a launcher hands its terminal to a new host. */
@@ -9,6 +9,8 @@ export interface Attachment {
   readOnly: boolean;
   /** A name, an id or a prefix of either. */
   focus: string | null;
+  /** The id of the agent that this terminal had in focus under the last host. With it, even null, the host reports each move. */
+  lastFocus?: string | null;
 }
 
 /** What a new host is told. The caller's environment is the host's own. */
@@ -22,5 +24,5 @@ export interface HostOptions {
 }
 
 /** Over the IPC channel. `taken` means that another host has the session. */
-export type ToLauncher = { type: 'listening' } | { type: 'taken' } | { type: 'pong' } | Released | Refused;
+export type ToLauncher = { type: 'listening' } | { type: 'taken' } | { type: 'pong' } | Focused | Released | Refused;
 export type FromLauncher = { type: 'resize'; size: Size } | { type: 'ping' };

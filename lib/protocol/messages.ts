@@ -12,7 +12,15 @@ const opening = { protocol: z.int(), caller };
 export const clientMessage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('call'), ...opening, name: z.string(), args: z.record(z.string(), z.unknown()) }),
   z.object({ type: z.literal('events'), ...opening }),
-  z.object({ type: z.literal('attach'), ...opening, size, readOnly: z.boolean(), focus: z.nullable(z.string()), tty }),
+  z.object({
+    type: z.literal('attach'),
+    ...opening,
+    size,
+    readOnly: z.boolean(),
+    focus: z.nullable(z.string()),
+    lastFocus: z.optional(z.nullable(z.string())),
+    tty,
+  }),
   z.object({ type: z.literal('resize'), size }),
   z.object({ type: z.literal('ping') }),
 ]);
@@ -29,6 +37,7 @@ export type HostMessage =
   | { type: 'closing' }
   /** Nothing was changed, and another host has taken over. Ask that one. */
   | { type: 'reloaded' }
+  | Focused
   | Released
   | Refused;
 
@@ -46,6 +55,12 @@ export interface Hello {
   canReload?: boolean;
   /** It has the agents of the host before it, still running. */
   tookOver?: boolean;
+}
+
+/** Where a terminal's keys go now. Its client remembers that for the next host. */
+export interface Focused {
+  type: 'focused';
+  agent: string | null;
 }
 
 export interface Released {

@@ -61,6 +61,7 @@ export interface AttachOptions {
   readOnly: boolean;
   /** The id of the agent to focus. */
   focus: string | null;
+  focused?(agentId: string | null): void;
   /** False under `--foreground`: leaving asks first, then calls `down`. */
   canDetach: boolean;
   /** The session had no pane, so it has just been given a shell. */

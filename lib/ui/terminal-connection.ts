@@ -48,6 +48,7 @@ export class TerminalConnection implements TerminalPort {
   private readonly pointer: Pointer;
   private readonly typeAhead = new TypeAhead<UserEvent>(this.scope, (event) => this.handle(event));
   private focusedPane: PaneView | undefined;
+  private reportedFocus: string | null = null;
   private settling = false;
 
   constructor(
@@ -180,6 +181,8 @@ export class TerminalConnection implements TerminalPort {
     this.keyboard.follow();
     this.group.changed();
     if (workspace.options.readOnly) return;
+    if (workspace.focus !== this.reportedFocus) workspace.options.focused?.(workspace.focus);
+    this.reportedFocus = workspace.focus;
     const pane = workspace.state.focus.terminalFocused && !workspace.popup ? workspace.pane : undefined;
     if (pane !== this.focusedPane) this.focusedPane?.setFocused(this, false);
     this.focusedPane = pane;

@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
+import { callHost } from '../support/direct';
 import { otherBuild } from '../support/other-build';
 import { hostsAndKeepers, isRunning, parentOf } from '../support/processes';
 import { type Sandbox, sandbox } from '../support/sandbox';
@@ -108,6 +109,25 @@ describe.each(CHANGES)('after %s', (_name, change) => {
     terminal.type('\x1b[200~x\x1b[201~');
     await terminal.until('behind');
     expect(box.read('pasted')).toBe('\x1b[200~x\x1b[201~');
+  });
+
+  it('each terminal is back in its own tab, and its keys go where they went', async () => {
+    const box = sandbox();
+    // It starts the host, and so is served in another way than the second.
+    const first = box.open();
+    await first.until('PANE');
+    for (const name of ['one', 'two']) await box.run('--name', name, '--tab', name, '--', 'cat');
+    await callHost(box, 'focus', { agent: 'one' });
+    await first.until(/PANE +one/);
+    const second = box.open(['attach', 'two']);
+    await second.until(/PANE +two/);
+    await change(box);
+    for (const terminal of [first, second]) await terminal.until(change === reload ? 'Reloaded' : 'nsq crashed at');
+    first.type('first');
+    second.type('second');
+    await expect
+      .poll(() => Promise.all(['one', 'two'].map((name) => box.nsq('peek', name))))
+      .toEqual(['first', 'second']);
   });
 
   it('an agent restarts with the environment that it had, which is in no file', async () => {
