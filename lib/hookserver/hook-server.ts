@@ -9,7 +9,7 @@ const LOOPBACK = '127.0.0.1';
 const REQUEST_TIMEOUT_MS = 30_000;
 
 /** What a sender that repeats a post says of it. */
-export interface HookPost {
+interface HookPost {
   id: string;
   isRepeated: boolean;
 }

@@ -179,7 +179,16 @@ export class Host {
     const focused = (agent: string | null): void => {
       if (lastFocus !== undefined) tell?.({ type: 'focused', agent });
     };
-    this.terminals.attach(terminal, { caller, readOnly, focus: agentId, focused, canDetach, wasEmpty, call });
+    this.terminals.attach(terminal, {
+      caller,
+      readOnly,
+      focus: agentId,
+      focused,
+      isReturning: Boolean(lastFocus),
+      canDetach,
+      wasEmpty,
+      call,
+    });
     void this.others.look();
   }
 

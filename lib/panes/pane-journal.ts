@@ -15,7 +15,7 @@ const SNAPSHOT_NOW_AFTER_BYTES = 4 << 20;
 // It loads in a few milliseconds, which a host with no panes need not spend.
 const v8 = (): typeof import('node:v8') => process.getBuiltinModule('node:v8');
 
-export interface PaneSnapshot {
+interface PaneSnapshot {
   screen: EmulatorState;
   title: string;
   /** How many status reports the pane has had. */

@@ -55,7 +55,7 @@ export interface PaneHandle {
 }
 
 /** What the last host's owner of a pane had noted, and the reports that came after that. */
-export interface PanePast {
+interface PanePast {
   note: unknown;
   missedReports: string[];
 }

@@ -62,6 +62,8 @@ export interface AttachOptions {
   /** The id of the agent to focus. */
   focus: string | null;
   focused?(agentId: string | null): void;
+  /** It has come back by itself from the last host, so nobody need be looking. */
+  isReturning?: boolean;
   /** False under `--foreground`: leaving asks first, then calls `down`. */
   canDetach: boolean;
   /** The session had no pane, so it has just been given a shell. */

@@ -103,7 +103,7 @@ export class TerminalConnection implements TerminalPort {
   start(): void {
     this.outer.enter();
     this.follow();
-    noteUserIsHere(this.workspace, 'attached');
+    if (!this.workspace.options.isReturning) noteUserIsHere(this.workspace, 'attached');
     const warnings = lostKeyWarnings(this.group.config);
     if (warnings.length > 0) this.workspace.say(`${warnings.join(' ')} The command palette still has it.`, true);
     this.display.pacer.drawNow();

@@ -25,7 +25,7 @@ function context() {
 
 type Cases = [args: object, needs: string[]][];
 const free: Cases = ['cli', 'dangerous', 'shell'].map((agent) => [{ agent, agents: [agent] }, []]);
-const always = (need: string): Cases => free.map(([args]) => [args, [need]]);
+const always = (...needs: string[]): Cases => free.map(([args]) => [args, needs]);
 const launching: Cases = [
   [{ agent: 'cli' }, []],
   [{ agent: 'dangerous' }, ['dangerous']],

@@ -32,7 +32,7 @@ interface Followed {
 }
 
 /** Where the next line begins. */
-export interface TailPlace {
+interface TailPlace {
   path: string;
   offset: number | null;
   maxLineBytes: number;

@@ -31,7 +31,7 @@ export interface AgentHandover {
   environments: LaunchEnvironments & { caller?: Environment };
 }
 
-export interface RecordNote {
+interface RecordNote {
   saved: Partial<SavedAgent>;
   unsaved: UnsavedFields;
   hasQueue: boolean;
