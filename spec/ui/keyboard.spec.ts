@@ -229,6 +229,7 @@ describe('keys are dropped until typing pauses', () => {
     await pass(5000);
     await session.ask('api', request());
     await terminal.type(`${LEADER}y`);
+    await pass(2000);
     expect(session.calls).toEqual([]);
   });
 
@@ -258,14 +259,14 @@ describe('what asks first', () => {
     const terminal = await session.attach();
     for (const no of ['\r', 'n', '\x1b', '\x03']) await terminal.type(LEADER + key, no);
     expect([session.calls, session.received.api]).toEqual([[], '']);
-    await terminal.type(LEADER + key, 'y');
+    await terminal.press(LEADER + key, 'y');
     expect(session.calls).toEqual([[call, args]]);
   });
 
   it('does not ask to switch dangerous mode off, or to stop an idle agent', async () => {
     const session = fakeSession([]);
     session.add('api', { dangerous: true });
-    await (await session.attach()).type(`${LEADER}d${LEADER}x`);
+    await (await session.attach()).press(`${LEADER}d${LEADER}x`);
     expect(session.calls).toEqual([
       ['set', { agent: 'api', dangerous: false }],
       ['stop', { agent: 'api' }],
@@ -286,7 +287,7 @@ it('shows a refusal whole, however long', async () => {
     'The folder of api is gone. Make it again, or remove the agent with `nsq rm api`, which prints how to resume.';
   session.answers.start = () => Promise.reject(new Refusal('refused', message));
   const terminal = await session.attach(new FakeTerminal({ cols: 80, rows: 24 }));
-  await terminal.type(`${LEADER}R`);
+  await terminal.press(`${LEADER}R`);
   expect(terminal.screen.replace(/[│\s]+/g, ' ')).toContain(message);
   await pass(11_000);
   expect(terminal.screen).not.toContain('is gone');

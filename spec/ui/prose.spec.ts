@@ -78,6 +78,119 @@ describe('one key between two pauses', () => {
   });
 });
 
+describe('a sentence straight after the leader', () => {
+  it.each(['you should wait', 'no, try again', 'a yak', 'dynamic imports'])('answers nothing: %s', async (text) => {
+    const { session, terminal } = await waiting();
+    await session.ask('docs', request({ alwaysEffect: 'allow npm' }));
+    await terminal.press(`${LEADER}2`);
+    await terminal.type(LEADER, ...text);
+    await pass(2000);
+    expect([session.calls, session.received.docs]).toEqual([[], '']);
+  });
+
+  it.each(['run the tests', 'xargs is slow', 'Run it', 'use trash'])('starts and stops nothing: %s', async (text) => {
+    const { session, terminal } = await waiting();
+    await session.change('api', { queued: 1, queueHeld: true });
+    await terminal.type(`${LEADER}1`, LEADER, ...text);
+    await pass(2000);
+    expect([session.calls, terminal.screen]).toEqual([[], expect.stringContaining('That looks like typing')]);
+  });
+
+  it('is no sentence if the leader comes next', async () => {
+    const { session, terminal } = await waiting();
+    await terminal.press(`${LEADER}2`);
+    await terminal.type(`${LEADER}y${LEADER}1`, 'hi');
+    expect([session.calls, session.received]).toMatchObject([[['answer', { agent: 'docs' }]], { api: 'hi' }]);
+  });
+});
+
+describe('a CLI’s own dialog', () => {
+  it('gets no sentence that begins with a word of one letter', async () => {
+    const { session, terminal } = await waiting();
+    await terminal.type(`${LEADER}2`);
+    await terminal.press('I');
+    await terminal.type(...' say you wait\r');
+    await pass(2000);
+    expect(session.received.docs).toBe('I');
+  });
+
+  it.each([
+    ['typed', [...'please wait']],
+    ['pasted', ['\x1b[200~please wait\x1b[201~']],
+  ])('does not get the late Enter of a sentence that was %s, but gets the next', async (_, keys) => {
+    const { session, terminal } = await waiting();
+    await terminal.press(`${LEADER}2`);
+    await terminal.type(...keys);
+    await pass(5000);
+    await terminal.press('\r');
+    expect([session.received.docs, terminal.screen]).toEqual(['', expect.stringContaining('Enter was not sent')]);
+    await terminal.press('\r');
+    expect(session.received.docs).toBe('\r');
+  });
+
+  it.each([['you\r'], ['\r']])('that opens over a prompt does not get the rest after a pause: %j', async (rest) => {
+    const { session, terminal } = await waiting();
+    await terminal.type(`${LEADER}1`, 'thank ');
+    await session.ask('api', request());
+    await pass(3000);
+    await terminal.type(...rest);
+    await pass(2000);
+    expect(session.received.api).toBe('thank ');
+  });
+
+  it('gets each answer at once from a user who is waiting in the pane', async () => {
+    const { session, terminal } = await waiting();
+    await terminal.type(`${LEADER}1`, 'go\r');
+    for (const key of ['1', '\r', 'y', '\r']) {
+      await session.ask('api', request());
+      await pass(1000);
+      await terminal.type(key);
+      await session.ask('api');
+    }
+    expect(session.received.api).toBe('go\r1\ry\r');
+  });
+});
+
+describe('a number of two digits', () => {
+  async function twelve() {
+    const session = fakeSession(Array.from({ length: 12 }, (_, index) => `a${index + 1}`));
+    const terminal = await session.attach();
+    await terminal.type(`${LEADER}5`);
+    return { session, terminal };
+  }
+
+  it('goes to that agent, and leaves the first unread', async () => {
+    const { session, terminal } = await twelve();
+    await session.change('a1', { unread: true });
+    await terminal.type(LEADER, '1', '2', '3');
+    expect([session.calls, session.received]).toMatchObject([[], { a1: '', a12: '3' }]);
+  });
+
+  it('ends at any other key, or at a pause', async () => {
+    const { session, terminal } = await twelve();
+    await terminal.type(`${LEADER}1hi${LEADER}5`);
+    await terminal.press(`${LEADER}1`, '2');
+    expect(session.received).toMatchObject({ a1: 'hi2', a5: '', a12: '' });
+  });
+
+  it('chooses no option in the first agent’s dialog, though its second digit is late', async () => {
+    const { session, terminal } = await twelve();
+    await session.ask('a1', request());
+    await terminal.type(`${LEADER}1`);
+    await pass(700);
+    await terminal.type('2');
+    await pass(2000);
+    expect(session.received.a1).toBe('');
+  });
+});
+
+it('the leader leaves a dialog, which keeps its draft', async () => {
+  const session = fakeSession();
+  const terminal = await session.attach();
+  await terminal.type(`${LEADER}s`, 'hello', `${LEADER}?`);
+  expect([terminal.statusLine, session.prompts.drafts]).toEqual([expect.stringContaining('HELP'), { api: 'hello' }]);
+});
+
 it('a y in the middle of a sentence confirms nothing', async () => {
   const session = fakeSession();
   const terminal = await session.attach();

@@ -24,7 +24,7 @@ describe('from the sidebar', () => {
     ['n', 'no'],
   ])('%s answers the request that is shown, by its id', async (key, type) => {
     const { terminal, answers } = await waiting();
-    await terminal.type(LEADER + key);
+    await terminal.press(LEADER + key);
     expect(answers()).toEqual([{ type }]);
   });
 
@@ -34,7 +34,7 @@ describe('from the sidebar', () => {
     await session.print('api', 'x');
     await session.ask('api', request({ text: 'Claude wants to run: rm -rf .', body: 'rm -rf .' }));
     await pass(2 * TYPING_PAUSE_MS);
-    await terminal.type(`${LEADER}y`);
+    await terminal.press(`${LEADER}y`);
     expect(answers()).toEqual([{ type: 'yes' }]);
   });
 
@@ -42,7 +42,7 @@ describe('from the sidebar', () => {
     const { terminal, answers } = await waiting({ alwaysEffect: 'Allow Bash(npm test:*)' });
     await terminal.type(`${LEADER}a`);
     expect([terminal.screen, answers()]).toEqual([expect.stringContaining('Always: Allow Bash(npm test:*)'), []]);
-    await terminal.type('y');
+    await terminal.press('y');
     expect(answers()).toEqual([{ type: 'always' }]);
   });
 

@@ -32,7 +32,7 @@ const approve =
     const { request } = shown;
     const isWhole = shown.whole && request.kind === 'permission' && request.text.includes(request.body.trim());
     if (isWhole && workspace.mode !== 'sidebar') {
-      return answerAfterAsking(workspace, shown, type, 0);
+      return answerAfterAsking(workspace, shown, type, 0, context.unlessProse);
     }
     if (!context.agent.requests.some(({ id }) => id === request.id))
       throw new Refusal('request-closed', 'That request is no longer open.');
@@ -41,10 +41,10 @@ const approve =
 
 const endTurn =
   (call: 'stop' | 'restart', verb: string): ActionHandler =>
-  ({ workspace, agent }) => {
+  ({ workspace, agent, unlessProse }) => {
     const run = (): void => workspace.calls.start(call, { agent: agent.id });
     // In the sidebar, the key may be the start of a sentence that was meant for a pane.
-    if (!isAtWork(agent) && workspace.mode !== 'sidebar') return run();
+    if (!isAtWork(agent) && workspace.mode !== 'sidebar') return unlessProse(run);
     const text = isAtWork(agent)
       ? 'It is in the middle of its work, which would be cut off.'
       : 'What runs in its pane would be ended.';
@@ -58,11 +58,11 @@ const sendPrompt =
 
 const changeQueue =
   (change: 'clear' | 'release'): ActionHandler =>
-  ({ workspace, agent }) => {
+  ({ workspace, agent, unlessProse }) => {
     if (agent.queued === 0) throw new Refusal('queue-empty', `${agent.name} has no queued prompts.`);
     const prompts = counted(agent.queued, 'queued prompt');
     const run = (): void => workspace.calls.start('queue', { agent: agent.id, change });
-    if (change === 'release') return run();
+    if (change === 'release') return unlessProse(run);
     workspace.open(
       new Confirm(workspace, { title: `Clear the queue of ${agent.name}?`, text: `${prompts} would be lost.` }, run),
     );
@@ -76,13 +76,18 @@ async function openHistory(workspace: Workspace, agent: AgentInfo): Promise<void
 export const agentActions = {
   yes: approve('yes'),
   always: approve('always'),
-  no: (context) => sendAnswer(context.workspace, shownRequest(context), { type: 'no' }),
+  no: (context) => {
+    const shown = shownRequest(context);
+    context.unlessProse(() => sendAnswer(context.workspace, shown, { type: 'no' }));
+  },
   dangerous: ({ workspace, agent }) => {
     const set = (dangerous: boolean): void => workspace.calls.start('set', { agent: agent.id, dangerous });
     // A change that waits for a restart is taken back by the same key.
     if (agent.dangerous !== agent.restartNeeded || agent.dangerousUntil) return set(false);
     const text = 'It will run commands and change files without asking. Questions and plans still come to you.';
-    workspace.open(new Confirm(workspace, { title: `Dangerous mode for ${agent.name}?`, text }, () => set(true)));
+    workspace.open(
+      new Confirm(workspace, { title: `Dangerous mode for ${agent.name}?`, text, grants: true }, () => set(true)),
+    );
   },
   'dangerous-for': ({ workspace, agent }) => {
     const question = {
@@ -101,7 +106,7 @@ export const agentActions = {
   'clear-queue': changeQueue('clear'),
   interrupt: ({ workspace, agent }) => workspace.calls.start('interrupt', { agent: agent.id }),
   restart: endTurn('restart', 'Restart'),
-  start: ({ workspace, agent }) => workspace.calls.start('start', { agent: agent.id }),
+  start: ({ workspace, agent, unlessProse }) => unlessProse(() => workspace.calls.start('start', { agent: agent.id })),
   stop: endTurn('stop', 'Stop'),
   remove: ({ workspace, agent }) => askToRemove(workspace, agent),
   rename: ({ workspace, agent }) => {

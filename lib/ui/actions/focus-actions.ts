@@ -28,7 +28,7 @@ const selectBeside =
     if (beside) workspace.moveTo(beside.id);
   };
 
-function goToNumber(workspace: Workspace, typed: string): void {
+export function goToNumber(workspace: Workspace, typed: string): void {
   const agent = workspace.agents.find(({ number }) => number === Number(typed));
   if (!agent) throw new Refusal('no-such-agent', `There is no agent ${plainLine(typed, 20)}.`);
   workspace.enter(agent.id);

@@ -10,6 +10,8 @@ export interface ActionContext {
   readonly agent: AgentInfo;
   /** The key's place among the action's keys. */
   index: number;
+  /** For what acts on an agent with no question asked. If the key may have begun a sentence, it waits to see. */
+  unlessProse: (action: () => void) => void;
 }
 
 /** Carries out a row of the table in protocol/actions.ts. */

@@ -61,13 +61,20 @@ const handlers: Record<ActionName, ActionHandler> = {
   'shut-down': ({ workspace }) => askToShutDown(workspace),
 };
 
-export function perform(name: ActionName, workspace: Workspace, scene: Scene, index = 0): void {
+export function perform(
+  name: ActionName,
+  workspace: Workspace,
+  scene: Scene,
+  index = 0,
+  unlessProse = (run: () => void): void => run(),
+): void {
   const action: Action = actions[name];
   if (!action.looks && workspace.refuseIfReadOnly()) return;
   handlers[name]({
     workspace,
     scene,
     index,
+    unlessProse,
     get agent() {
       if (workspace.agent) return workspace.agent;
       throw new Refusal('no-agents', `There is no agent yet. Press ${workspace.keymap.label('new-agent')} for one.`);

@@ -25,6 +25,7 @@ export function answerAfterAsking(
   shown: ShownRequest,
   type: 'yes' | 'always',
   unseenLines: number,
+  unlessProse = (action: () => void): void => action(),
 ): void {
   const { agent, request } = shown;
   const effect = type === 'always' ? request.alwaysEffect : request.yesEffect;
@@ -36,7 +37,7 @@ export function answerAfterAsking(
   ].filter((warning) => typeof warning === 'string');
   const send = (): void => sendAnswer(workspace, shown, { type });
   // The host says why an answer does not fit.
-  if (warnings.length === 0 || !request.answerable || (type === 'always' && !effect)) return send();
+  if (warnings.length === 0 || !request.answerable || (type === 'always' && !effect)) return unlessProse(send);
   const title = `${type === 'always' ? 'Always allow' : 'Approve'} this for ${agent.name}?`;
-  workspace.open(new Confirm(workspace, { title, text: [...warnings, request.text].join('\n\n') }, send));
+  workspace.open(new Confirm(workspace, { title, text: [...warnings, request.text].join('\n\n'), grants: true }, send));
 }

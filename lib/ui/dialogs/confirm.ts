@@ -13,7 +13,7 @@ export class Confirm implements Dialog {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly question: { title: string; text: string },
+    private readonly question: { title: string; text: string; grants?: boolean },
     private readonly onYes: () => void,
   ) {}
 
@@ -22,6 +22,11 @@ export class Confirm implements Dialog {
       ['y', 'yes'],
       ['n', 'no'],
     ];
+  }
+
+  /** One that `grants` permissions can be opened by a word such as "a", so its `y` must stand between two pauses. */
+  proseGuard(): { subject: unknown; harmless: string[] } | null {
+    return this.question.grants ? { subject: this, harmless: [...'nNqbgG', 'Space'] } : null;
   }
 
   content(room: Size): DialogContent {

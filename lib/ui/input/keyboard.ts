@@ -9,12 +9,15 @@ import { hasEnded } from '../chrome/agent-text';
 import { copyKey } from '../copy/copy-keys';
 import type { Scene } from '../scene/scene';
 import type { Workspace } from '../workspace';
+import { AgentNumber } from './agent-number';
+import { CliDialogGuard } from './cli-dialog-guard';
 import { filterKey, pasteInFilter } from './filter-keys';
 import { hotkey, keyLabel } from './keymap';
 import { ProseGuard } from './prose-guard';
 
 // Longer than the wait before a held key repeats.
 const REPEAT_MS = 1000;
+const SUBJECT_CHANGED = 'That key did nothing: what it was meant for has changed.';
 
 function closesDialog(key: Keystroke): boolean {
   return ['Escape', 'C-c'].includes(hotkey(key));
@@ -29,8 +32,10 @@ export class Keyboard {
   /** The focused agent's latest request, kept while an answer is only provisional. */
   private request: { agent: string | null; id: string | null } = { agent: null, id: null };
   private readonly prose: ProseGuard;
-  /** The pane that got the last key, if that went to a pane. */
-  private lastTypedTo: PaneView | undefined;
+  private readonly cliDialog: CliDialogGuard;
+  private readonly number: AgentNumber;
+  /** What the letter after the leader has asked for, while it waits for a pause. */
+  private heldAction: (() => void) | null = null;
   private repeatsUntil = -Infinity;
 
   constructor(
@@ -39,6 +44,12 @@ export class Keyboard {
     private readonly sentToPane: () => void,
   ) {
     this.prose = new ProseGuard(workspace.terminal.scope);
+    this.cliDialog = new CliDialogGuard(workspace);
+    // A late second digit of the number would choose an option of the CLI's dialog.
+    this.number = new AgentNumber(
+      workspace,
+      () => this.cliDialog.unnoticed && this.prose.noteHarmless(performance.now()),
+    );
   }
 
   /** Call when the agents or the focus have changed. */
@@ -49,6 +60,7 @@ export class Keyboard {
     if (before.agent === focus && (id === null || id === before.id)) return;
     this.request = { agent: focus, id };
     if (before.agent !== focus || dialog || popup) return;
+    this.cliDialog.requestOpened();
     const reason = `${agent!.name} has a new request`;
     if (this.scene().requests.has(focus!)) strayKeys.tripForNextKey(reason, performance.now());
     else if (strayKeys.midSentence) strayKeys.trip(reason);
@@ -61,10 +73,16 @@ export class Keyboard {
 
   key(key: Keystroke): void {
     const { workspace } = this;
+    if (this.number.isUnfinished && /^\d$/.test(keyName(key))) return this.number.add(keyName(key));
+    this.number.finish();
+    if (this.leadsOutOfDialogs(key)) for (const open of workspace.state.dialogs.toReversed()) workspace.close(open);
     const { dialog, popup, strayKeys, keymap } = workspace;
     const isLeader = !dialog && (!popup || popup.kind === 'pager') && keymap.isLeader(key);
     const direct = dialog || popup || workspace.mode === 'leader' ? null : keymap.lookUpDirect(key);
     const leaves = closesDialog(key) && (dialog !== undefined || workspace.isInSidebar);
+    // No sentence goes on with the leader, so the letter before it was meant.
+    if ((isLeader || direct) && this.heldAction && this.prose.cancel()) this.heldAction();
+    this.heldAction = null;
     if (isLeader || direct || leaves) {
       this.interrupt();
       strayKeys.typingStopped();
@@ -76,11 +94,15 @@ export class Keyboard {
       workspace.close(dialog);
       return dialog.submission?.cancel();
     }
-    if (!this.dropped() && !this.heldAsCommand(key)) this.deliver(key);
+    const endsSentence = this.cliDialog.endsSentence(key);
+    if (this.dropped(typedText(key))) return;
+    if (endsSentence) return this.sayDialogIsOpen('that Enter was not sent. Another would answer');
+    if (!this.heldAsCommand(key)) this.deliver(key);
   }
 
   /** The user has turned to something else, so a key that was waiting for a pause is void. */
   interrupt(): void {
+    this.number.finish();
     if (this.prose.cancel()) this.workspace.say('That key did nothing: it counts only if a short pause follows.', true);
     this.repeatsUntil = -Infinity;
   }
@@ -88,7 +110,11 @@ export class Keyboard {
   paste(text: string): void {
     const { workspace } = this;
     this.interrupt();
-    if (this.dropped()) return;
+    if (this.dropped(text)) return;
+    if (this.cliDialog.unnoticed) {
+      this.cliDialog.textDropped();
+      return this.sayDialogIsOpen('the paste was dropped');
+    }
     const pane = this.typedTo();
     if (!pane) {
       if (workspace.dialog) workspace.dialog.paste?.(text);
@@ -104,6 +130,17 @@ export class Keyboard {
       );
   }
 
+  /** A leader such as Ctrl+A is also a key of text fields, and stays theirs. */
+  private leadsOutOfDialogs(key: Keystroke): boolean {
+    const { dialog, popup, keymap } = this.workspace;
+    if (!dialog || popup || dialog.submission?.running) return false;
+    return keymap.isLeader(key) && !/-[a-z]$/i.test(keymap.leader);
+  }
+
+  private sayDialogIsOpen(consequence: string): void {
+    this.workspace.say(`${this.workspace.agent!.name} has a request open, so ${consequence}.`, true);
+  }
+
   /** What a letter would decide here, and whether this one is harmless. Null where letters are text. */
   private decidedBy(key: Keystroke): { subject: unknown; isHarmless: boolean } | null {
     const { dialog, popup, mode, agent, keymap } = this.workspace;
@@ -113,10 +150,8 @@ export class Keyboard {
     }
     if (popup) return null;
     if (mode === 'sidebar') return { subject: agent?.id, isHarmless: actionOf(keymap.lookUp(key))?.selects === true };
-    // The user has just come to a pane in which the CLI's own dialog is open, and may not have seen that.
-    const pane = this.typedTo();
-    const request = pane && pane !== this.lastTypedTo ? agent?.requests[0] : undefined;
-    return request && request.kind !== 'question' ? { subject: request.id, isHarmless: false } : null;
+    const request = this.cliDialog.unnoticed;
+    return request ? { subject: request.id, isHarmless: false } : null;
   }
 
   /** False if the key is to be delivered now. */
@@ -129,8 +164,7 @@ export class Keyboard {
       return false;
     }
     const isHeld = this.prose.hold(performance.now(), () => {
-      if (this.decidedBy(key)?.subject !== decided.subject)
-        return workspace.say('That key did nothing: what it was meant for has changed.', true);
+      if (this.decidedBy(key)?.subject !== decided.subject) return workspace.say(SUBJECT_CHANGED, true);
       try {
         if (!this.dropped()) this.deliver(key);
       } catch (error) {
@@ -139,15 +173,26 @@ export class Keyboard {
     });
     if (isHeld) return true;
     workspace.takeForProse(key);
-    return this.dropped();
+    return this.dropped(typedText(key));
+  }
+
+  /** The leader may have been pressed a while ago, and the letter after it be the first of a sentence. */
+  private holdAction(action: () => void): void {
+    const { workspace } = this;
+    const { focus } = workspace;
+    this.heldAction = () => {
+      if (workspace.focus === focus) action();
+      else workspace.say(SUBJECT_CHANGED, true);
+    };
+    this.prose.holdAnyway(this.heldAction);
   }
 
   private deliver(key: Keystroke): void {
     const { workspace } = this;
     const { dialog } = workspace;
     const pane = this.repeatsAction(key) ? undefined : this.typedTo();
-    this.lastTypedTo = pane;
     if (pane) return this.type(pane, key);
+    this.cliDialog.leftPane();
     workspace.redraw();
     if (dialog) dialog.key(key);
     else if (workspace.mode === 'filter') filterKey(workspace, key);
@@ -169,8 +214,9 @@ export class Keyboard {
     return workspace.popup?.pane ?? (workspace.mode === 'pane' && !workspace.copyMode ? workspace.pane : undefined);
   }
 
-  private dropped(): boolean {
+  private dropped(text: string | null = null): boolean {
     const reason = this.workspace.strayKeys.check(performance.now());
+    if (reason && text !== null) this.cliDialog.textDropped();
     if (reason) this.workspace.say(`${reason}: keys are dropped until you pause.`, true);
     return reason !== null;
   }
@@ -182,6 +228,7 @@ export class Keyboard {
     if (!popup && agent && hasEnded(agent))
       return workspace.say(`Nothing runs in this pane. ${keymap.fromPane('start')} starts ${agent.name}.`, true);
     const submits = key.name === 'Enter' && keyName(key) === 'Enter' && agent?.requests.length === 0;
+    this.cliDialog.typedInPane(key);
     pane.type(key);
     if (submits) workspace.strayKeys.promptSubmitted();
     this.sentToPane();
@@ -198,18 +245,21 @@ export class Keyboard {
     workspace.dispatch({ type: 'leader-pressed' });
   }
 
-  private run(binding: Binding): void {
-    this.lastTypedTo = undefined;
+  private run(binding: Binding, unlessProse?: (action: () => void) => void): void {
+    this.cliDialog.leftPane();
     if ('command' in binding) runUserCommand(this.workspace, binding.command);
-    else perform(binding.action, this.workspace, this.scene(), binding.index);
+    else perform(binding.action, this.workspace, this.scene(), binding.index, unlessProse);
   }
 
   private actionKey(key: Keystroke): void {
     const { workspace } = this;
     const found = workspace.keymap.lookUp(key);
+    const mayBeProse = workspace.mode === 'leader' && typedText(key) !== null;
     workspace.dispatch({ type: 'action-key-pressed' });
     if (actionOf(found)?.repeats) this.repeatsUntil = performance.now() + REPEAT_MS;
-    if (found) return this.run(found);
+    if (found && 'action' in found && found.action === 'go-to' && keyName(key) === `${found.index + 1}`)
+      return this.number.add(keyName(key));
+    if (found) return this.run(found, mayBeProse ? (action) => this.holdAction(action) : undefined);
     // The only way for a pane to get a key that is bound with no leader.
     const pane = workspace.keymap.lookUpDirect(key) && this.typedTo();
     if (pane) return this.type(pane, key);

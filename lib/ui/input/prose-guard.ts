@@ -33,7 +33,12 @@ export class ProseGuard {
   /** Runs the command after a pause, unless it is cancelled. False if it is prose already. */
   hold(now: number, command: () => void): boolean {
     if (now - this.lastLetterAt < TYPING_PAUSE_MS) return false;
-    this.held.set(TYPING_PAUSE_MS, command);
+    this.holdAnyway(command);
     return true;
+  }
+
+  /** For a letter that the leader has set apart from those before it. */
+  holdAnyway(command: () => void): void {
+    this.held.set(TYPING_PAUSE_MS, command);
   }
 }
