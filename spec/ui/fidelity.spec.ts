@@ -6,6 +6,8 @@ import { bareTerminal, expectSameLooks, looks, writeNow } from '../support/scree
 import { FakeTerminal, MODERN, pass, FakeSession, fakeSession } from './support/fake-session';
 
 const SIDEBAR_COLS = 26;
+// Wide enough that the sidebar and a neighbour stay in sight.
+const PANE_COLS = 50;
 const RUNS = Number(process.env.NSQ_SPEC_RUNS ?? 120);
 
 describe('a pane in the outer terminal equals a bare emulator, cell by cell', () => {
@@ -14,13 +16,15 @@ describe('a pane in the outer terminal equals a bare emulator, cell by cell', ()
       const session = new FakeSession();
       try {
         session.add('left');
-        const terminal = await session.attach(new FakeTerminal({ cols: SIDEBAR_COLS + (alone ? 40 : 81), rows: 15 }));
+        const terminal = await session.attach(
+          new FakeTerminal({ cols: SIDEBAR_COLS + (alone ? PANE_COLS : 2 * PANE_COLS + 1), rows: 15 }),
+        );
         if (!alone) session.add('right', {}, { beside: { id: 'left', side: 'right' } });
         if (!alone) await session.print('right', 'a neighbour\r\n'.repeat(12));
-        const rect = { x: SIDEBAR_COLS, y: 2, cols: 40, rows: 12 };
+        const rect = { x: SIDEBAR_COLS, y: 2, cols: PANE_COLS, rows: 12 };
         const around = () => [
           ...looks(terminal.xterm, { x: 0, y: 0, cols: rect.x, rows: 15 }),
-          ...looks(terminal.xterm, { x: rect.x + rect.cols, y: 0, cols: alone ? 0 : 41, rows: 15 }),
+          ...looks(terminal.xterm, { x: rect.x + rect.cols, y: 0, cols: alone ? 0 : PANE_COLS + 1, rows: 15 }),
           terminal.statusLine,
         ];
         const before = around();
@@ -35,7 +39,7 @@ describe('a pane in the outer terminal equals a bare emulator, cell by cell', ()
           expectSameLooks(looks(terminal.xterm, rect), looks(bare));
           const { cursorX, cursorY } = terminal.xterm.buffer.active;
           expect([cursorX - rect.x, cursorY - rect.y]).toEqual([
-            Math.min(bare.buffer.active.cursorX, 39),
+            Math.min(bare.buffer.active.cursorX, PANE_COLS - 1),
             bare.buffer.active.cursorY,
           ]);
         }
