@@ -84,8 +84,7 @@ export async function serve(options: HostOptions): Promise<void> {
   }
   await tell({ type: host ? 'listening' : 'taken' });
   if (!host) process.exit();
-  // After the farewells to its clients, which the same signal sends.
-  host.succession?.handedOver.listen(() => queueMicrotask(exit));
+  host.succession?.finished.listen(exit);
   if (attachment) {
     let done: (told: unknown) => void;
     released = new Promise((resolve) => (done = resolve));

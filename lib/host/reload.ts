@@ -22,7 +22,8 @@ const READY = 'ready';
 
 /** The new host's one line to the old. With no `failure`, the session is the new one's. */
 export function answerOldHost(fd: number, failure: string | null): void {
-  writeSync(fd, `${failure === null ? READY : plainLine(failure, MAX_CAUSE_CHARS)}\n`);
+  // An old host that has been killed meanwhile needs no answer.
+  withoutWaiting(() => writeSync(fd, `${failure === null ? READY : plainLine(failure, MAX_CAUSE_CHARS)}\n`));
   closeSync(fd);
 }
 

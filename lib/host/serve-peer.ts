@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Refusal, wrongUsage } from '../errors/refusal';
 import { FrameReader } from '../protocol/frames';
 import { LIMITS } from '../protocol/limits';
@@ -84,7 +85,7 @@ function terminalOf(
 /** Reads one client's messages, and does what they ask. */
 export function servePeer(host: Host, peer: Peer): void {
   let terminal: SocketTerminal | TtyTerminal | undefined;
-  let asksToReload = false;
+  let reloadCommand: unknown;
   const refuse = (error: unknown): void => {
     if (peer.scope.closed) return;
     peer.finish(refusedMessage(host.asRefusal(error)));
@@ -98,7 +99,7 @@ export function servePeer(host: Host, peer: Peer): void {
     if (host.closing) return peer.finish({ type: 'closing' });
     if (message.type === 'events') return streamEvents(host, peer);
     if (message.type === 'call') {
-      asksToReload = message.name === 'reload';
+      if (message.name === 'reload') reloadCommand = message.args.command;
       const result = await call(host, peer, message);
       return peer.finish({ type: 'result', result, warning: host.warnings.takeForShell() });
     }
@@ -125,8 +126,13 @@ export function servePeer(host: Host, peer: Peer): void {
     }
   });
   balanceReserve();
-  const farewell = (): void =>
-    peer.finish(asksToReload ? { type: 'result', result: null, warning: null } : { type: 'reloaded' });
+  // Whoever has asked for another installation asks the new host again.
+  const farewell = (command: string[]): void =>
+    peer.finish(
+      isDeepStrictEqual(command, reloadCommand)
+        ? { type: 'result', result: null, warning: null }
+        : { type: 'reloaded' },
+    );
   if (host.succession) peer.scope.defer(host.succession.handedOver.listen(farewell));
   peer.send({ ...GREETING, canReload: host.succession !== null, tookOver: host.takeover !== null });
 }

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Refusal } from '../errors/refusal';
+import { Serial } from '../lifetime/serial';
 import { Signal } from '../lifetime/signal';
 import type { HookServer } from '../hookserver/hook-server';
 import type { Session } from '../session/session';
@@ -24,8 +25,11 @@ interface SuccessionParts {
 
 /** Keeps a host ready to be followed by another: through its keeper after a crash, or at once for `reload`. */
 export class Succession {
-  /** Another host has the session. This process must exit before its loop turns again. */
-  readonly handedOver = new Signal();
+  /** The host that this command started has the session. It is the moment to tell the clients. */
+  readonly handedOver = new Signal<string[]>();
+  /** Its listener must exit, since even a microtask could write to a journal that is now the other host's. */
+  readonly finished = new Signal();
+  private readonly reloads = new Serial();
 
   constructor(private readonly parts: SuccessionParts) {
     const { session, claim, keeper } = parts;
@@ -35,13 +39,19 @@ export class Succession {
   }
 
   /** `command` starts the new host. It comes back only with a refusal. */
-  async reload(command: string[], signal: AbortSignal): Promise<never> {
+  reload(command: string[], signal: AbortSignal): Promise<never> {
+    return this.reloads.run(() => this.handOverWhenSettled(command, signal));
+  }
+
+  private async handOverWhenSettled(command: string[], signal: AbortSignal): Promise<never> {
     const { session, claim, keeper } = this.parts;
     await this.settle(signal);
+    for (const agent of session.agents) agent.leaveNote(true);
     const { pid, failure } = handOver(command, this.contents(), keeper.options);
     if (failure === null) {
       void keeper.dismiss();
-      this.handedOver.emit();
+      this.handedOver.emit(command);
+      this.finished.emit();
       return new Promise(() => undefined);
     }
     this.stopBlocking();
@@ -85,8 +95,7 @@ export class Succession {
       if (unkept) throw reloadFailed(`There is no room to keep the screen of ${unkept.name}.`);
       // What that output has led to reaches the records, with no turn of the loop in which more could be read.
       await new Promise((resolve) => process.nextTick(resolve));
-      if (this.unfinishedWork().length === 0 && !this.parts.isClosing()) break;
+      if (this.unfinishedWork().length === 0 && !this.parts.isClosing()) return;
     }
-    for (const agent of session.agents) agent.leaveNote(true);
   }
 }

@@ -5,7 +5,7 @@ import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
 import { callHost } from '../support/direct';
 import { otherBuild } from '../support/other-build';
 import { hostsAndKeepers, isRunning, parentOf } from '../support/processes';
-import { type Sandbox, sandbox } from '../support/sandbox';
+import { NSQ, type Sandbox, sandbox } from '../support/sandbox';
 import { filesUnder, launches, standInSandbox, turn } from '../support/stand-in';
 
 const builds = mkdtempSync('/tmp/nsq-builds-');
@@ -25,6 +25,7 @@ const CHANGES: [string, (box: Sandbox) => Promise<void>][] = [
   ['a reload', reload],
 ];
 const COUNT = 'i=0; while [ ! -e enough ]; do i=$((i+1)); echo $i; sleep 0.01; done; echo last $i; exit 7';
+const HOST = [process.execPath, join(NSQ, '../../dist/start-host.js')];
 const identities = async (box: Sandbox) => (await box.agents()).map(({ id, pid }) => ({ id, pid }));
 
 /** Lets `meanwhile` happen while no host runs. */
@@ -212,6 +213,22 @@ describe('a crash', () => {
     await expect.poll(() => isRunning(Number(box.read(join(box.root, 'setup'))))).toBe(false);
   });
 
+  it.each([
+    ['an error that nothing catches', `throw new Error('a fault')`, /Error: a fault[^]*kept running/],
+    ['running out of memory', 'for (const all = []; ; ) all.push(new Array(1e6).fill(1))', /kept running/],
+  ])('by %s is survived', async (_name, fault, logged) => {
+    const box = sandbox();
+    box.write('fault.cjs', `process.on('SIGURG', () => { ${fault} });`);
+    const NODE_OPTIONS = `--max-old-space-size=128 --require ${join(box.project, 'fault.cjs')}`;
+    await box.try(['up'], { env: { NODE_OPTIONS } });
+    const { pid } = await box.run('--', 'cat');
+    const host = box.host();
+    process.kill(host.pid, 'SIGURG');
+    await untilEnded([host], 30_000);
+    expect(await box.agents()).toMatchObject([{ pid }]);
+    expect(box.read(box.paths().log)).toMatch(logged);
+  });
+
   it('is survived after the keeper itself has been killed', async () => {
     const box = sandbox();
     const { pid } = await box.run('--', 'cat');
@@ -235,6 +252,43 @@ describe('reload', () => {
       stdout: expect.stringMatching(/and newer/),
       stderr: '',
     });
+  });
+
+  it('asked for several times at once leaves one host, whose record of a pane is whole', async () => {
+    const box = sandbox();
+    await box.run('--name', 'count', '--', 'sh', '-c', COUNT);
+    await Promise.all([1, 2, 3].map(() => callHost(box, 'reload', { command: HOST })));
+    await expect.poll(() => hostsAndKeepers(box.env.NSQ_HOME)).toHaveLength(2);
+    box.write('enough', '');
+    await box.until('count', { status: 'exited' });
+    const shown = await box.nsq('peek', 'count', '-n', '10000');
+    await box.killHost();
+    expect(await box.nsq('peek', 'count', '-n', '10000')).toBe(shown);
+  });
+
+  it('keeps the agents when the old host is killed in the middle of it', async () => {
+    const box = sandbox();
+    const { pid } = await box.run('--', 'cat');
+    const [host, keeper] = [box.host(), box.keeper()];
+    // So that the new host is first at the lock.
+    await signalProcesses([keeper], 'SIGSTOP');
+    const command = [
+      '/bin/sh',
+      '-c',
+      `touch '${box.project}/began'; until [ -e '${box.project}/go' ]; do sleep 0.02; done; exec "$@"`,
+      'sh',
+      ...HOST,
+    ];
+    const reloading = callHost(box, 'reload', { command }).catch(() => 'cut off');
+    await expect.poll(() => existsSync(join(box.project, 'began'))).toBe(true);
+    await box.killHost();
+    box.write('go', '');
+    await expect
+      .poll(() => box.host()?.pid ?? host.pid)
+      .not.toBe(host.pid)
+      .finally(() => signalProcesses([keeper], 'SIGCONT'));
+    await untilEnded([keeper], 30_000);
+    expect([await reloading, await box.agents()]).toMatchObject(['cut off', [{ pid }]]);
   });
 
   it('that fails gives the cause, and the old host carries on, crashes included', async () => {
