@@ -31,7 +31,8 @@ function lineOf(lines: string[], path: string[]): number {
 
 function placementHint({ path }: UnknownKey, outline: object): string {
   const name = path.at(-1) ?? '';
-  if (path.length > 1 && Object.hasOwn(outline, name))
+  // A table has a line of its own, so only a plain key can fall under another table by mistake.
+  if (path.length > 1 && Object.entries(outline).some(([key, value]) => key === name && !isTable(value)))
     return ` For the top-level "${name}", move the line above the first [table].`;
   const owner = Object.entries(outline).find(([, value]) => isTable(value) && Object.hasOwn(value, name));
   return owner ? ` There is a "${name}" under [${owner[0]}].` : '';

@@ -49,8 +49,15 @@ const model: Reader<string> = (value, path) => {
   throw new Mistake(path, 'must be the name of a model, in one word.');
 };
 
+const serviceCommand: Reader<string[] | null> = (value, path) => {
+  const isPort = (word: unknown): boolean => typeof word === 'string' && /^\S*\$\{?NSQ_PORT\}?$/.test(word);
+  if (Array.isArray(value) && value.some(isPort))
+    throw new Mistake(path, 'is a list, and no shell puts the port in for $NSQ_PORT there. Write it as one text.');
+  return shellCommand(value, path);
+};
+
 const services = named((value, path) => {
-  const { command, worktrees } = table(SERVICE, { command: shellCommand, worktrees: boolean })(value, path);
+  const { command, worktrees } = table(SERVICE, { command: serviceCommand, worktrees: boolean })(value, path);
   if (!command) throw new Mistake(path, 'has no command. Add a line such as command = "npm run dev".');
   return { command, worktrees };
 });

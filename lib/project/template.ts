@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { codeOf, Refusal } from '../errors/refusal';
-import { namesIn } from '../git/files';
+import { namesIn, readOrNull } from '../git/files';
 import { readJson } from '../git/records';
 import { unlessStalled } from '../system/stalling-paths';
 import { plainLine } from '../text/plain';
@@ -15,6 +15,16 @@ interface Tool {
   check: string;
   /** An example of a server. */
   serve?: string;
+  /** Whether the check can pass at the top of this checkout. One that can only fail would stop every merge. */
+  canCheck?: (top: string) => Promise<boolean>;
+}
+
+const packageSchema = z.object({ scripts: z.object({ test: z.string() }) });
+
+/** `npm init` writes a script that only fails. */
+async function hasTestScript(top: string): Promise<boolean> {
+  const script = (await readJson(join(top, 'package.json'), packageSchema))?.scripts.test;
+  return script !== undefined && !script.includes('no test specified');
 }
 
 const node = (lockfile: string, setup: string, run: string, dashes = ''): Tool => ({
@@ -22,6 +32,7 @@ const node = (lockfile: string, setup: string, run: string, dashes = ''): Tool =
   setup,
   check: `${run} test`,
   serve: `${run} dev ${dashes}--port $NSQ_PORT`,
+  canCheck: hasTestScript,
 });
 
 const python = (lockfile: string, setup: string, run: string): Tool => ({
@@ -29,6 +40,7 @@ const python = (lockfile: string, setup: string, run: string): Tool => ({
   setup,
   check: `${run}python -m pytest`,
   serve: `${run}python -m uvicorn app:app --port $NSQ_PORT`,
+  canCheck: async (top) => (await readOrNull(join(top, lockfile)))?.includes('pytest') ?? false,
 });
 
 const NPM = { ...node('package-lock.json', 'npm ci', 'npm run', '-- '), check: 'npm test' };
@@ -57,14 +69,6 @@ const LANGUAGES: Tool[][] = [
   [{ lockfile: 'composer.lock', setup: 'composer install', check: 'composer test' }],
   [{ lockfile: 'mix.lock', setup: 'mix deps.get', check: 'mix test' }],
 ];
-
-const packageSchema = z.object({ scripts: z.object({ test: z.string() }) });
-
-/** A check that can only fail would stop every merge. `npm init` writes such a script. */
-async function hasTestScript(top: string): Promise<boolean> {
-  const script = (await readJson(join(top, 'package.json'), packageSchema))?.scripts.test;
-  return script !== undefined && !script.includes('no test specified');
-}
 
 function setting(name: string, commands: string[], example: string): string {
   return commands.length > 0 ? `${name} = "${commands.join(' && ')}"` : `# ${name} = "${example}"`;
@@ -102,8 +106,8 @@ ${setting('setup', setups, 'make install')}
 export async function writeProjectFile(top: string): Promise<{ file: string; lockfiles: string[] }> {
   const names = await namesIn(top);
   const tools = LANGUAGES.flatMap((language) => language.find(({ lockfile }) => names.includes(lockfile)) ?? []);
-  const nodeHasTests = await hasTestScript(top);
-  const checks = tools.filter((tool) => nodeHasTests || !NODE_TOOLS.includes(tool)).map(({ check }) => check);
+  const checks: string[] = [];
+  for (const { check, canCheck } of tools) if (!canCheck || (await canCheck(top))) checks.push(check);
   const copies = ['.env', '.env.local'].filter((name) => names.includes(name));
   const file = join(top, PROJECT_FILE);
   try {

@@ -24,7 +24,11 @@ describe('nsq.toml', () => {
   it.each([
     ['\nchek = "x"', /nsq\.toml, line 2: "chek" is not a setting\. The nearest is "check"/],
     ['[worktree]\ncheck = "x"', /line 2: .*move the line above the first \[table\]/],
-    ['[services.web]\ncommand = "x"\nworktree = true', /line 3: .*The nearest is "worktrees"/],
+    [
+      '[services.web]\ncommand = "x"\nworktree = true',
+      /line 3: .*The nearest is "worktrees"\. There is a "worktree" under \[agents/,
+    ],
+    ['[services.web]\ncommand = ["vite", "--port=$NSQ_PORT"]', /line 2: .*no shell puts the port in/],
     ['check = "x"\n[services.web]\nworktrees = true', /line 2: "services\.web" has no command/],
     ['[services]\nweb = "npm start"', /line 2: .*\[services\.NAME\]/],
     ['[[services]]\ncommand = "x"', /line 1: .*\[services\.NAME\]/],
@@ -50,7 +54,8 @@ describe('the file that init writes', () => {
     [{}, null, null],
     [{ 'package-lock.json': '', 'package.json': tested }, 'npm ci', 'npm test'],
     [{ 'package-lock.json': '', 'package.json': '{}' }, 'npm ci', null],
-    [{ 'uv.lock': '', 'requirements.txt': '' }, 'uv sync --frozen', 'uv run python -m pytest'],
+    [{ 'uv.lock': 'name = "pytest"', 'requirements.txt': '' }, 'uv sync --frozen', 'uv run python -m pytest'],
+    [{ 'poetry.lock': 'name = "flask"' }, 'poetry install', null],
     [
       { 'pnpm-lock.yaml': '', 'package.json': tested, 'go.sum': '' },
       'pnpm install --frozen-lockfile && go mod download',
