@@ -56,11 +56,12 @@ const ADVICE = {
   'undo-in-turn': (agent) => `\`nsq wait ${agent}\` or \`nsq interrupt ${agent}\` first.`,
   'undo-needs-force': () => 'To go ahead all the same, use --force.',
   'project-untrusted': () => 'Read it, then run `nsq trust` in that repository.',
+  'project-file-gone': () => 'Bring it back, or run `nsq trust` in that repository to do without it.',
   'no-project-file': () => '`nsq init` writes one.',
   'check-failed': (agent) =>
     `\`nsq check ${agent} --send\` sends the output to the agent, and --no-check merges unchecked.`,
   'check-failed-alone': () => 'Fix that, or merge unchecked with --no-check.',
-  'teardown-failed': () => 'The worktree stays: fix that, or use --force.',
+  'teardown-failed': () => 'The worktree stays, with its agent and services stopped. Fix that, or use --force.',
   'saving-fails': () => 'Fix that, or use `nsq down --force`.',
   'cannot-detach': () => '`nsq down` saves and stops it.',
 } satisfies Record<string, Advice>;

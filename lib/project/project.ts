@@ -1,5 +1,7 @@
 // A repository's nsq.toml, and whether the user has trusted it. Its commands come from a clone, so they are given out
-// only while its text is the very text that the user has said yes to.
+// only while its text is the very text that the user has said yes to. Its going is a change too, or an agent could
+// switch the check off by deleting the file.
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { NO_SETTINGS, parseProject } from '../config/project-settings';
@@ -39,7 +41,7 @@ export class Project {
     const top = await usersCheckout(home, checkout);
     const file = join(top, PROJECT_FILE);
     const text = await readProjectText(file);
-    const trust = text === null ? null : await readJson(trustFileOf(home, file), trustSchema);
+    const trust = await readJson(trustFileOf(home, file), trustSchema);
     return new Project(home, top, text, trust?.file === file ? trust.text : null);
   }
 
@@ -60,6 +62,11 @@ export class Project {
     return this.text === this.trustedText ? 'trusted' : 'changed';
   }
 
+  /** Also where there is no file, and none was trusted. */
+  get isAsTrusted(): boolean {
+    return this.text === this.trustedText;
+  }
+
   /** Stands for the text, so that a dialog trusts only what it has shown. */
   get shown(): string {
     return digestOf([this.file, this.text]);
@@ -69,7 +76,11 @@ export class Project {
   async settings(): Promise<ProjectSettings> {
     const settings = await this.read(this.text);
     const { standing, top } = this;
-    if (standing === 'missing' || standing === 'trusted') return settings;
+    if (this.isAsTrusted) return settings;
+    if (standing === 'missing') {
+      const loss = 'has gone since it was trusted, and with it any check and teardown';
+      throw new Refusal('project-file-gone', `${plainLine(this.file)} ${loss}.`, { folder: top });
+    }
     const cause = standing === 'new' ? 'is not trusted yet' : 'has changed since it was trusted';
     throw new Refusal('project-untrusted', `${plainLine(this.file)} ${cause}, and it can run commands.`, {
       folder: top,
@@ -78,9 +89,8 @@ export class Project {
 
   /** Whether something holds of the file, or of its last trusted text. It gives out nothing that could be run. */
   async mentions(holds: (settings: ProjectSettings) => boolean): Promise<boolean> {
-    return (
-      holds(await this.read(this.text)) || (this.standing === 'changed' && holds(await this.read(this.trustedText)))
-    );
+    if (holds(await this.read(this.text))) return true;
+    return this.trustedText !== null && holds(await this.read(this.trustedText));
   }
 
   /** The patterns of more files to copy. They run nothing, and other tools read them too, so they need no trust. */
@@ -92,14 +102,15 @@ export class Project {
     if (this.text === null) throw new Refusal('no-project-file', `${plainLine(this.top)} has no ${PROJECT_FILE}.`);
   }
 
-  /** Only for the user. A file with a mistake is refused. */
-  async trust(shown?: string): Promise<{ file: string; text: string }> {
-    this.refuseIfMissing();
+  /** Only for the user. A file with a mistake is refused, and one that has gone is forgotten. */
+  async trust(shown?: string): Promise<{ file: string; text: string | null }> {
+    if (this.trustedText === null) this.refuseIfMissing();
     if (shown !== undefined && shown !== this.shown)
       throw new Refusal('not-as-shown', `${PROJECT_FILE} has changed since it was shown. Look at it again.`);
     await this.read(this.text);
-    const trust = { file: this.file, text: this.text ?? '' };
-    await writeJson(trustFileOf(this.home, this.file), trust);
+    const trust = { file: this.file, text: this.text };
+    const trustFile = trustFileOf(this.home, this.file);
+    await (this.text === null ? rm(trustFile, { force: true }) : writeJson(trustFile, trust));
     return trust;
   }
 

@@ -9,7 +9,7 @@ const GUARDED_ACTS: Record<Guarded, string> = {
   answer: 'answer a request',
   keys: "move the user's focus, or type raw keys or slash commands into a pane",
   shell: 'type into a shell or a plain command',
-  command: 'start a plain command, or commit, merge or push',
+  command: 'start a plain command, apply nsq.toml, or check, commit, merge or push',
   dangerous: "use dangerous mode, reach an agent that has it on, or give a CLI's own arguments or --env",
   rm: 'remove an agent',
   down: 'shut the session down',

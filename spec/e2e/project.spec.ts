@@ -41,6 +41,21 @@ describe('trust', () => {
     expect(await box.try(['trust'])).toMatchObject(refused(/line 7: .*"command"/));
   });
 
+  it('is needed to do without a file that a merge has deleted', async () => {
+    const box = await trusted(`check = '! test -f bad'\n[worktree]\nteardown = 'true'`);
+    rmSync(join((await inWorktree(box, 'a')).worktree, 'nsq.toml'));
+    box.write(join((await inWorktree(box, 'b')).worktree, 'bad'), 'work');
+    const gone = refused(/nsq\.toml has gone since it was trusted.*nsq trust/);
+    const stdout = expect.stringContaining('nsq.toml has changed, and needs your trust');
+    expect(await box.try(['merge', 'a,b'])).toMatchObject({ ...gone, stdout });
+    expect(await box.try(['rm', 'a', '--worktree'])).toMatchObject(gone);
+    expect(box.read('bad')).toBe('');
+
+    expect(await box.nsq('trust')).toContain('now does without it');
+    expect(await box.nsq('merge', 'b')).not.toContain('nsq.toml');
+    expect(await box.try(['trust'])).toMatchObject(refused('has no nsq.toml'));
+  });
+
   it('is never granted by an agent, and its edit in a worktree has no effect', async () => {
     const box = standInSandbox();
     makeRepository(box, { 'nsq.toml': 'check = "exit 3"\n' });
@@ -76,10 +91,23 @@ it("a worktree follows the project's table in place of the user's, and .worktree
   expect(box.read(`${box.home}/port`)).toBe(`${port}\n`);
   expect(await box.nsq('path', 'api')).toBe(worktree);
 
-  expect(await box.try(['rm', 'api', '--worktree'])).toMatchObject(refused(/teardown command of nsq\.toml failed/));
+  expect(await box.try(['rm', 'api', '--worktree'])).toMatchObject(refused(/teardown .* failed.*services stopped/));
   box.write(`${box.home}/may-go`, '');
   await box.nsq('rm', 'api', '--worktree');
   expect(box.read(`${box.home}/torn-down`)).toBe(`${worktree}\n`);
+});
+
+it('path, check and run --in take a worktree that is left over', async () => {
+  const box = await trusted(`check = 'test -f work'`);
+  const { worktree, port } = await inWorktree(box, 'api');
+  await box.nsq('rm', 'api');
+  expect(await box.try(['check', 'api'])).toMatchObject({ code: 1, stdout: 'The check of api failed (1).\n' });
+  box.write(join(worktree, 'work'), '');
+  expect(await box.nsq('check', 'api')).toBe('The check of api passed.');
+  expect(await box.run('--in', 'api', '--', 'true')).toMatchObject({ cwd: worktree, port });
+  await box.nsq('down');
+  expect(await box.nsq('path', 'api')).toBe(worktree);
+  expect(await box.try(['path', 'apx'])).toMatchObject(refused('no agent named'));
 });
 
 describe('apply', () => {
@@ -186,6 +214,8 @@ describe('a check', () => {
     await box.until('try-1', { check: null });
     await box.nsq('check', 'try-1');
     await box.nsq('down');
+    // Nothing sees a change while the host is down.
+    expect((await box.agent('try-1')).check).toBeNull();
     await box.nsq('up');
     expect(await box.nsq('compare', 'try')).toMatch(/try-1 .* passed/);
     box.write(join(worktree, 'src/cart.txt'), 'two\n');
@@ -234,6 +264,34 @@ describe('a check', () => {
     await during(3, () => inWorktree(box, 'other'));
     expect(await merging).toMatchObject(refused('nothing was merged'));
     expect(box.read('work')).toBe('');
+  });
+
+  it('fails when the work breaks the set-up, and says when there is no set-up', async () => {
+    const box = await trusted(`check = 'true'\n[worktree]\nsetup = '! grep stale lock'`, { lock: 'fresh' });
+    const { worktree } = await box.run('claude', '--name', 'api', '--worktree');
+    box.write(join(worktree, 'lock'), 'stale');
+    expect(await box.try(['merge', 'api'])).toMatchObject(refused(/set-up .* failed \(1\) on api merged.*--no-check/));
+    await box.try(['check', 'api', '--send']);
+    await box.until('api', { turn: { prompt: expect.stringContaining('\nstale\n'), outcome: 'finished' } });
+
+    box.write('nsq.toml', `check = 'test -d node_modules'`);
+    await box.nsq('trust');
+    expect(await box.try(['merge', 'api'])).toMatchObject(refused('nothing is installed unless `setup`'));
+  });
+
+  it('that a crash has cut off is torn down before the next', async () => {
+    const box = await trusted(
+      `check = 'test -f ~/quick || { echo check >> ~/log; sleep 600; }'\n[worktree]\nteardown = 'echo down >> ~/log'`,
+    );
+    box.write(join((await inWorktree(box, 'api')).worktree, 'work'), 'one');
+    const merging = box.try(['merge', 'api']);
+    await expect.poll(() => box.read(`${box.home}/log`)).toBe('check\n');
+    await box.crash();
+    await merging;
+    box.write(`${box.home}/quick`, '');
+    await box.nsq('up');
+    await box.nsq('merge', 'api');
+    expect(box.read(`${box.home}/log`)).toBe('check\ndown\ndown\n');
   });
 
   it('that is cancelled lands nothing, and leaves nothing behind', async () => {

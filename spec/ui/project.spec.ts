@@ -60,3 +60,12 @@ it('a file that is not trusted opens over the dialog that needs it, and a repeat
   expect(made('trust')).toHaveLength(1);
   expect(terminal.screen).toContain('Check of api');
 });
+
+it('asks whether to do without a file that has gone', async () => {
+  const { terminal } = await workspace({
+    check: () => Promise.reject(new Refusal('project-file-gone', 'It has gone.', { folder: '/shop' })),
+    projectFile: () => ({ ...FILE, standing: 'missing', trustedText: 'check = "old"', text: null }),
+  });
+  await terminal.type(LEADER, 'V');
+  expect(terminal.screen).toContain('/shop/nsq.toml has gone since you trusted it');
+});

@@ -27,6 +27,7 @@ export const trust = defineCommand({
     const { file, text } =
       (await tryCall(paths, 'trust', {}))?.result ??
       (await (await import('../../session/project/main')).trustWithoutHost(paths, currentCaller()));
+    if (text === null) return print(`${file} has gone, and nsq now does without it.`);
     print(text);
     print(`\nTrusted ${file}, until it changes.`);
   },

@@ -1,12 +1,11 @@
 import { Refusal } from '../../errors/refusal';
-import type { Agent } from '../agent/agent';
 import type { CheckResult } from '../agent/parts/check';
 import { howItFailed } from '../checkout/setup';
-import { checkAgent } from '../project/checks';
+import { checkAgent, checkLeftOver } from '../project/checks';
 import { defineCall, nothingGuarded, oneAgent } from './call';
 import { needsToReach } from './guard';
 import { send } from './prompts';
-import { accessFor } from './worktrees';
+import { accessFor, leftOverNamed } from './worktrees';
 
 interface CheckReport extends Omit<CheckResult, 'files'> {
   name: string;
@@ -15,7 +14,7 @@ interface CheckReport extends Omit<CheckResult, 'files'> {
   current: boolean;
 }
 
-function reportOf({ name }: Agent, { files, ...result }: CheckResult): CheckReport {
+function reportOf({ name }: { name: string }, { files, ...result }: CheckResult): CheckReport {
   return { name, passed: result.exitCode === 0, ...result, current: files !== null };
 }
 
@@ -27,6 +26,8 @@ export const check = defineCall({
   // The command is trusted, but the code that it runs is the agent's own, outside any sandbox.
   needs: () => ['command'],
   async run({ agent }, context) {
+    const leftOver = await leftOverNamed(agent, context);
+    if (leftOver) return reportOf(leftOver, await checkLeftOver(leftOver, accessFor(context)));
     const target = context.session.find(agent);
     return reportOf(target, await checkAgent(target, context.session, accessFor(context)));
   },
@@ -41,8 +42,9 @@ export const lastCheck = defineCall({
   args: oneAgent,
   effect: 'reads',
   needs: nothingGuarded,
-  run({ agent }, { session }) {
+  async run({ agent }, { session }) {
     const target = session.find(agent);
+    if (target.record.check.lastCheck?.files && !target.record.check.filesSeen) await session.git.refresh(target);
     const result = target.record.check.lastCheck;
     return result && reportOf(target, result);
   },

@@ -13,7 +13,7 @@ import { type Updated, updateWorktree } from '../../git/update';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
-import { mergeIfCheckPasses, projectOf } from '../project/checks';
+import { isProjectAsTrusted, mergeIfCheckPasses, projectOf } from '../project/checks';
 import { defineCall, nothingGuarded, optionalFlag, optionalText } from './call';
 import { needsToReach } from './guard';
 import { send } from './prompts';
@@ -124,7 +124,9 @@ export const merge = defineCall({
         refuseInTurn(owner);
         return mergeWorktree(git, access.records, record, finalOrder);
       });
-    const { repository } = await access.recordOf(found);
+    const record = await access.recordOf(found);
+    const { repository } = record;
+    const wasTrusted = await isProjectAsTrusted(record, access);
     const merged = await access
       .inMergeQueue(repository, async () => {
         refuseInTurn(owner);
@@ -138,6 +140,8 @@ export const merge = defineCall({
     if (owner) await context.session.git.refresh(owner);
     const lines = [`${merged.checked === null ? '' : 'The check passed. '}${mergeSummary(merged)}`];
     if (merged.overwritten) lines.push(describeLateWrites(merged.overwritten));
+    if (wasTrusted && !(await isProjectAsTrusted(record, access)))
+      lines.push('nsq.toml has changed, and needs your trust before it is used again.');
     return { ...merged, summary: lines.join('\n') };
   },
   message: ({ summary }) => summary,

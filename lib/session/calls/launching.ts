@@ -23,6 +23,13 @@ import {
   words,
 } from './call';
 import { needsOfPrompt, needsToReach } from './guard';
+import { leftOverNamed } from './worktrees';
+
+/** Of an agent, or of a worktree that is left over. */
+async function folderOf(wanted: string, context: CallContext & Work): Promise<string> {
+  const leftOver = await leftOverNamed(wanted, context);
+  return leftOver ? leftOver.worktree.path : currentFolder(context.session.find(wanted));
+}
 
 export const run = defineCall({
   args: z.strictObject({
@@ -53,7 +60,7 @@ export const run = defineCall({
   },
   async run(order, context) {
     const { session } = context;
-    const cwd = order.in === undefined ? order.cwd : await currentFolder(session.find(order.in));
+    const cwd = order.in === undefined ? order.cwd : await folderOf(order.in, context);
     const agent = await session.add({ ...order, cwd }, { tab: order.tab }, context);
     await startServicesBeside(agent, session, context);
     if (order.resume !== undefined) await conversationIsLookedUp(agent, context.signal);

@@ -25,7 +25,8 @@ export const projectFile = defineCall({
   async run(args, context) {
     const project = await projectAround(args, context);
     const { top, file, text, trustedText, standing, shown } = project;
-    const namesPanes = await project.mentions(({ services, agents }) => services.length + agents.length > 0);
+    const namesPanes =
+      text !== null && (await project.mentions(({ services, agents }) => services.length + agents.length > 0));
     return { top, file, text, trustedText, standing, shown, namesPanes };
   },
 });

@@ -46,6 +46,7 @@ export class CheckExpiry {
     const now = results.some(({ files }) => files !== null) ? await fileStateOf(git) : null;
     for (const { agent, files } of results) {
       if (files === now?.tree) {
+        agent.apply({ type: 'check-confirmed', files });
         this.keepWatch(agent, git.folder, now);
         continue;
       }

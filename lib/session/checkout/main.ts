@@ -4,9 +4,9 @@ import type { WorktreeInfo } from '../../protocol/agent-info';
 import type { SessionPaths } from '../../protocol/paths';
 import type { Caller } from '../../protocol/program';
 import { readState } from '../../store/read-state';
-import { readRecord } from '../agent/record';
+import { type AgentRecord, readRecord } from '../agent/record';
 import { GitAccess } from './access';
-import { listWorktrees } from './inventory';
+import { findLeftOver, listWorktrees, takeInventory } from './inventory';
 
 /** For completion. */
 export async function namesInTrash({ home }: SessionPaths): Promise<string[]> {
@@ -14,7 +14,16 @@ export async function namesInTrash({ home }: SessionPaths): Promise<string[]> {
   return [...new Set(records.flatMap(({ name, trashed }) => (trashed ? name : [])))];
 }
 
+const accessOf = (paths: SessionPaths, caller: Caller): GitAccess =>
+  new GitAccess(paths, { caller, signal: new AbortController().signal, progress: () => undefined });
+
+const savedAgents = (paths: SessionPaths): AgentRecord[] => readState(paths).state.agents.map(readRecord);
+
 export function listWithoutHost(paths: SessionPaths, caller: Caller): Promise<WorktreeInfo[]> {
-  const access = new GitAccess(paths, { caller, signal: new AbortController().signal, progress: () => undefined });
-  return listWorktrees(access, readState(paths).state.agents.map(readRecord));
+  return listWorktrees(accessOf(paths, caller), savedAgents(paths));
+}
+
+/** Null if no worktree by that name is left over. */
+export async function leftOverFolder(paths: SessionPaths, caller: Caller, wanted: string): Promise<string | null> {
+  return findLeftOver(await takeInventory(accessOf(paths, caller), savedAgents(paths)), wanted)?.path ?? null;
 }

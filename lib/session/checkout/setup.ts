@@ -88,13 +88,18 @@ export async function endMarked(mark: string): Promise<void> {
   await endTree({ roots: [], marked: (each) => each === mark });
 }
 
-/** `consequence` finishes the sentence that says it has failed. */
-export async function runSetup(site: Site, recipe: Recipe, consequence: string, access: GitAccess): Promise<void> {
-  const outcome = recipe.setup && (await runAt(site, recipe.setup, SETUP_TIMEOUT_MS, access));
-  if (!outcome || outcome.exitCode === 0) return;
+/** Resolves to its failure, or to null. */
+export async function trySetup(site: Site, { setup }: Recipe, access: GitAccess): Promise<Outcome | null> {
+  const outcome = setup && (await runAt(site, setup, SETUP_TIMEOUT_MS, access));
+  return outcome?.exitCode === 0 ? null : outcome;
+}
+
+export async function runSetup(site: Site, recipe: Recipe, access: GitAccess): Promise<void> {
+  const outcome = await trySetup(site, recipe, access);
+  if (!outcome) return;
   throw new Refusal(
     'setup-failed',
-    `The set-up command ${howItFailed(outcome)}, so ${consequence}. Fix \`setup\` under [worktree] in ${recipe.source}.`,
+    `The set-up command ${howItFailed(outcome)}, so nothing was kept. Fix \`setup\` under [worktree] in ${recipe.source}.`,
     { lines: quotedOutput(outcome) },
   );
 }

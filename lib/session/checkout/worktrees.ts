@@ -53,7 +53,7 @@ export async function withWorktree(
     await takeBackWorktree(git, records, made);
   };
   try {
-    await runSetup(site, recipe, 'nothing was kept', access);
+    await runSetup(site, recipe, access);
     if (recipe.setup) await noteSetup(git, records, made.record);
   } catch (error) {
     await takeBack();

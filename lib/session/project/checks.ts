@@ -3,9 +3,11 @@ import { mkdir, realpath } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { Refusal } from '../../errors/refusal';
 import { type FileState, fileStateOf } from '../../git/file-state';
+import type { Git } from '../../git/git';
 import { type Merged, mergedResultOf, type MergeOrder } from '../../git/merge';
 import { slug, type WorktreeRecord } from '../../git/records';
 import { digestOf } from '../../git/shown';
+import { refuseIfGone } from '../../git/target';
 import { withTrialWorktree } from '../../git/worktree';
 import { topOf } from '../../project/location';
 import { notInRepository, Project, PROJECT_FILE } from '../../project/project';
@@ -18,7 +20,17 @@ import type { Agent } from '../agent/agent';
 import type { CheckResult } from '../agent/parts/check';
 import { currentFolder } from '../agent/shell-folder';
 import type { GitAccess, NamedWorktree } from '../checkout/access';
-import { cleanUp, endMarked, howItFailed, quotedOutput, recipeOf, runAt, runSetup, type Site } from '../checkout/setup';
+import {
+  cleanUp,
+  endMarked,
+  howItFailed,
+  quotedOutput,
+  type Recipe,
+  recipeOf,
+  runAt,
+  type Site,
+  trySetup,
+} from '../checkout/setup';
 import { missingFolder } from '../launch/command';
 import type { Session } from '../session';
 
@@ -40,21 +52,52 @@ function treeChecked(before: FileState, after: FileState, agentWorked: boolean):
   return !agentWorked && before.entries.every((entry) => entries.has(entry)) ? after.tree : null;
 }
 
+async function withFilesChecked(git: Git, run: () => Promise<Ran>, agentWorked = () => false): Promise<CheckResult> {
+  const before = await fileStateOf(git);
+  const ran = await run();
+  return { ...ran, files: treeChecked(before, await fileStateOf(git), agentWorked()) };
+}
+
 /** Shows in the agent's row that a check runs, and then its result. `top` is that of the agent's checkout. */
 async function shownInRow(agent: Agent, top: string, access: GitAccess, run: () => Promise<Ran>): Promise<CheckResult> {
-  const git = access.gitIn(top);
   const [wasInTurn, turn] = [agent.inTurn, agent.turn?.number];
   let result: CheckResult | null = null;
   agent.apply({ type: 'check-began' });
   try {
-    const before = await fileStateOf(git);
-    const ran = await run();
-    const agentWorked = agent.cli !== null && (wasInTurn || turn !== agent.turn?.number);
-    result = { ...ran, files: treeChecked(before, await fileStateOf(git), agentWorked) };
+    const agentWorked = (): boolean => agent.cli !== null && (wasInTurn || turn !== agent.turn?.number);
+    result = await withFilesChecked(access.gitIn(top), run, agentWorked);
     return result;
   } finally {
     agent.apply({ type: 'check-ended', result });
   }
+}
+
+/** The check at the top of a checkout or a worktree. Refuses a project that has none, or is not trusted. */
+async function checkFor(top: string, { paths }: GitAccess): Promise<(access: GitAccess) => Promise<Ran>> {
+  const project = await Project.at(paths.home, top);
+  project.refuseIfMissing();
+  const { check } = await project.settings();
+  if (!check) {
+    const wayOut = 'Add a line such as check = "npm test" at its top.';
+    throw new Refusal('no-check', `${plainLine(project.file)} names no check. ${wayOut}`);
+  }
+  return async (access) => {
+    const site = siteAt(top, project, access);
+    const outcome = await runAt(site, check, CHECK_TIMEOUT_MS, access).finally(() => endMarked(site.mark));
+    return { ...outcome, command: commandText(check), mergedWith: null };
+  };
+}
+
+/** Two at once would share the folder's files and ports. */
+function afterOtherChecks<T>(top: string, access: GitAccess, run: () => Promise<T>): Promise<T> {
+  return access.inLine(`checks ${top}`, `another check in ${plainLine(top)}`, run);
+}
+
+export async function checkLeftOver(named: NamedWorktree, access: GitAccess): Promise<CheckResult> {
+  const record = await access.reach(named);
+  await refuseIfGone(record);
+  const run = await checkFor(record.path, access);
+  return afterOtherChecks(record.path, access, () => withFilesChecked(access.gitIn(record.path), () => run(access)));
 }
 
 export async function checkAgent(agent: Agent, session: Session, callersAccess: GitAccess): Promise<CheckResult> {
@@ -62,26 +105,13 @@ export async function checkAgent(agent: Agent, session: Session, callersAccess: 
   if (!(await isFolder(folder))) throw missingFolder('folder-gone', folder, agent.name);
   const top = await topOf(folder);
   if (top === null) throw notInRepository(folder);
-  const project = await Project.at(callersAccess.paths.home, top);
-  project.refuseIfMissing();
-  const { check } = await project.settings();
-  if (!check) {
-    const wayOut = 'Add a line such as check = "npm test" at its top.';
-    throw new Refusal('no-check', `${plainLine(project.file)} names no check. ${wayOut}`);
-  }
+  const run = await checkFor(top, callersAccess);
   const removed = new AbortController();
   const gone = new Refusal('removed', `${agent.name} was removed while its check ran.`);
   const stopListening = agent.updated.listen(() => agent.scope.closed && removed.abort(gone));
   const access = callersAccess.withSignal(AbortSignal.any([callersAccess.work.signal, removed.signal]));
-  const site = siteAt(top, project, access);
-  const run = async (): Promise<Ran> => {
-    const outcome = await runAt(site, check, CHECK_TIMEOUT_MS, access).finally(() => endMarked(site.mark));
-    return { ...outcome, command: commandText(check), mergedWith: null };
-  };
   try {
-    // Two at once would share the folder's files and ports.
-    const ahead = `another check in ${plainLine(top)}`;
-    return await access.inLine(`checks ${top}`, ahead, () => shownInRow(agent, top, access, run));
+    return await afterOtherChecks(top, access, () => shownInRow(agent, top, access, () => run(access)));
   } finally {
     stopListening();
     if (!agent.scope.closed) await session.git.refresh(agent);
@@ -91,6 +121,14 @@ export async function checkAgent(agent: Agent, session: Session, callersAccess: 
 /** The project of a worktree, whose folder may be gone. */
 export async function projectOf(record: WorktreeRecord, { paths }: GitAccess): Promise<Project> {
   return Project.at(paths.home, (await isFolder(record.checkout)) ? record.checkout : record.repository);
+}
+
+/** False too for a file that cannot be read. */
+export function isProjectAsTrusted(record: WorktreeRecord, access: GitAccess): Promise<boolean> {
+  return projectOf(record, access).then(
+    ({ isAsTrusted }) => isAsTrusted,
+    () => false,
+  );
 }
 
 /** One for each repository, since its merges take turns. Tools such as Docker Compose go by the name, so it is its own. */
@@ -107,6 +145,13 @@ interface CheckedMerge {
   callerSeesOutput: boolean;
   /** Merges at once, with no check. */
   land: (order: MergeOrder) => Promise<Merged>;
+}
+
+function failureOnMerge(ran: Ran, name: string, check: string, { setup, source }: Recipe): string {
+  const what = ran.command === check ? `The check in ${PROJECT_FILE}` : `The set-up command in ${source}`;
+  const cause = `${what} ${howItFailed(ran)} on ${name} merged with ${ran.mergedWith}, so nothing was merged.`;
+  if (setup || source === PROJECT_FILE) return cause;
+  return `${cause} It ran in a new worktree, where nothing is installed unless \`setup\` under [worktree] does that.`;
 }
 
 /** Checks the merged result in a worktree of its own, and resolves to the order that lands just that. */
@@ -127,10 +172,14 @@ async function passCheck(
   const command = commandText(check);
   const path = await trialFolderOf(record, access);
   const site = siteAt(path, project, access);
+  // A crash has left the last one, and what its set-up started may still be up.
+  if (await isFolder(path)) await cleanUp(site, recipe, access);
   const run = (): Promise<Ran> =>
     withTrialWorktree(access.gitIn(project.top), { path, commit, copies: recipe.copies }, async () => {
       try {
-        await runSetup(site, recipe, 'the merged result was not checked and nothing was merged', access);
+        // The work can break the set-up too, as with a lockfile that is out of date, and the agent is to hear of that.
+        const failedSetup = await trySetup(site, recipe, access);
+        if (failedSetup) return { ...failedSetup, command: commandText(recipe.setup ?? []), mergedWith: into };
         return { ...(await runAt(site, check, CHECK_TIMEOUT_MS, access)), command, mergedWith: into };
       } finally {
         await cleanUp(site, recipe, access);
@@ -140,7 +189,7 @@ async function passCheck(
   access.work.progress(`Checking ${name} merged with ${into}: ${command}\n`);
   const ran = owner && (await isFolder(record.path)) ? await shownInRow(owner, record.path, access, run) : await run();
   if (ran.exitCode === 0) return { order: checkedOrder, passed: command };
-  const cause = `The check in ${PROJECT_FILE} ${howItFailed(ran)} on ${name} merged with ${into}, so nothing was merged.`;
+  const cause = failureOnMerge(ran, name, command, recipe);
   const lines = callerSeesOutput ? [] : quotedOutput(ran);
   throw new Refusal(owner?.cli ? 'check-failed' : 'check-failed-alone', cause, { agent: name, lines });
 }

@@ -61,10 +61,11 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'undo-in-turn': (key) => `Wait for it, or interrupt it with ${key('interrupt')}.`,
   'undo-needs-force': null,
   'project-untrusted': (key) => `${key('project')} shows it.`,
+  'project-file-gone': null,
   'no-project-file': (key) => `${key('project')} writes one.`,
   'check-failed': (key) => `${key('send-check')} sends the output to the agent.`,
   'check-failed-alone': null,
-  'teardown-failed': () => 'The worktree stays until that is fixed.',
+  'teardown-failed': () => 'The worktree stays until that is fixed, with its agent and services stopped.',
   'saving-fails': () => 'Fix that, then try again.',
   'cannot-detach': (key) => `${key('shut-down')} saves and stops it.`,
 };

@@ -7,10 +7,14 @@ import { Lookup } from './lookup';
 
 type ProjectFile = Result<'projectFile'>;
 
+const NEEDS_TRUST = ['project-untrusted', 'project-file-gone'];
+
 /** The whole file, with a mark on each line that is not in what was trusted before. */
 function fileLines({ file, text, trustedText }: ProjectFile, width: number): Line[] {
-  const known = new Set((trustedText ?? text)?.split('\n'));
-  const rows = (text ?? '')
+  if (text === null)
+    return paragraph(`${file} has gone since you trusted it. Do without its check, set-up and teardown?`, width);
+  const known = new Set((trustedText ?? text).split('\n'));
+  const rows = text
     .trimEnd()
     .split('\n')
     .flatMap((each) => {
@@ -51,11 +55,11 @@ export function offeringTrust(call: Call, workspaceOf: () => Workspace): Call {
     const asker = workspaceOf().dialog;
     return call(name, args, options).catch((error: unknown) => {
       const workspace = workspaceOf();
-      const folder = error instanceof Refusal && error.code === 'project-untrusted' && error.details.folder;
+      const folder = error instanceof Refusal && NEEDS_TRUST.includes(error.code) && error.details.folder;
       if (folder && asker?.submission && asker === workspace.dialog) {
         askToTrust(workspace, folder, () => {
           asker.submission?.forgetFailure?.();
-          workspace.say('Trusted nsq.toml. Now try again.');
+          workspace.say('Trusted. Now try again.');
         });
       }
       throw error;

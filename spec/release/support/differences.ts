@@ -23,7 +23,7 @@ export const REWORDINGS: Rewording[] = [
   },
   {
     released: 'start a plain command or merge',
-    today: 'start a plain command, or commit, merge or push',
+    today: 'start a plain command, apply nsq.toml, or check, commit, merge or push',
     why: 'The refusal names all that "command" allows.',
   },
   {

@@ -17,35 +17,44 @@ export type CheckResult = z.infer<typeof resultSchema>;
 
 const schema = z.object({ lastCheck: z._default(z.nullable(resultSchema), null) });
 
-type Check = SliceOf<typeof schema, { checksRunning: number }>;
+interface Unsaved {
+  checksRunning: number;
+  /** This host has seen the files of the result. They can change while no host is up. */
+  filesSeen: boolean;
+}
+
+type Check = SliceOf<typeof schema, Unsaved>;
 
 type CheckEvent =
   | { type: 'check-began' }
   /** There is no result if it was cancelled, or could not run. */
   | { type: 'check-ended'; result: CheckResult | null }
-  /** The files are no longer that tree. */
-  | { type: 'check-outdated'; files: string };
+  /** The files are still that tree, or are no longer. */
+  | { type: 'check-confirmed' | 'check-outdated'; files: string };
 
 /** The last result of the project's check, which shows until the agent's files change. */
 export const check: Part<Check, CheckEvent> = {
   schema,
-  unsaved: { checksRunning: 0 },
+  unsaved: { checksRunning: 0, filesSeen: false },
   on(slice, event) {
     const { lastCheck, checksRunning } = slice;
     switch (event.type) {
       case 'check-began':
-        return { lastCheck, checksRunning: checksRunning + 1 };
+        return { ...slice, checksRunning: checksRunning + 1 };
       case 'check-ended':
-        return { lastCheck: event.result ?? lastCheck, checksRunning: checksRunning - 1 };
+        if (!event.result) return { ...slice, checksRunning: checksRunning - 1 };
+        return { lastCheck: event.result, checksRunning: checksRunning - 1, filesSeen: true };
+      case 'check-confirmed':
+        return lastCheck?.files === event.files && !slice.filesSeen ? { ...slice, filesSeen: true } : slice;
       case 'check-outdated':
-        return lastCheck?.files === event.files ? { checksRunning, lastCheck: { ...lastCheck, files: null } } : slice;
+        return lastCheck?.files === event.files ? { ...slice, lastCheck: { ...lastCheck, files: null } } : slice;
       default:
         return slice;
     }
   },
-  describe({ lastCheck, checksRunning }) {
+  describe({ lastCheck, checksRunning, filesSeen }) {
     if (checksRunning > 0) return { check: { state: 'running', exitCode: null, mergedWith: null } };
-    if (!lastCheck?.files) return { check: null };
+    if (!lastCheck?.files || !filesSeen) return { check: null };
     const { exitCode, mergedWith } = lastCheck;
     return { check: { state: exitCode === 0 ? 'passed' : 'failed', exitCode, mergedWith } };
   },
