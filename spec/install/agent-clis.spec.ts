@@ -7,7 +7,7 @@ import { scratchFolder } from '../support/scratch';
 it("an agent CLI's install script gets nothing of the caller's, and runs again if it has failed", () => {
   const cwd = scratchFolder();
   const [log, mayPass] = [join(cwd, 'log'), join(cwd, 'may-pass')];
-  const env = { PATH: process.env.PATH, HOME: cwd, API_KEY: 'secret', npm_config_offline: 'true' };
+  const env = { PATH: process.env.PATH, HOME: cwd, API_KEY: 'secret', npm_config_update_notifier: 'false' };
   const postinstall = `echo "key=$API_KEY home=$HOME" >> ${log}; test -f ${mayPass}`;
   mkdirSync(join(cwd, 'package'));
   writeFileSync(
