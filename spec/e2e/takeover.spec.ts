@@ -57,6 +57,18 @@ describe.each(CHANGES)('after %s', (_name, change) => {
     await expect.poll(() => events.statuses('count').at(-1)).toBe('exited');
   });
 
+  it('a service that prints has no turns, and its end is news', async () => {
+    const box = sandbox();
+    const { pid } = await box.run('--service', '--name', 'web', '--', 'sh', '-c', 'echo up; read line; exit 7');
+    await box.untilPaneShows('web', /up/);
+    await change(box);
+    await box.nsq('keys', 'web', 'x');
+    await box.untilPaneShows('web', /x/);
+    expect(await box.agent('web')).toMatchObject({ pid, status: 'idle', turn: null, unread: false });
+    await box.nsq('keys', 'web', 'Enter');
+    await box.until('web', { status: 'exited', exitCode: 7, unread: true });
+  });
+
   it('an open request is answered, and the queue and the turn go on', async () => {
     const box = standInSandbox();
     await box.run('claude', 'RUN echo granted > proof');

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DriverSpec, Launch, Relaunch } from '../../agents/adapter';
+import { adapterFor } from '../../agents/registry';
 import { Refusal } from '../../errors/refusal';
 import { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
@@ -88,7 +89,7 @@ export class GuestRunner {
       layer: this.makeLayer(scope),
       withoutLayer: this.withoutLayer.has(kind),
     };
-    const prepared = await prepareLaunch(kind, spec, () => this.services.openHooks(this.hook, scope));
+    const prepared = await prepareLaunch(adapterFor(kind), kind, spec, () => this.services.openHooks(this.hook, scope));
     if (scope.closed) throw new Refusal('not-running', 'The shell has ended.');
     this.resumePatience.cancel();
     this.shell.stand('behind-guest');
@@ -110,7 +111,7 @@ export class GuestRunner {
     const { launch: saved, process } = current;
     this.removeWithGuest(saved.spec.layer, this.guestScope);
     if (saved.address) this.services.reopenHooks(saved.address, this.hook, this.guestScope);
-    this.follow({ saved, env }, process);
+    this.follow({ adapter: adapterFor(saved.kind), saved, env }, process);
     // It may have ended just before the last host did.
     new Timer(this.guestScope).set(LOOK_AFTER_OUTPUT_MS, () => this.lookInBackground());
   }

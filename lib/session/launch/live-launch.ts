@@ -1,6 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Driver, DriverPort, DriverSpec, HookAddress, Launch, Relaunch } from '../../agents/adapter';
-import { adapterFor } from '../../agents/registry';
+import type { Adapter, Driver, DriverPort, DriverSpec, HookAddress, Launch, Relaunch } from '../../agents/adapter';
 import { Refusal } from '../../errors/refusal';
 import type { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
@@ -56,7 +55,8 @@ export interface SavedLaunch extends Omit<LaunchSetup, 'spec'> {
 }
 
 /** A launch that is about to begin, or one that an earlier host began. */
-export type LaunchOrigin = { launch: Launch; setup: LaunchSetup } | { saved: SavedLaunch; env: Environment };
+export type LaunchOrigin =
+  { launch: Launch; setup: LaunchSetup } | { adapter: Adapter; saved: SavedLaunch; env: Environment };
 
 /** One process of an agent: joins its pane to its driver, and reduces the driver's facts. */
 export class LiveLaunch {
@@ -94,7 +94,7 @@ export class LiveLaunch {
       this.currentSummary = summarize(this.state);
       this.inherited = kept;
       this.replies = replies;
-      this.driver = adapterFor(kind).takeOver(this.port(), this.setup.spec, { bypassesPermissions: bypassesByFlag });
+      this.driver = origin.adapter.takeOver(this.port(), this.setup.spec, { bypassesPermissions: bypassesByFlag });
     } else {
       this.setup = origin.setup;
       this.bypassesByFlag = origin.launch.bypassesPermissions;

@@ -89,7 +89,9 @@ export class ProcessRunner {
         layer: this.layer,
         withoutLayer: order.withoutLayer,
       };
-      const prepared = await prepareLaunch(record.identity.kind, spec, () => services.openHooks(this.hook, scope));
+      const prepared = await prepareLaunch(this.adapter, record.identity.kind, spec, () =>
+        services.openHooks(this.hook, scope),
+      );
       order.signal?.throwIfAborted();
       this.current = new LiveLaunch(prepared, this.pane, scope, owner);
       this.followGuests(this.current, owner);
@@ -113,7 +115,12 @@ export class ProcessRunner {
   takeOver(saved: SavedProcesses, envs: Required<LaunchEnvironments>, owner: LaunchOwner & GuestOwner): void {
     this.scope = new Scope();
     if (saved.launch.address) this.services.reopenHooks(saved.launch.address, this.hook, this.scope);
-    this.current = new LiveLaunch({ saved: saved.launch, env: envs.launch }, this.pane, this.scope, owner);
+    this.current = new LiveLaunch(
+      { adapter: this.adapter, saved: saved.launch, env: envs.launch },
+      this.pane,
+      this.scope,
+      owner,
+    );
     this.followGuests(this.current, owner);
     if (saved.guests) this.currentGuests?.takeOver(saved.guests, envs.guest);
   }

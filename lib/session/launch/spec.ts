@@ -1,5 +1,4 @@
-import type { DriverSpec, HookAddress, Launch, LaunchSpec } from '../../agents/adapter';
-import { adapterFor } from '../../agents/registry';
+import type { Adapter, DriverSpec, HookAddress, Launch, LaunchSpec } from '../../agents/adapter';
 import { bypassIsRevoked } from '../agent/parts/permissions';
 import { firstPromptOf } from '../agent/parts/queue';
 import type { AgentRecord } from '../agent/record';
@@ -27,11 +26,12 @@ export function specFrom(record: AgentRecord, { config }: SessionServices): From
 
 /** Has the adapter prepare a launch, and notes the address that it asks for. */
 export async function prepareLaunch(
+  adapter: Adapter,
   kind: string,
   spec: DriverSpec,
   openHooks: () => Promise<HookAddress>,
 ): Promise<{ launch: Launch; setup: LaunchSetup }> {
   const setup: LaunchSetup = { kind, spec, address: null };
   const listen = async (): Promise<HookAddress> => (setup.address = await openHooks());
-  return { launch: await adapterFor(kind).prepare({ ...spec, listen }), setup };
+  return { launch: await adapter.prepare({ ...spec, listen }), setup };
 }
