@@ -131,6 +131,8 @@ export interface Driver {
   title?(title: string): void;
   /** For each piece of output: keep it cheap. */
   output?(): void;
+  /** The pane has a new size, so the program may draw itself again. */
+  resized?(): void;
   /** What the user typed in the pane, or sent with `nsq keys`. */
   input?(input: UserInput): void;
   /** Called when the process ends by itself, after its last output. The session then emits `exited`. */

@@ -75,6 +75,7 @@ export class Pane {
   readonly exited = new Signal<number>();
   /** The last chance to see the screen whole before the process draws its next frame. */
   readonly beginningFrame = new Signal();
+  readonly resized = new Signal();
   readonly rang = new Signal();
   /** The process has put this on the clipboard. */
   readonly copied = new Signal<string>();
@@ -282,6 +283,7 @@ export class Pane {
     this.screen.resize(size, this.pty !== null);
     this.journal?.recordResize({ size, hasProgram: this.pty !== null });
     this.pty?.resize(size);
+    this.resized.emit();
     this.touch();
   }
 

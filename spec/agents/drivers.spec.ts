@@ -396,4 +396,18 @@ describe('a plain command', () => {
     }
     expect(statuses).toEqual(['idle', 'working', 'finished']);
   });
+
+  it('does no new work by drawing itself at a new size, unless it has just had input', async () => {
+    const { driver, statuses } = await started('command');
+    const redraw = async () => {
+      driver.resized();
+      driver.output();
+      await pass(3000);
+      return statuses.splice(0);
+    };
+    expect(await redraw()).toEqual(['idle', 'working', 'finished']);
+    expect(await redraw()).toEqual([]);
+    await driver.submit('ls');
+    expect(await redraw()).toEqual(['working', 'finished']);
+  });
 });

@@ -184,6 +184,7 @@ export class LiveLaunch {
         queueMicrotask(save);
       }),
     );
+    scope.defer(pane.resized.listen(() => driver.resized?.()));
     scope.defer(pane.titled.listen((title) => this.inFront && driver.title?.(title)));
     scope.defer(
       pane.typed.listen((input) => {

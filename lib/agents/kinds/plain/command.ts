@@ -5,6 +5,8 @@ import { emit } from '../../driver/emit';
 
 // Without the line's end.
 const MAX_LINE_BYTES = process.platform === 'linux' ? 4095 : 1023;
+// Longer than a program takes to draw itself at a new size.
+const REDRAW_MS = 300;
 
 /** Runs the command as it was given. */
 export function plainLaunch({ command: [file, ...args], cwd, env }: LaunchSpec, drive: Launch['drive']): Launch {
@@ -31,7 +33,11 @@ export function plainKeys(port: DriverPort): Pick<Driver, 'submit' | 'interrupt'
 
 function drive(port: DriverPort, silenceMs: number): Driver {
   const silence = new Timer(port.scope);
+  const keys = plainKeys(port);
   let lastOutputMs = -Infinity;
+  let resizedMs = -Infinity;
+  /** It has been started or given input, and has not finished since. */
+  let isOutputDue = port.summary().status !== 'finished';
 
   // The timer is not moved for each piece of output: it looks back when it fires.
   function checkSilence(): void {
@@ -41,6 +47,7 @@ function drive(port: DriverPort, silenceMs: number): Driver {
   }
 
   function finish(): void {
+    isOutputDue = false;
     // One that has never printed has no turn to end.
     emit(port, { type: 'turn-started' });
     emit(port, { type: 'turn-ended' });
@@ -52,8 +59,16 @@ function drive(port: DriverPort, silenceMs: number): Driver {
   if (status === 'working') silence.set(silenceMs, checkSilence);
   if (status === 'idle') new Timer(port.scope).set(silenceMs, () => lastOutputMs === -Infinity && finish());
   return {
-    ...plainKeys(port),
+    submit(...args) {
+      isOutputDue = true;
+      return keys.submit(...args);
+    },
+    interrupt: keys.interrupt,
+    input: () => (isOutputDue = true),
+    resized: () => (resizedMs = performance.now()),
     output() {
+      const isRedraw = !silence.pending && !isOutputDue && performance.now() - resizedMs < REDRAW_MS;
+      if (isRedraw) return;
       lastOutputMs = performance.now();
       if (silence.pending) return;
       silence.set(silenceMs, checkSilence);
