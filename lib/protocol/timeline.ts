@@ -19,6 +19,7 @@ export interface TimelineEntry {
     | 'queue held'
     | 'exited'
     | 'stopped'
+    | 'started'
     | 'undone'
     | 'redone'
     | 'committed'

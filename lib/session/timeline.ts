@@ -41,6 +41,8 @@ function happeningOf(event: AgentEvent, info: AgentInfo): Happening | null {
     case 'turn-ended':
       // Each burst of a plain command's output is a turn.
       return event.turn.source === 'output' ? null : endOf(event.turn, info);
+    case 'starting':
+      return event.asked ? ['started'] : null;
     case 'launch-failed':
       return ['failed', event.reason];
     case 'ended':
@@ -100,10 +102,13 @@ export class Timeline {
   watch(agent: Agent): void {
     const { scope } = agent;
     let lastEnd = '';
-    scope.defer(agent.changed.listen((before) => this.compare(before, agent.info)));
+    // A request leaves the list for a moment after a key in the pane that turns out not to answer it.
+    const asked = new Set<string>();
+    scope.defer(agent.changed.listen((before) => this.compare(before, agent.info, asked)));
     scope.defer(
       agent.events.listen((event) => {
         const happening = happeningOf(event, agent.info);
+        if (event.type === 'turn-ended' || event.type === 'launched') asked.clear();
         if (event.type === 'turn-ended') {
           // A turn ends again when its outcome is corrected, and only a new outcome is worth a line.
           const end = `${event.turn.number} ${event.turn.began} ${event.turn.outcome}`;
@@ -115,7 +120,8 @@ export class Timeline {
     );
     scope.defer(
       agent.settled.listen(({ request, settlement: { outcome, by } }) => {
-        if (SETTLED[outcome]) this.add(agent, [SETTLED[outcome], request.text], by);
+        const text = outcome === 'always granted' ? `Always: ${request.text}` : request.text;
+        if (SETTLED[outcome]) this.add(agent, [SETTLED[outcome], text], by);
       }),
     );
   }
@@ -124,12 +130,14 @@ export class Timeline {
     return this.presence.save();
   }
 
-  private compare(before: AgentInfo, now: AgentInfo): void {
+  private compare(before: AgentInfo, now: AgentInfo, asked: Set<string>): void {
     const { turn, requests, queueHeld, queued } = now;
     const hadPrompt = before.turn?.number === turn?.number && Boolean(before.turn?.prompt);
     if (turn?.prompt && !hadPrompt) this.add(now, ['prompted', turn.prompt]);
     for (const { id, text } of requests) {
-      if (!before.requests.some((earlier) => earlier.id === id)) this.add(now, ['asked', text]);
+      if (asked.has(id) || before.requests.some((earlier) => earlier.id === id)) continue;
+      asked.add(id);
+      this.add(now, ['asked', text]);
     }
     // After the end of the turn that is the cause, which is told next.
     if (queueHeld && !before.queueHeld) queueMicrotask(() => this.add(now, ['queue held', counted(queued, 'prompt')]));

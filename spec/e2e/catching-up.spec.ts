@@ -20,6 +20,13 @@ async function workspace(box: Sandbox, size = { cols: 110, rows: 30 }) {
 }
 
 describe('the timeline', () => {
+  it('has a restart', async () => {
+    const box = standInSandbox();
+    await box.run('--', 'cat');
+    await box.nsq('restart', 'cat');
+    expect(JSON.parse(await box.nsq('log', '--json')).map(({ event }) => event)).toEqual(['added', 'started']);
+  });
+
   it('has what happened to every agent, in order, with no host and after a removal', async () => {
     const box = standInSandbox();
     await box.run('claude', '--name', 'api', 'RUN true');
@@ -102,10 +109,10 @@ describe('the inbox', () => {
     await box.run('claude', '--name', 'bad', 'FAIL');
     await box.until('bad', { status: 'failed' });
     const { terminal, play } = await workspace(box);
-    /** The inbox takes no key that could be part of a run of typing. */
+    /** A key that comes twice looks like typing, and then none counts until a second has passed without one. */
     const press = (key: string, shown: string | RegExp) =>
       expect
-        .poll(() => (terminal.screen().match(shown) ? true : void terminal.type(key)), { interval: 800 })
+        .poll(() => (terminal.screen().match(shown) ? true : void terminal.type(key)), { interval: 1200 })
         .toBe(true);
     await play(['\x1de', /✗ bad.*\n.*✓ good/]);
     await press('t', 'Try bad again');
