@@ -87,6 +87,8 @@ export async function setStage(box: Sandbox): Promise<string> {
     spoken('Good choice.'),
   );
 
+  model.titles.set(fix, 'Fix the cart total').set(document, 'Document totals').set(review, 'Review the checkout');
+
   const run = (...args: string[]) => box.nsq('run', '--cwd', shop, ...args);
   await run('claude', fix, '--name', 'cart', '--', '--permission-mode', 'acceptEdits');
   await run('codex', document, '--name', 'docs', '--', '--sandbox', 'workspace-write');

@@ -10,7 +10,15 @@ const TOUR: Stop[] = [
   // One agent in each state that matters, and enough of the third's answer to fill its pane.
   [
     '',
-    [/wants to run/, /Do you want to proceed/, /finished/, /I added README/, /working/, /An empty cart/],
+    [
+      /wants to run/,
+      /Do you want to proceed/,
+      /finished/,
+      /I added README/,
+      /working/,
+      /An empty cart/,
+      /docs Document totals/,
+    ],
     'workspace',
   ],
   // The third agent asks a question, and a key that follows a new request closely is dropped.

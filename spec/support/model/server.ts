@@ -57,6 +57,8 @@ export class ModelServer {
   readonly billed: (Tokens & { aside: boolean })[] = [];
   /** Told with each response. At 100 percent, every request is turned down until the reset. */
   limit: AccountLimit | null = null;
+  /** What to call a conversation, by its prompt. Any other is "Scripted". */
+  readonly titles = new Map<string, string>();
   private responses = 0;
   private readonly scripts = new Map<string, Step[]>();
   private readonly server = createServer((request, response) => {
@@ -98,6 +100,11 @@ export class ModelServer {
     this.server.close();
     this.server.closeAllConnections();
     await once(this.server, 'close');
+  }
+
+  private withTitle(aside: Speech | ToolCall, body: unknown): Speech | ToolCall {
+    const [, title] = [...this.titles].find(([prompt]) => JSON.stringify(body).includes(prompt)) ?? [];
+    return title && 'say' in aside ? { say: aside.say.replace(/Scripted( conversation)?/g, title) } : aside;
   }
 
   private nextStep(dialect: Dialect<never>, body: never): Step {
@@ -143,7 +150,7 @@ export class ModelServer {
     const aside = dialect.aside(body);
     const tokens = this.nextTokens(dialect);
     let parts: (Speech | ToolCall)[];
-    if (aside) parts = [aside];
+    if (aside) parts = [this.withTitle(aside, body)];
     else {
       const step = this.nextStep(dialect, body);
       await step.after;
