@@ -10,7 +10,7 @@ type ScreenView = Readonly<
 
 /** A pane as a user has it: it can be read, typed to and pointed at, but not started, resized or closed. */
 export interface PaneView extends Readonly<
-  Pick<Pane, 'pid' | 'title' | 'revision' | 'midFrame' | 'type' | 'press' | 'paste' | 'point' | 'setFocused'>
+  Pick<Pane, 'pid' | 'title' | 'revision' | 'midFrame' | 'text' | 'type' | 'press' | 'paste' | 'point' | 'setFocused'>
 > {
   readonly screen: ScreenView;
   readonly changed: Listenable;

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { actions } from '../../lib/protocol/actions';
 import { looks } from '../support/screens';
 import { fakeSession, FakeTerminal, LEADER, pass, request } from './support/fake-session';
 
@@ -100,4 +101,67 @@ it('a stopped pane is faded, and says how to start it', async () => {
   expect(terminal.screen).toContain('Nothing runs in this pane.');
   await session.change('api', { status: 'idle', pid: 1 });
   expect(look()).not.toContain('Dim');
+});
+
+describe.each(SIZES)('the inbox at $cols x $rows', (size) => {
+  async function failedCommand() {
+    const session = fakeSession();
+    const terminal = await session.attach(new FakeTerminal(size));
+    session.add('tests', { kind: 'command', status: 'exited', exitCode: 2, pid: null, unread: true });
+    session.add('a-name-that-is-longer-than-most', { cli: 'claude', status: 'finished', unread: true });
+    await session.print('tests', `${'passed\r\n'.repeat(300)}FAIL cart.spec`);
+    await terminal.type(`${LEADER}e`);
+    return terminal;
+  }
+
+  it('shows the end of what a command printed, under a list whose columns line up', async () => {
+    const terminal = await failedCommand();
+    const inbox = terminal.lines.filter((line) => /[■✓] (tests|a-name-\S*…) +(exited 2|finished) +<1m │/.test(line));
+    const columns = inbox.map((line) => line.search(/(exited 2|finished) +<1m │/));
+    expect([columns, terminal.screen]).toEqual([
+      [columns[0], columns[0]],
+      expect.stringMatching(/passed.*\n.*│ FAIL cart/),
+    ]);
+  });
+
+  it('lists the keys that the bottom line has no room for', async () => {
+    const terminal = await failedCommand();
+    expect(terminal.statusLine).toContain('? keys');
+    await terminal.type('?');
+    expect(terminal.screen).toMatch(/t +try again[^]*x +mark read[^]*X +all read/);
+  });
+});
+
+it.each([45, 80, 118, 200])('the help cuts off no text at %i columns', async (cols) => {
+  const terminal = await fakeSession().attach(new FakeTerminal({ cols, rows: 100 }));
+  await terminal.type(`${LEADER}?`);
+  for (const { help } of Object.values(actions)) expect(terminal.screen).toContain(` ${help} `);
+});
+
+it('a command of one word does not have its name for a task', async () => {
+  const session = fakeSession([]);
+  session.add('htop', { kind: 'command', title: 'htop' });
+  const terminal = await session.attach();
+  expect(terminal.lines.filter((line) => /^▌.*htop.*[│├]/.test(line))).toHaveLength(1);
+});
+
+it('the conversations of one CLI can be chosen while another is slow to list its own', async () => {
+  const session = fakeSession();
+  const found = (cli, title, updated) => ({
+    conversations: [{ id: title, cli, title, updated, agent: null }],
+    problems: [],
+  });
+  let answerLate;
+  session.answers.conversations = ({ kind }) =>
+    kind === 'opencode'
+      ? new Promise((resolve) => (answerLate = resolve))
+      : found(kind, `Talk with ${kind}`, kind === 'claude' ? '2026-02-01' : '2026-01-01');
+  const terminal = await session.attach();
+  await terminal.type(`${LEADER}c`, '\x1b[A', ' ');
+  await pass(1000);
+  await terminal.type('\x1b[B');
+  expect(terminal.screen).toMatch(/Talk with claude[^]*▌Talk with codex[^]*Looking/);
+  answerLate(found('opencode', 'The newest', '2026-03-01'));
+  await pass();
+  expect(terminal.screen).toMatch(/The newest[^]*▌Talk with codex/);
 });

@@ -18,7 +18,9 @@ export const conversations = defineCommand({
   examples: [['nsq conversations codex', 'Then `nsq run codex --resume ID` takes one over']],
   async run({ paths, words: [kind], flags: { cwd, json } }) {
     if (kind !== undefined && !isCliKind(kind))
-      throw wrongUsage(`"${plainLine(kind, 60)}" is not an agent CLI.${didYouMean(kind, CLI_KINDS)}`);
+      throw wrongUsage(
+        `"${plainLine(kind, 60)}" is not an agent CLI.${didYouMean(kind, CLI_KINDS) || ` Choose one of ${CLI_KINDS.join(', ')}.`}`,
+      );
     const { listConversations } = await import('../../session/conversations/main');
     const { config, mistake } = await (
       await import('../../config/config-file')

@@ -43,8 +43,9 @@ export function troubleOf(agent: AgentInfo): string | null {
 }
 
 /** An agent that was saved before it could have a title still has its last prompt. */
-export function taskOf({ title, turn }: AgentInfo): string | null {
-  return title ?? turn?.prompt ?? null;
+export function taskOf({ name, title, turn }: AgentInfo): string | null {
+  // A command of one word is named for it.
+  return title === name ? null : (title ?? turn?.prompt ?? null);
 }
 
 /** Whether each word is the agent's number, or is in what its row can say of it. */

@@ -1,4 +1,5 @@
 import type { Keystroke } from '../../panes/input/keys';
+import { CLI_KINDS } from '../../protocol/agent-info';
 import type { ConversationInfo } from '../../protocol/conversations';
 import type { Size } from '../../protocol/program';
 import type { Result } from '../../session/calls/types';
@@ -16,10 +17,12 @@ const MAX_LIST_ROWS = 16;
 export class ConversationPicker implements Dialog {
   readonly name = 'resume';
   readonly maxCols = 88;
-  private readonly lookup: Lookup<Result<'conversations'>>;
+  /** One for each CLI, since OpenCode takes seconds to list its own. */
+  private readonly lookups: Lookup<Result<'conversations'>>[];
   private readonly filter = new TextField();
   private readonly scroller = new Scroller();
-  private index = 0;
+  /** By id, so that it stays selected when a slower list comes in. */
+  private selected: string | undefined;
   private refusal: string | null = null;
 
   constructor(
@@ -27,8 +30,11 @@ export class ConversationPicker implements Dialog {
     cwd: string,
     private readonly onChoice: (conversation: ConversationInfo) => void,
   ) {
-    this.lookup = new Lookup(workspace);
-    this.lookup.start((options) => workspace.calls.make('conversations', { cwd }, options));
+    this.lookups = CLI_KINDS.map((kind) => {
+      const lookup = new Lookup<Result<'conversations'>>(workspace);
+      lookup.start((options) => workspace.calls.make('conversations', { cwd, kind }, options));
+      return lookup;
+    });
   }
 
   hints(): Hint[] {
@@ -41,10 +47,14 @@ export class ConversationPicker implements Dialog {
 
   content(room: Size): DialogContent {
     const { text, cursor } = this.filter.view(room.cols);
-    const notes = [this.refusal ?? [], this.lookup.value?.problems ?? []].flat();
-    const foot = notes.flatMap((note) => paragraph(note, room.cols, 'bad'));
+    const notes = [this.refusal ?? [], ...this.lookups.map(({ value }) => value?.problems ?? [])].flat();
+    const unanswered = this.lookups.find(({ value }) => !value);
+    const foot = [
+      ...(unanswered?.lines(room.cols) ?? []),
+      ...notes.flatMap((note) => paragraph(note, room.cols, 'bad')),
+    ];
     const rows = Math.max(1, Math.min(MAX_LIST_ROWS, room.rows - 1 - foot.length));
-    const list = this.lookup.value ? this.listLines({ ...room, rows }) : this.lookup.lines(room.cols);
+    const list = unanswered && this.matching.length === 0 ? [] : this.listLines({ ...room, rows });
     const lines = [line([text, 'field']), ...list, ...foot];
     return { title: 'Resume a conversation', lines, cursor: { x: cursor, y: 0 } };
   }
@@ -55,16 +65,17 @@ export class ConversationPicker implements Dialog {
     this.refusal = null;
     if (name === 'Enter') this.choose(this.matching[this.index]);
     else if (step) this.scroll(step);
-    else if (this.filter.key(key)) this.index = 0;
+    else if (this.filter.key(key)) this.selected = undefined;
   }
 
   paste(text: string): void {
     this.filter.paste(text);
-    this.index = 0;
+    this.selected = undefined;
   }
 
   scroll(lines: number): void {
-    this.index = Math.max(0, Math.min(this.index + lines, this.matching.length - 1));
+    const { matching } = this;
+    this.selected = matching[Math.max(0, Math.min(this.index + lines, matching.length - 1))]?.id;
   }
 
   click(row: number): void {
@@ -72,23 +83,31 @@ export class ConversationPicker implements Dialog {
   }
 
   closed(): void {
-    this.lookup.cancel();
+    for (const lookup of this.lookups) lookup.cancel();
+  }
+
+  private get index(): number {
+    return Math.max(
+      0,
+      this.matching.findIndex(({ id }) => id === this.selected),
+    );
   }
 
   private get matching(): ConversationInfo[] {
     const words = this.filter.text.toLowerCase().split(' ');
     const fits = ({ title, cli, id }: ConversationInfo): boolean =>
       words.every((word) => `${title} ${cli}`.toLowerCase().includes(word) || id.toLowerCase() === word);
-    return this.lookup.value?.conversations.filter(fits) ?? [];
+    const found = this.lookups.flatMap(({ value }) => value?.conversations.filter(fits) ?? []);
+    return found.sort((one, other) => other.updated.localeCompare(one.updated));
   }
 
   private listLines({ cols, rows }: Size): Line[] {
-    const { matching } = this;
+    const { matching, index } = this;
     if (matching.length === 0)
       return [line([this.filter.text ? 'None of them has these words.' : 'This folder has none.', 'muted'])];
-    return this.scroller.around(matching, this.index, rows).map((conversation) => {
+    return this.scroller.around(matching, index, rows).map((conversation) => {
       const { title, cli, agent, updated } = conversation;
-      const selected = conversation === matching[this.index];
+      const selected = conversation === matching[index];
       const note = `${agent ? `in ${agent}` : cli} ${age(updated, Date.now()).padStart(3)}`;
       const spans = spread(
         [

@@ -2,17 +2,18 @@ import type { Keystroke } from '../../panes/input/keys';
 import { actions, GROUPS } from '../../protocol/actions';
 import { ACTION_NAMES } from '../../protocol/bindings';
 import type { Size } from '../../protocol/program';
-import { type Hint, type Line, line, paragraph, type Span, spread } from '../chrome/spans';
+import { clip, type Hint, type Line, line, paragraph, type Span, spread } from '../chrome/spans';
 import { hotkey, keyLabel } from '../input/keymap';
 import type { Workspace } from '../workspace';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
 
 const COLUMN_COLS = 38;
-const KEY_COLS = 10;
+const GAP_COLS = 2;
+const LEAST_KEY_COLS = 7;
 
 export class Help implements Dialog {
   readonly name = 'help';
-  readonly maxCols = 3 * COLUMN_COLS;
+  readonly maxCols = 3 * (COLUMN_COLS + GAP_COLS);
   private readonly scroller = new Scroller();
 
   constructor(private readonly workspace: Workspace) {}
@@ -72,13 +73,15 @@ export class Help implements Dialog {
   private table(count: number, width: number): Line[] {
     const columns = Array.from({ length: count }, (): Span[][] => []);
     for (const [group, hints] of this.groups()) {
-      const rows = hints.map(([keys, does]): Span[] => [[`${keys} `.padEnd(KEY_COLS), 'key'], [does]]);
+      const keyCols = Math.max(LEAST_KEY_COLS, ...hints.map(([keys]) => keys.length + 1));
+      const rows = hints.map(([keys, does]): Span[] => [[keys.padEnd(keyCols), 'key'], [does]]);
       const shortest = columns.reduce((best, column) => (column.length < best.length ? column : best));
       shortest.push([[group, 'heading']], ...rows, []);
     }
+    const cols = Math.floor(width / count);
     const height = Math.max(...columns.map((column) => column.length)) - 1;
     return Array.from({ length: height }, (_, row) =>
-      line(...columns.flatMap((column) => spread(column[row] ?? [], [], Math.floor(width / count)))),
+      line(...columns.flatMap((column) => spread(clip(column[row] ?? [], cols - 1), [], cols))),
     );
   }
 }

@@ -1,13 +1,17 @@
+import type { PaneView } from '../../panes/pane-view';
+import { widthOf } from '../../panes/width';
 import type { AgentInfo } from '../../protocol/agent-info';
 import type { Request } from '../../status/types';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
-import { age, statusLook } from '../chrome/agent-text';
+import { age, statusLook, taskOf } from '../chrome/agent-text';
 import { type Line, line, paragraph, spread } from '../chrome/spans';
 import type { Role } from '../chrome/theme';
 
 const MAX_SUMMARY_LENGTH = 300;
-const NAME_COLS = 10;
+const NAME_COLS = { least: 10, most: 20, share: 0.25 };
+// Enough for the end of a test run.
+const OUTPUT_LINES = 200;
 
 /** A request, or with none an agent whose turn ended unseen. */
 export interface InboxItem {
@@ -36,15 +40,28 @@ export function inboxItems(agents: readonly AgentInfo[]): InboxItem[] {
   return [requests, failures, unread.filter((item) => !failures.includes(item))].flatMap(oldestFirst);
 }
 
-export function itemLine({ agent, request, since }: InboxItem, selected: boolean, width: number, now: number): Line {
+/** The width of the list's column of names. */
+export function nameColumn(items: readonly InboxItem[], width: number): number {
+  const longest = Math.max(...items.map(({ agent }) => widthOf(agent.name)));
+  return Math.max(NAME_COLS.least, Math.min(longest, NAME_COLS.most, Math.floor(width * NAME_COLS.share)));
+}
+
+export function itemLine(
+  { agent, request, since }: InboxItem,
+  selected: boolean,
+  { width, nameCols }: { width: number; nameCols: number },
+  now: number,
+): Line {
   const { glyph, word, role } = statusLook(agent);
-  const about = agent.detail ?? agent.lastMessage;
+  // After a failure, the last message is that of an earlier turn.
+  const about = agent.detail ?? (wentWrong(agent) ? null : agent.lastMessage) ?? taskOf(agent);
   const summary = plainLine(request?.text ?? (about ? `${word}: ${about}` : word), MAX_SUMMARY_LENGTH);
   const spans = spread(
     [
       [selected ? '▌' : ' ', 'key'],
       [`${glyph} `, role],
-      [`${agent.name.padEnd(NAME_COLS)}  `, 'strong'],
+      ...spread([[agent.name, 'strong']], [], nameCols),
+      ['  '],
       [summary, request ? 'attention' : 'muted'],
     ],
     [[age(since, now), 'muted']],
@@ -58,25 +75,32 @@ function diffRole(text: string): Role {
   return text.startsWith('+') ? 'good' : text.startsWith('-') ? 'bad' : text.startsWith('@@') ? 'accent' : 'plain';
 }
 
+/** A plain command leaves no message, and a CLI that has crashed has its last words in its pane. */
+export function showsOutput({ agent, request }: InboxItem): boolean {
+  return !request && (!agent.cli || Boolean(agent.exitCode));
+}
+
 /** What it was asked, how that ended, and what it has changed. */
-function outcomeBody(agent: AgentInfo, width: number): Line[] {
+function outcomeBody(agent: AgentInfo, output: string | null, width: number): Line[] {
   const { turn, detail, changes, worktree, branch } = agent;
   const asked = turn?.prompt ? paragraph(`› ${plainLine(turn.prompt, MAX_SUMMARY_LENGTH)}`, width, 'muted') : [];
   // After a failure, the last message is that of an earlier turn.
   const message = wentWrong(agent) ? null : agent.lastMessage;
+  const said = output === null ? (message ?? (detail ? null : 'It left no message.')) : output || 'It printed nothing.';
   const changed = changes?.files && `${counted(changes.files, 'file')} changed, +${changes.added} -${changes.removed}`;
   const parts = [
     asked,
     detail ? paragraph(detail, width, wentWrong(agent) ? 'bad' : 'muted') : [],
-    message || !detail ? paragraph(message ?? 'It left no message.', width) : [],
+    said ? paragraph(said, width) : [],
     changed ? paragraph(worktree ? `${changed}, on ${branch}` : changed, width, 'accent') : [],
   ];
   return parts.filter((part) => part.length > 0).flatMap((part, index) => (index > 0 ? [line(), ...part] : part));
 }
 
 /** All that there is to read about an item. */
-export function itemBody({ agent, request }: InboxItem, width: number): Line[] {
-  if (!request) return outcomeBody(agent, width);
+export function itemBody(item: InboxItem, pane: PaneView | undefined, width: number): Line[] {
+  const { agent, request } = item;
+  if (!request) return outcomeBody(agent, showsOutput(item) ? (pane?.text(OUTPUT_LINES) ?? '') : null, width);
   const body = request.body
     .replace(/\n$/, '')
     .split(/\r?\n/)

@@ -1,8 +1,9 @@
+import type { PaneView } from '../../panes/pane-view';
 import type { Size } from '../../protocol/program';
 import type { Question, Reply } from '../../status/types';
 import { type Line, line, paragraph, wrap } from '../chrome/spans';
 import { Scroller } from './dialog';
-import { type InboxItem, itemBody } from './inbox-items';
+import { type InboxItem, itemBody, showsOutput } from './inbox-items';
 
 /** How far the user has got with one item of the inbox: what they have seen of it, and their replies so far. */
 export class Reading {
@@ -15,7 +16,12 @@ export class Reading {
   private total = 0;
   private shown = 0;
 
-  constructor(public item: InboxItem) {}
+  constructor(
+    public item: InboxItem,
+    private readonly pane: PaneView | undefined,
+  ) {
+    if (showsOutput(item)) this.scroller.top = Number.MAX_SAFE_INTEGER;
+  }
 
   /** For the end of a turn, which git has more to say about a moment later. A request never changes. */
   update(item: InboxItem): void {
@@ -32,6 +38,10 @@ export class Reading {
     return this.body ? Math.round(this.total * (1 - this.seenShare)) : Infinity;
   }
 
+  get hasMoreBelow(): boolean {
+    return this.scroller.top + this.shown < this.total;
+  }
+
   /** Empty if all of it is on screen. */
   get position(): string {
     const { top } = this.scroller;
@@ -39,7 +49,7 @@ export class Reading {
   }
 
   lines({ cols, rows }: Size): Line[] {
-    if (this.body?.width !== cols) this.body = { width: cols, lines: itemBody(this.item, cols) };
+    if (this.body?.width !== cols) this.body = { width: cols, lines: itemBody(this.item, this.pane, cols) };
     const all = this.question ? this.questionLines(this.question, cols) : this.body.lines;
     const lines = rows > 0 ? this.scroller.window(all, rows) : [];
     const { top } = this.scroller;

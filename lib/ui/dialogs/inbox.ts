@@ -8,11 +8,13 @@ import { openReview } from '../review/keys';
 import type { Workspace } from '../workspace';
 import { Prompt } from './prompt';
 import { type Dialog, type DialogContent, Scroller } from './dialog';
-import { type InboxItem, inboxItems, itemLine } from './inbox-items';
+import { type InboxItem, inboxItems, itemLine, nameColumn } from './inbox-items';
 import { markAllRead, outcomeHints, outcomeKey } from './inbox-outcomes';
 import { Reading } from './inbox-reading';
+import { Reference } from './reference';
 
 const MAX_EFFECT_ROWS = 3;
+const KEY_COLS = 7;
 
 /** All that waits on the user, with the full text of one item. */
 export class Inbox implements Dialog {
@@ -53,16 +55,16 @@ export class Inbox implements Dialog {
             ['n', 'no'],
             ['t', 'no, and why'],
           ];
-    const scroll: Hint = [this.reading?.position ? 'Space' : '', 'more'];
+    const scroll: Hint = this.reading?.hasMoreBelow ? ['Space', 'more'] : [this.reading?.position ? 'b' : '', 'back'];
     const allRead: Hint = [this.items.some((item) => !item.request) ? 'X' : '', 'all read'];
     return this.reading
-      ? [scroll, ...own, ['Enter', 'pane'], ['g', 'review'], ['j k', 'item'], allRead, ['Esc', 'close']]
+      ? [scroll, ...own, ['Enter', 'pane'], ['g', 'review'], ['j k', 'item'], allRead, ['Esc', 'close'], ['?', 'keys']]
       : [['Esc', 'close']];
   }
 
   proseGuard(): { subject: unknown; harmless: string[] } {
     const ticks = this.reading?.question?.multiple ? [...'123456789'] : [];
-    return { subject: this.reading, harmless: [...'jkJKbGq', 'Space', ...ticks] };
+    return { subject: this.reading, harmless: [...'jkJKbGq?', 'Space', ...ticks] };
   }
 
   follow(): void {
@@ -82,9 +84,10 @@ export class Inbox implements Dialog {
     const { items, reading } = this;
     if (!reading) return { title: 'Inbox', lines: [line(), line(['Nothing waits on you.', 'muted']), line()] };
     const index = items.findIndex((item) => item.key === reading.item.key);
+    const columns = { width: room.cols, nameCols: nameColumn(items, room.cols) };
     const list = this.list
       .around(items, index, Math.max(1, Math.floor(room.rows / 4)))
-      .map((item) => itemLine(item, item === items[index], room.cols, Date.now()));
+      .map((item) => itemLine(item, item === items[index], columns, Date.now()));
     this.listRows = list.length;
     const foot = this.effects(reading.item, room.cols);
     const bodyRows = room.rows - list.length - 1 - foot.length;
@@ -109,6 +112,7 @@ export class Inbox implements Dialog {
     const { reading, items, workspace } = this;
     const step = { j: 1, Down: 1, Tab: 1, k: -1, Up: -1, 'S-Tab': -1 }[name];
     if (name === 'q') return workspace.close(this);
+    if (name === '?') return this.showKeys();
     if (reading && name === 'g') return openReview(workspace, reading.item.agent);
     if (!reading || reading.scroller.page(name)) return;
     if (step)
@@ -132,13 +136,21 @@ export class Inbox implements Dialog {
     if (row >= 0 && row < this.listRows) this.select(this.items[this.list.top + row]);
   }
 
+  /** A narrow bottom line has room for only a few of them. */
+  private showKeys(): void {
+    const hints = this.hints().filter(([key]) => key !== '' && key !== '?');
+    const lines = hints.map(([key, does]) => line([key.padEnd(KEY_COLS), 'key'], [does]));
+    this.workspace.open(new Reference(this.workspace, 'Keys for this item', lines));
+  }
+
   private outcomeHints(): Hint[] {
     const item = this.reading?.item;
     return item && !item.request ? outcomeHints(item.agent) : [];
   }
 
   private select(item: InboxItem | undefined): void {
-    if (item?.key !== this.reading?.item.key) this.reading = item ? new Reading(item) : null;
+    if (item?.key === this.reading?.item.key) return;
+    this.reading = item ? new Reading(item, this.workspace.session.panes.pane(item.agent.id)) : null;
   }
 
   private effects({ request }: InboxItem, width: number): Line[] {
