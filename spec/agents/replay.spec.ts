@@ -18,6 +18,9 @@ vi.mock('../../lib/agents/transcript/json-tail', () => ({
       // The first is that of the conversation.
       transcript.add ??= onLine;
     }
+    keptAs() {
+      return this;
+    }
     async follow() {}
     async read() {}
     expectLines() {}
