@@ -40,7 +40,7 @@ function previewLines(preview: Preview, width: number, wayOut: string): Line[] {
       [` -${changes.removed}`, 'bad'],
     ),
     ...warningLines(preview, width, wayOut),
-    ...(preview.hasCheck ? paragraph('The check of nsq.toml runs first, on the merged result.', width, 'muted') : []),
+    ...(preview.hasCheck ? paragraph('Any check in nsq.toml runs first, on the merged result.', width, 'muted') : []),
     line(),
     ...commitLines(preview),
   ];
