@@ -1,4 +1,4 @@
-import { Refusal } from '../errors/refusal';
+import { EXIT, Refusal } from '../errors/refusal';
 import { currentMoment } from '../lifetime/clock';
 import type { AgentInfo } from '../protocol/agent-info';
 import type { SessionPaths } from '../protocol/paths';
@@ -73,8 +73,8 @@ export async function followHosts(
 
 /** For a call that a crash has cut off. */
 async function lossOf(paths: SessionPaths): Promise<Refusal> {
-  const { lockHeir, lockHolder } = await import('../store/lock');
-  if (!(await lockHeir(paths.lock)) && !(await lockHolder(paths.lock))) return hostWasLost(paths);
+  const { holderOrHeir } = await import('../store/lock');
+  if (!(await holderOrHeir(paths.lock))) return hostWasLost(paths);
   return new Refusal(
     'host-lost',
     `The host of session ${paths.name} has ended before it answered, and another takes over. See with \`nsq ls${sessionFlag(paths)}\` whether this was done.`,
@@ -136,12 +136,18 @@ export async function savedAgents(paths: SessionPaths): Promise<AgentInfo[]> {
   return state.agents.map((saved) => describeRecord(readRecord(saved), currentMoment()));
 }
 
+/** It may only be busy or taking over, so ending it would be bad advice. */
+function notAtOnce(paths: SessionPaths): Refusal {
+  const message = `The host of session ${paths.name} does not answer at once. \`nsq ls${sessionFlag(paths)}\` waits for it.`;
+  return new Refusal('host-hung', message, { exitCode: EXIT.timedOut });
+}
+
 /** For what a shell prompt or a Tab waits on: rejects almost at once if the host does not answer. */
 export async function promptly<T>(paths: SessionPaths, exchange: Promise<T>): Promise<T> {
   let ticks = 0;
   let watchdog: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_resolve, reject) => {
-    watchdog = setInterval(() => ++ticks >= PROMPT_TICKS && reject(hung(paths)), PROMPT_TICK_MS);
+    watchdog = setInterval(() => ++ticks >= PROMPT_TICKS && reject(notAtOnce(paths)), PROMPT_TICK_MS);
   });
   try {
     return await Promise.race([exchange, late]);

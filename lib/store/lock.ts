@@ -72,6 +72,12 @@ export async function lockHeir(folder: string): Promise<ProcessId | null> {
   return heir && ((await living([heir]))[0] ?? null);
 }
 
+/** An heir whose holder has died is the same process as the next holder. */
+export async function holderOrHeir(folder: string): Promise<ProcessId | null> {
+  const heir = await lockHeir(folder);
+  return (await lockHolder(folder)) ?? heir;
+}
+
 export function nameHeir(folder: string, { pid, start }: ProcessId): void {
   if (!holdsLock(folder)) return;
   const draft = join(folder, `draft-${process.pid}`);

@@ -192,6 +192,17 @@ describe('a crash', () => {
     ]);
   });
 
+  it('leaves a session that is up, and that nobody is told to end', async () => {
+    const box = sandbox();
+    await box.run('--', 'cat');
+    let listing: Promise<string>;
+    await inTheGap(box, async () => {
+      listing = box.nsq('sessions', '--json');
+      expect(await box.try(['status'])).toMatchObject({ code: 124, stderr: expect.not.stringContaining('down') });
+    });
+    expect(JSON.parse(await listing)).toMatchObject([{ running: true, pid: box.host().pid }]);
+  });
+
   it('for the third time in a minute is the last, and the next nsq resumes', async () => {
     const box = standInSandbox();
     await box.run('claude', 'SAY hi');

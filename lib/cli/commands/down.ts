@@ -4,7 +4,7 @@ import { codeOf, EXIT, Refusal } from '../../errors/refusal';
 import { isCliKind } from '../../protocol/agent-info';
 import { configFile, type SessionPaths } from '../../protocol/paths';
 import { guardRefusal, sessionIsDown } from '../../protocol/sentences';
-import { holdsLock, lockHeir, lockHolder, takeLock } from '../../store/lock';
+import { holderOrHeir, holdsLock, lockHeir, lockHolder, takeLock } from '../../store/lock';
 import { readState } from '../../store/read-state';
 import { endSessionProcesses, endSurvivors } from '../../store/survivors';
 import { checkOwnFolder } from '../../system/private-folder';
@@ -80,12 +80,6 @@ async function endWhatIsLeft(paths: SessionPaths): Promise<void> {
   if (await holdSession(paths)) await endSurvivors(readState(paths).state, paths);
 }
 
-/** A keeper whose host has died is the same process as the next host. */
-async function hostOrHeir({ lock }: SessionPaths): Promise<ProcessId | null> {
-  const heir = await lockHeir(lock);
-  return (await lockHolder(lock)) ?? heir;
-}
-
 export const down = defineCommand({
   name: 'down',
   summary: 'Save everything, end the agents and stop the host',
@@ -94,7 +88,7 @@ export const down = defineCommand({
   async run({ paths, flags }) {
     // Clients send this to whoever holds the lock and has no socket, as this command may in a moment.
     process.on('SIGUSR2', () => undefined);
-    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await hostOrHeir(paths) : null;
+    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await holderOrHeir(paths.lock) : null;
     if (!flags.force) await tryCall(paths, 'down', {});
     else if (holder) await forceDown(paths, holder);
     if (holder && !(await untilEnded([holder], EXIT_PATIENCE_MS))) throw hung(paths);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { messageOf } from '../../errors/refusal';
 import { isSessionName, type SessionPaths, sessionPaths, sessionsFolder } from '../../protocol/paths';
-import { lockHolder } from '../../store/lock';
+import { holderOrHeir } from '../../store/lock';
 import { listAgents } from '../client';
 import { defineCommand, jsonFlag } from '../command';
 import { print, printJson } from '../output';
@@ -25,7 +25,7 @@ export function sessionNames(home: string): string[] {
 }
 
 async function describeSession(paths: SessionPaths): Promise<SessionInfo> {
-  const pid = (await lockHolder(paths.lock))?.pid ?? null;
+  const pid = (await holderOrHeir(paths.lock))?.pid ?? null;
   const host = { name: paths.name, running: pid !== null, pid };
   try {
     const agents = await listAgents(paths);
