@@ -125,7 +125,7 @@ describe('a CLI’s own dialog', () => {
     await terminal.press('\r');
     expect([session.received.docs, terminal.screen]).toEqual(['', expect.stringContaining('Enter was not sent')]);
     await terminal.press('\r');
-    expect(session.received.docs).toBe('\r');
+    expect([session.received.docs, terminal.screen]).toEqual(['\r', expect.not.stringContaining('not sent')]);
   });
 
   it.each([['you\r'], ['\r']])('that opens over a prompt does not get the rest after a pause: %j', async (rest) => {

@@ -228,6 +228,8 @@ export class Keyboard {
     if (!popup && agent && hasEnded(agent))
       return workspace.say(`Nothing runs in this pane. ${keymap.fromPane('start')} starts ${agent.name}.`, true);
     const submits = key.name === 'Enter' && keyName(key) === 'Enter' && agent?.requests.length === 0;
+    // A note about dropped keys would go on covering the CLI's dialog.
+    if (this.cliDialog.unnoticed && workspace.state.message) workspace.dispatch({ type: 'message-cleared' });
     this.cliDialog.typedInPane(key);
     pane.type(key);
     if (submits) workspace.strayKeys.promptSubmitted();

@@ -177,6 +177,7 @@ export class FakeSession {
   /** What the host answers to a call, where an outcome will not do. */
   readonly answers: Record<string, (args, options: CallOptions) => unknown> = {
     reviewNotes: () => ({ comments: [], seenFiles: [] }),
+    projectFile: () => ({ top: '/home/ada/shop', standing: 'missing', namesPanes: false }),
     changes: () => ({ scope: 'everything', turn: null, files: [], patch: '' }),
   };
   /** What each pane's program has been sent. */
