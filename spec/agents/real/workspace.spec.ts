@@ -13,7 +13,7 @@ function sidebar(terminal: UserTerminal): string {
   return terminal
     .lines()
     .slice(0, -1)
-    .map((line) => line.split(/[│┃╭╰┌└]/)[0])
+    .map((line) => line.split(/[│├┃╭╰┌└]/)[0])
     .join(' ')
     .replace(/[▌\s]+/g, ' ');
 }
@@ -29,7 +29,8 @@ it("does a day's work with Claude Code by keystrokes alone", async () => {
   const { box, model } = await workspace([CLIS.claude]);
   let terminal = box.open([], { cols: 160, rows: 44 });
   const says = (text: string | RegExp) => expect.poll(() => sidebar(terminal)).toMatch(text);
-  const status = (word: string) => says(new RegExp(`claude ${word}`, 'i'));
+  // The task comes between the name and the status.
+  const status = (word: string) => says(new RegExp(`claude .*${word} <?\\d+m`));
   const prompt = async (text: string, ...steps) => {
     terminal.type(model.script(text, ...steps));
     await terminal.until(text);
@@ -59,7 +60,7 @@ it("does a day's work with Claude Code by keystrokes alone", async () => {
   await prompt('Take your time', { say: 'Slowly now.\n\n', endless: true });
   await terminal.until('Slowly now.');
   terminal.command('i');
-  await status('idle');
+  await status('interrupted');
 
   terminal.command('d');
   await terminal.until(/dangerous.*\?/i);
