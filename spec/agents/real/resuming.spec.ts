@@ -32,7 +32,9 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     await agent.launch('--', ...(cli.kind === 'opencode' ? ['--prompt', task] : [task]));
     await agent.finishesWith('Done once.');
     await agent.send({ fail: 400 });
-    const { detail } = await agent.reaches('failed');
+    // Codex records the cause a moment after it reports the failure.
+    await agent.has({ status: 'failed', detail: expect.any(String) });
+    const { detail } = agent.info;
     await box.try(['wait', NAME]);
     await box.crash();
     await box.nsq('up');
