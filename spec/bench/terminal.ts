@@ -21,20 +21,24 @@ export class BenchTerminal {
   constructor([file, ...args]: string[], cwd: string, env: Record<string, string>) {
     let exit: () => void;
     this.exited = new Promise((resolve) => (exit = resolve));
-    this.pty = new Pty({ file, args, cwd, env }, SIZE, {
-      output: (shared) => {
-        const at = (this.arrivedAt = performance.now());
-        const chunk = Buffer.from(shared);
-        this.bytes += chunk.length;
-        this.arrived.emit(chunk);
-        this.xterm.write(chunk, () => {
-          this.parsedAt = at;
-          this.parsed.emit();
-        });
-        return chunk.length;
+    this.pty = new Pty(
+      { program: { file, args, cwd, env }, size: SIZE, outlivesHost: false },
+      {
+        read: () => {},
+        output: (shared) => {
+          const at = (this.arrivedAt = performance.now());
+          const chunk = Buffer.from(shared);
+          this.bytes += chunk.length;
+          this.arrived.emit(chunk);
+          this.xterm.write(chunk, () => {
+            this.parsedAt = at;
+            this.parsed.emit();
+          });
+          return chunk.length;
+        },
+        exit: () => exit(),
       },
-      exit: () => exit(),
-    });
+    );
     this.xterm.onData((reply) => this.pty.write(reply));
   }
 
