@@ -52,7 +52,7 @@ async function record(name: string, command: string[], cli: (typeof CLIS)['claud
     reads.push([Math.round(performance.now() - began) / 1000, 'o', decoder.write(Buffer.from(bytes))]);
     feed(bytes);
   };
-  const pid = pane.spawn({
+  const pid = await pane.spawn({
     file: await findExecutable(command[0], env.PATH, project),
     args: command.slice(1),
     cwd: project,
