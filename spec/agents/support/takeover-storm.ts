@@ -65,7 +65,8 @@ class Errands {
       if (waited.code === 0 || (waited.code === 1 && hasHadNone)) return;
       if (waited.code !== 3) {
         const views = await Promise.all(['explain', 'peek'].map((command) => box.nsq(command, name)));
-        throw new Error([`wait ${name}: ${JSON.stringify(waited)}`, ...views].join('\n'));
+        const state = [JSON.stringify(await box.agent(name)), box.read(box.paths().state), box.read(box.paths().log)];
+        throw new Error([`wait ${name}: ${JSON.stringify(waited)}`, ...views, ...state].join('\n'));
       }
       if ((await box.try(['answer', name, 'yes'])).code === 0) this.answers++;
     }
