@@ -3,6 +3,7 @@ import type { UserInput } from '../protocol/keys';
 import type { Environment, Program } from '../protocol/program';
 import type { Fact } from '../status/facts';
 import type { Answer, Request, Summary } from '../status/types';
+import type { Reading, RecordMetering } from './metering';
 import type { Entry } from './transcript/history';
 import type { ConversationSummary } from './transcript/listing';
 
@@ -43,6 +44,8 @@ export interface LaunchSpec {
   /** For a shell: an agent CLI ran in it when it was last ended, and is to be started again. */
   resumesGuest: boolean;
   silenceMs: number;
+  /** Whether nsq may put itself in front of the CLI's status line, to learn what only that is told. */
+  wrapsStatusLine: boolean;
 }
 
 /** What a driver needs of its launch, and what a host that takes over still has. */
@@ -70,6 +73,7 @@ export interface DriverPort {
   save(): void;
   /** Reduces the fact at once. */
   emit(fact: Fact): void;
+  metered(reading: Reading): void;
   summary(): Summary;
   /** Null until the process has started. */
   pid(): number | null;
@@ -152,6 +156,8 @@ export interface Driver {
   grantOpen?(): Promise<void> | void;
   /** There is a new `note`. A driver that takes it in a hook needs no call. */
   noteChanged?(): void;
+  /** What would be lost with the process though it is at rest, such as "a draft in its input box". */
+  unsavedWork?(): string | null;
   /** False if there was nothing to interrupt. Refuses if the CLI shows that its turn goes on. */
   interrupt(): Promise<boolean> | boolean;
 }
@@ -191,6 +197,10 @@ export interface CliTraits {
   conversations(installation: Installation): Promise<ConversationSummary[]>;
   /** What starts it in plan mode: arguments, or a command that is typed before the first prompt. */
   readonly planMode: { args: string[] } | { command: string };
+  /** Null if its driver hears of all that it spends. */
+  readonly metering: RecordMetering | null;
+  /** Until a launch says otherwise. */
+  readonly reportsCost: boolean;
   diagnose(installation: Installation): Promise<Diagnosis>;
 }
 

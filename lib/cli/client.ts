@@ -18,7 +18,7 @@ const PROMPT_TICK_MS = 10;
 const PROMPT_TICKS = 10;
 
 // Any other call may have been done already, or may be what crashed the host.
-const REPEATED_AFTER_CRASH = new Set<CallName>(['wait', 'list']);
+const REPEATED_AFTER_CRASH = new Set<CallName>(['wait', 'list', 'measure']);
 
 export function hostIsDown(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
@@ -159,4 +159,15 @@ export async function promptly<T>(paths: SessionPaths, exchange: Promise<T>): Pr
 /** Never starts a host. */
 export async function listAgents(paths: SessionPaths): Promise<AgentInfo[]> {
   return (await tryCall(paths, 'list', {}))?.result ?? savedAgents(paths);
+}
+
+/** As `listAgents`, with their memory if the host is new enough to measure that. */
+export async function measuredAgents(paths: SessionPaths): Promise<AgentInfo[]> {
+  try {
+    return (await tryCall(paths, 'measure', {}))?.result ?? (await savedAgents(paths));
+  } catch (error) {
+    // The first release gives its refusals no code.
+    if (error instanceof Refusal && error.message.includes('does not know "measure"')) return listAgents(paths);
+    throw error;
+  }
 }

@@ -18,5 +18,8 @@ export const DEFAULTS: Readonly<Config> = {
   notify: { bell: true, title: true, terminal: true, desktop: true, command: null },
   worktree: { copy: [], setup: null, teardown: null },
   checkpoints: { enabled: true, max_mb: 2000, wait: 0.25 },
+  usage: { daily_budget: [], status_line: true },
+  retry: { enabled: true, attempts: 8, pause: 30_000 },
+  sleep_after: null,
   security: { allow: [] },
 };

@@ -4,11 +4,14 @@ import { checkKeysDiffer, commands, directKeys, keys } from './keys';
 import { type Config, GUARDED } from './types';
 import {
   boolean,
+  budget,
+  duration,
   key,
   listOf,
   Mistake,
   number,
   oneOf,
+  orOff,
   program,
   type Reader,
   shellCommand,
@@ -57,6 +60,12 @@ const settings = table<Config>(DEFAULTS, {
     // A hook is given up after 2.5 seconds.
     wait: number(0, 2, 'number of seconds'),
   }),
+  usage: table(DEFAULTS.usage, {
+    daily_budget: (value, path) => orOff(listOf(budget))(value, path) ?? [],
+    status_line: boolean,
+  }),
+  retry: table(DEFAULTS.retry, { enabled: boolean, attempts: number(0, 100, 'whole number'), pause: duration }),
+  sleep_after: orOff(duration),
   security: table(DEFAULTS.security, { allow: listOf(oneOf(GUARDED)) }),
 });
 

@@ -1,4 +1,5 @@
 import type { CliKind } from '../protocol/agent-info';
+import type { Budget } from '../protocol/usage';
 
 /** What an agent CLI may not do from its own pane unless the config allows it. */
 export const GUARDED = ['answer', 'keys', 'shell', 'command', 'dangerous', 'rm', 'down'] as const;
@@ -33,6 +34,11 @@ export interface Config {
   worktree: { copy: string[]; setup: string[] | null; teardown: string[] | null };
   /** `wait` is how many seconds a turn may be held up for its checkpoint. */
   checkpoints: { enabled: boolean; max_mb: number; wait: number };
+  usage: { daily_budget: Budget[]; status_line: boolean };
+  /** `pause` is the first, in milliseconds. */
+  retry: { enabled: boolean; attempts: number; pause: number };
+  /** In milliseconds. Null is never. */
+  sleep_after: number | null;
   security: { allow: Guarded[] };
 }
 

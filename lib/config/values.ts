@@ -1,4 +1,7 @@
+import { BUDGET_EXAMPLES, parseBudget } from '../protocol/budget';
+import type { Budget } from '../protocol/usage';
 import { keyName, NAMED_KEYS, parseKey } from '../protocol/keys';
+import { durationMs } from '../text/durations';
 import { didYouMean, nearest } from '../text/nearest';
 import { plainLine } from '../text/plain';
 
@@ -12,7 +15,7 @@ export class Mistake extends Error {
   }
 }
 
-/** TurnSignals the value at a path into a setting, or throws a `Mistake`. */
+/** Turns the value at a path into a setting, or throws a `Mistake`. */
 export type Reader<T> = (value: unknown, path: string[]) => T;
 
 function wrong(value: unknown, path: string[], expected: string, hint = ''): never {
@@ -57,6 +60,29 @@ export function oneOf<T extends string>(choices: readonly T[]): Reader<T> {
 
 export const text: Reader<string> = (value, path) =>
   typeof value === 'string' ? value : wrong(value, path, 'text in quotes');
+
+// A timer cannot be set for much longer.
+const LONGEST_DURATION_MS = 14 * 86_400_000;
+
+/** In milliseconds. */
+export const duration: Reader<number> = (value, path) => {
+  const ms = typeof value === 'string' ? durationMs(value) : null;
+  return ms && ms <= LONGEST_DURATION_MS
+    ? ms
+    : wrong(value, path, 'a time of up to 14 days with its unit, in quotes, such as "90s" or "1h30m"');
+};
+
+export const budget: Reader<Budget> = (value, path) =>
+  (typeof value === 'string' || typeof value === 'number' ? parseBudget(String(value)) : null) ??
+  wrong(value, path, `${BUDGET_EXAMPLES}, in quotes`);
+
+/** Null for false, "off" or "never". */
+export function orOff<T>(read: Reader<T>): Reader<T | null> {
+  return (value, path) =>
+    value === false || (typeof value === 'string' && /^\s*(off|never|false)?\s*$/i.test(value))
+      ? null
+      : read(value, path);
+}
 
 /** One value stands for a list of one. */
 export function listOf<T>(read: Reader<T>): Reader<T[]> {

@@ -62,6 +62,7 @@ const ADVICE = {
     `\`nsq check ${agent} --send\` sends the output to the agent, and --no-check merges unchecked.`,
   'check-failed-alone': () => 'Fix that, or merge unchecked with --no-check.',
   'teardown-failed': () => 'The worktree stays, with its agent and services stopped. Fix that, or use --force.',
+  'over-budget': (agent) => `\`nsq set ${agent} --budget\` raises it, or takes it off.`,
   'saving-fails': () => 'Fix that, or use `nsq down --force`.',
   'cannot-detach': () => '`nsq down` saves and stops it.',
 } satisfies Record<string, Advice>;

@@ -1,4 +1,5 @@
 import type { AgentInfo } from '../protocol/agent-info';
+import { overBudgetText } from '../protocol/limit-text';
 import type { TurnOutcome } from '../status/types';
 import { plainLine } from '../text/plain';
 
@@ -6,7 +7,7 @@ const TEXT_CHARS = 200;
 
 /** Something that the user would want to be told. */
 export interface Notification {
-  type: 'needs-you' | 'failed' | 'finished' | 'exited';
+  type: 'needs-you' | 'failed' | 'finished' | 'exited' | 'over-budget';
   agent: AgentInfo;
   /** In the CLI's own words. */
   text: string;
@@ -31,14 +32,20 @@ export function notificationFor(before: AgentInfo, agent: AgentInfo): Notificati
     return { type: 'exited', agent, text: `exit code ${agent.exitCode}` };
   }
   const outcome = newOutcome(before, agent);
+  if (agent.overBudget && agent.overBudget !== before.overBudget)
+    return { type: 'over-budget', agent, text: overBudgetText(agent) ?? '' };
   if (outcome === 'failed') return { type: 'failed', agent, text: agent.detail ?? '' };
   if (outcome !== 'finished' || (agent.queued > 0 && !agent.queueHeld)) return null;
   // A command that prints now and then finishes each time, and once is enough until it has been looked at.
   return agent.kind === 'command' && before.unread ? null : { type: 'finished', agent, text: agent.lastMessage ?? '' };
 }
 
-const headline = ({ type, agent }: Notification): string =>
-  `${agent.name} ${type === 'needs-you' ? 'needs you' : type}`;
+/** False once it has been answered or put right. */
+export function stillHolds({ type }: Notification, now: AgentInfo | undefined): boolean {
+  return type === 'over-budget' ? Boolean(now?.overBudget) : now?.status === type;
+}
+
+const headline = ({ type, agent }: Notification): string => `${agent.name} ${type.replace('-', ' ')}`;
 
 /** One notification for a burst, with those who wait first. */
 export function mergeNotifications(burst: Notification[]): { title: string; body: string } {

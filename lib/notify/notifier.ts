@@ -5,7 +5,7 @@ import { Serial } from '../lifetime/serial';
 import type { SessionEvent, AgentInfo } from '../protocol/agent-info';
 import type { Environment } from '../protocol/program';
 import { TREE_VARIABLE } from '../system/tree-mark';
-import { mergeNotifications, type Notification, notificationFor } from './notification';
+import { mergeNotifications, type Notification, notificationFor, stillHolds } from './notification';
 import { desktopCommand, runNotifier } from './programs';
 
 // Agents that were started together tend to stop together.
@@ -67,7 +67,7 @@ export class Notifier {
     const { terminals, config } = this.ports;
     // What was answered or looked at in the meantime is no news.
     const burst = this.burst.filter(
-      ({ type, agent }) => this.known.get(agent.id)?.status === type && !terminals.isWatched(agent.id),
+      (each) => stillHolds(each, this.known.get(each.agent.id)) && !terminals.isWatched(each.agent.id),
     );
     this.burst = [];
     if (burst.length === 0) return;

@@ -60,6 +60,8 @@ interface PanePast {
   missedReports: string[];
 }
 
+export type PaneInput = { key: Keystroke } | { paste: string };
+
 /** An emulator with its scrollback, which outlives the processes that run in it. */
 export class Pane {
   /** Each read from the process. */
@@ -85,6 +87,8 @@ export class Pane {
   title = '';
   /** Its bell does not reach the user's terminal. */
   muted = false;
+  /** Gets a user's keys and pastes in place of the process. */
+  takesInput: ((input: PaneInput) => void) | null = null;
 
   private readonly scope = new Scope();
   private readonly unfinishedFrame = new Timer(this.scope);
@@ -92,6 +96,7 @@ export class Pane {
   private readonly bells = new Throttle(this.scope, OUTWARD_EVERY_MS);
   private readonly copies = new Throttle(this.scope, OUTWARD_EVERY_MS);
   private pty: Pty | null = null;
+  private isFrozen = false;
   /** To the queries of the output that is being parsed. */
   private replies = '';
   private unreadReplyBytes = 0;
@@ -149,6 +154,7 @@ export class Pane {
   /** Starts a process on a clean screen, and resolves to its pid if it got one. One that still runs is hung up on. */
   spawn(program: Program): Promise<number | null> {
     this.hangUp();
+    this.isFrozen = false;
     if (this.revision > 0) this.screen.startAfresh();
     this.title = '';
     this.journal?.takeSnapshot();
@@ -248,13 +254,33 @@ export class Pane {
 
   /** A key from a user. */
   type(key: Keystroke): void {
-    if (this.press(key) && !key.super) this.typed.emit({ type: 'key', key: keyName(key), text: typedText(key) });
+    if (this.takesInput) this.takesInput({ key });
+    else this.give({ key });
   }
 
   paste(text: string): boolean {
-    const sent = this.write(encodePaste(text, this.bracketedPaste));
-    if (sent) this.typed.emit({ type: 'paste', text });
+    if (!this.takesInput) return this.give({ paste: text });
+    this.takesInput({ paste: text });
+    return true;
+  }
+
+  /** A user's input, to the process itself. */
+  give(input: PaneInput): boolean {
+    if ('paste' in input) {
+      const sent = this.write(encodePaste(input.paste, this.bracketedPaste));
+      if (sent) this.typed.emit({ type: 'paste', text: input.paste });
+      return sent;
+    }
+    const { key } = input;
+    const sent = this.press(key);
+    if (sent && !key.super) this.typed.emit({ type: 'key', key: keyName(key), text: typedText(key) });
     return sent;
+  }
+
+  /** Keeps the screen as it is until the next process, whatever this one prints as it leaves. */
+  freeze(): void {
+    this.pty?.catchUp();
+    this.isFrozen = true;
   }
 
   /** In the pane's own coordinates. */
@@ -353,8 +379,9 @@ export class Pane {
 
   private connect(source: ConstructorParameters<typeof Pty>[0]): Pty {
     const pty: Pty = new Pty(source, {
-      read: (bytes) => this.journal?.recordOutput(bytes),
+      read: (bytes) => void (this.isFrozen || this.journal?.recordOutput(bytes)),
       output: (bytes) => {
+        if (this.isFrozen) return bytes.length;
         const taken = this.screen.writeFor(PARSE_FOR_MS, bytes);
         this.parsed(taken);
         return taken;

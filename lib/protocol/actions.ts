@@ -52,6 +52,8 @@ export const actions = {
   restart: { keys: ['r'], help: 'Restart', group: 'Agents' },
   start: { keys: ['R'], help: 'Start a stopped agent', group: 'Agents' },
   stop: { keys: ['x'], help: 'Stop', group: 'Agents' },
+  sleep: { keys: ['Z'], help: 'Put it to sleep', group: 'Agents' },
+  budget: { keys: ['B'], help: 'Set its budget', group: 'Agents' },
   remove: { keys: ['X'], help: 'Remove', group: 'Agents' },
   rename: { keys: [','], help: 'Rename the agent', group: 'Agents' },
 
@@ -88,6 +90,7 @@ export const actions = {
   'toggle-sidebar': { keys: ['b'], help: 'Hide or show the sidebar', group: 'Layout', looks: true },
 
   help: { keys: ['?'], help: 'Help', group: 'Session', looks: true },
+  usage: { keys: ['$'], help: 'Usage, limits and memory', group: 'Session', looks: true },
   palette: { keys: [':'], help: 'Command palette', group: 'Session', looks: true },
   redraw: { keys: ['C-l'], help: 'Draw the screen again', group: 'Session', looks: true },
   detach: { keys: ['q'], help: 'Detach this terminal', group: 'Session', looks: true },

@@ -1,4 +1,5 @@
 import type { Request, Status, Turn } from '../status/types';
+import type { Budget, Usage } from './usage';
 
 export const STATUSES: readonly Status[] = ['working', 'needs-you', 'finished', 'idle', 'failed', 'exited', 'stopped'];
 export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
@@ -64,6 +65,19 @@ export interface CheckInfo {
   mergedWith: string | null;
 }
 
+export type LimitCause = 'rate limit' | 'overload';
+
+/** The limit that the last turn ended on. */
+interface LimitInfo {
+  cause: LimitCause;
+  /** ISO 8601. Null if the CLI gave no time. */
+  resetsAt: string | null;
+  /** Null if the turn will not be carried on. */
+  carriedOnBy: 'nsq' | 'cli' | null;
+  /** How many times in a row nsq has carried it on so far. */
+  retries: number;
+}
+
 /** An agent as `nsq ls --json` prints it. Scripts rely on it: fields are added, never changed. */
 export interface AgentInfo {
   id: string;
@@ -127,6 +141,20 @@ export interface AgentInfo {
   /** Where a service listens. */
   url: string | null;
   check: CheckInfo | null;
+  /** All that it has spent. Null if no agent CLI has run in it. */
+  usage: Usage | null;
+  limit: LimitInfo | null;
+  /** When nsq carries on the turn that a limit has ended, in ISO 8601. */
+  retryAt: string | null;
+  /** Its queue waits for a limit that another agent of its account has reached. */
+  queueWaits: boolean;
+  budget: Budget | null;
+  /** Which budget keeps it from working: its own, or the session's for the day. */
+  overBudget: 'own' | 'daily' | null;
+  /** Its process has been ended to save memory. A key or a prompt wakes it. */
+  asleep: boolean;
+  /** The bytes that its processes hold. Only `nsq ls --json` measures it. */
+  memory: number | null;
 }
 
 export interface SessionEvent {

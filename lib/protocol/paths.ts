@@ -31,6 +31,8 @@ export interface SessionPaths {
   scratch: string;
   /** The files of each turn, before and after. */
   checkpoints: string;
+  /** What each agent has spent, those that were removed included. */
+  usage: string;
   layers: string;
   worktrees: string;
 }
@@ -76,6 +78,7 @@ export function sessionPaths(home: string, name: string): SessionPaths {
     agents: join(folder, 'agents'),
     scratch: join(folder, 'scratch'),
     checkpoints: join(folder, 'checkpoints'),
+    usage: join(folder, 'usage'),
     layers: join(home, 'layers'),
     worktrees: join(home, 'worktrees'),
   };

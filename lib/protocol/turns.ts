@@ -1,6 +1,7 @@
 // Turns and their changes, as scripts and the workspace see them. Fields are added, never changed.
 import type { Turn } from '../status/types';
 import type { AgentInfo } from './agent-info';
+import type { Usage } from './usage';
 
 export interface FileChange {
   /** From the top of the checkout. */
@@ -26,6 +27,11 @@ export interface TurnInfo extends Omit<Turn, 'source' | 'message'> {
   leftOut: string[];
   /** The agents that had a turn in the same folder meanwhile, and whose changes may be among its own. */
   overlapped: string[];
+}
+
+/** A turn in the list of an agent's turns. Its `context` is as the turn left it. */
+export interface MeteredTurn extends TurnInfo {
+  usage: Usage;
 }
 
 /** A rival as `nsq compare --json` prints it. */

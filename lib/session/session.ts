@@ -31,10 +31,12 @@ import { watchService } from './project/service-watcher';
 import { PromptMemory } from './prompt-memory';
 import { RepositoryTabs } from './placement';
 import type { SessionServices, Work } from './services';
+import { Sleeper } from './sleep/sleeper';
 import { StateSaver } from './state-saver';
 import { Timeline } from './timeline';
 import type { SessionHandover, Takeover } from './takeover';
 import { SessionTurns } from './turns/session-turns';
+import { SessionUsage } from './usage/session-usage';
 
 // 128 plus SIGHUP, SIGKILL and SIGTERM: the system ended it, and the user did not close it.
 const ENDED_FROM_OUTSIDE = [129, 137, 143];
@@ -45,6 +47,7 @@ export class Session {
   readonly state: StateSaver;
   readonly git: GitWatcher;
   readonly turns: SessionTurns;
+  readonly usage: SessionUsage;
   readonly timeline: Timeline;
   readonly prompts: PromptMemory;
   readonly pullRequests = new PullRequestWatcher();
@@ -58,6 +61,7 @@ export class Session {
   private readonly notesScope = new Scope();
   private readonly repositoryTabs: RepositoryTabs;
   private readonly files = new Map<Agent, AgentFiles>();
+  private readonly sleepers = new WeakMap<Agent, Sleeper>();
   /** Records that hold a name while their agent is not added yet, as when its worktree is being made. */
   private readonly arriving = new Set<AgentRecord>();
 
@@ -73,6 +77,7 @@ export class Session {
     this.prompts = new PromptMemory(services.paths, this.notesScope);
     this.repositoryTabs = new RepositoryTabs(() => this.agents, services.paths);
     this.turns = new SessionTurns(services, this.state);
+    this.usage = new SessionUsage(services, this.state, this.scope);
     this.restore(saved, takeover);
     this.scope.defer(this.panes.layoutChanged.listen(() => this.state.saveSoon()));
     sweepTrash(services, this.scope);
@@ -93,6 +98,16 @@ export class Session {
 
   filesOf(agent: Agent): AgentFiles | undefined {
     return this.files.get(agent);
+  }
+
+  /** Only an agent CLI has one. */
+  sleeperOf(agent: Agent): Sleeper | undefined {
+    return this.sleepers.get(agent);
+  }
+
+  configChanged(): void {
+    this.usage.configChanged();
+    for (const agent of this.agents) this.sleeperOf(agent)?.schedule();
   }
 
   resume(caller: Caller): Promise<void> {
@@ -154,12 +169,17 @@ export class Session {
     this.events.emit({ type: 'removed', agent: agent.info });
     this.git.compare();
     const worktreeLeft = leaveWorktree(agent, this.services.paths).catch((error: unknown) => this.services.log(error));
-    await Promise.all([this.state.save(), filesRemoved, worktreeLeft]);
+    await Promise.all([this.state.save(), filesRemoved, worktreeLeft, this.usage.forget(agent)]);
   }
 
   /** Resolves when all that is known now is on disk. */
   async saveEverything(): Promise<void> {
-    await Promise.all([this.turns.caughtUp(this.agents), this.timeline.save(), this.prompts.save()]);
+    await Promise.all([
+      this.turns.caughtUp(this.agents),
+      this.usage.catchUp(this.agents),
+      this.timeline.save(),
+      this.prompts.save(),
+    ]);
     await this.state.save();
   }
 
@@ -172,7 +192,7 @@ export class Session {
     // Screens too, before a program that is told to leave clears its own.
     await Promise.all([saved, ...[...this.files.values()].map(async ({ screen }) => screen?.close('saved'))]);
     await Promise.all(this.agents.map((agent) => agent.close()));
-    await Promise.all([this.turns.close(), this.timeline.save(), this.prompts.save()]);
+    await Promise.all([this.turns.close(), this.usage.close(), this.timeline.save(), this.prompts.save()]);
     this.notesScope.close();
     await this.state.close();
   }
@@ -198,6 +218,7 @@ export class Session {
     this.panes.prune();
     for (const [index, [agent, { screen }]] of [...this.files].entries()) {
       this.attempt(() => (pasts[index] ? screen?.catchUp() : screen?.restore()));
+      if (!pasts[index]) this.attempt(() => this.sleeperOf(agent)?.restoreScreen());
       agent.leaveNote();
     }
   }
@@ -223,6 +244,8 @@ export class Session {
     runQueue(agent, () => this.state.save());
     this.git.watch(agent);
     this.turns.watch(agent);
+    this.usage.watch(agent);
+    if (agent.adapter.cli) this.sleepers.set(agent, new Sleeper(agent, files.folder, this.services, this.prompts));
     this.timeline.watch(agent);
     this.prompts.watch(agent);
     if (origin === 'new') this.timeline.add(agent, ['added', `${record.identity.kind} in ${record.identity.cwd}`]);
@@ -237,7 +260,8 @@ export class Session {
   private follow(agent: Agent, event: AgentEvent): void {
     // The conversation is the one thing that a crash must not cost.
     if (event.type === 'conversation-reported') void this.state.save();
-    else this.state.saveSoon();
+    // Its ledger has that already.
+    else if (event.type !== 'usage-counted') this.state.saveSoon();
     if (event.type === 'launched' || event.type === 'guest-launched') this.handoverChanged.emit();
     if (event.type === 'ended' && event.by === 'exit') void this.closeIfLeft(agent, event.code);
   }

@@ -3,6 +3,7 @@ import type { Settlement } from '../agents/adapter';
 import type { Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
 import type { AgentInfo } from '../protocol/agent-info';
+import { limitText, overBudgetText } from '../protocol/limit-text';
 import type { SessionPaths } from '../protocol/paths';
 import type { TimelineEntry } from '../protocol/timeline';
 import type { Turn } from '../status/types';
@@ -50,6 +51,16 @@ function happeningOf(event: AgentEvent, info: AgentInfo): Happening | null {
       return event.by === 'stop' ? ['stopped'] : null;
     case 'turn-restored':
       return [event.undoes ? 'undone' : 'redone', `turn ${event.number}, in ${counted(event.paths.length, 'file')}`];
+    case 'limit-reached':
+    case 'cli-will-resume':
+    case 'retry-postponed':
+      return info.limit && ['limited', limitText(info)];
+    case 'retry-began':
+      return ['retried', `attempt ${info.limit?.retries}`];
+    case 'budget-reached':
+      return ['over budget', `${overBudgetText(info)}: ${event.progress}`];
+    case 'retry-cancelled':
+      return ['no retry', event.reason];
     case 'work-committed':
       return ['committed', info.branch];
     case 'work-merged':
@@ -139,6 +150,7 @@ export class Timeline {
       asked.add(id);
       this.add(now, ['asked', text]);
     }
+    if (now.asleep !== before.asleep && now.status !== 'stopped') this.add(now, [now.asleep ? 'slept' : 'woke']);
     // After the end of the turn that is the cause, which is told next.
     if (queueHeld && !before.queueHeld) queueMicrotask(() => this.add(now, ['queue held', counted(queued, 'prompt')]));
   }

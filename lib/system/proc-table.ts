@@ -73,11 +73,16 @@ async function confinementOf(pid: number): Promise<string> {
   return [...limits, ...(await Promise.all(namespaces))].join();
 }
 
+function residentBytes(pid: number): number {
+  return Number(/^VmRSS:\s+(\d+)/m.exec(readNow(`/proc/${pid}/status`) ?? '')?.[1] ?? 0) * 1024;
+}
+
 export const procTable: ProcessTable = {
   some: (pids) => Promise.resolve(pids.flatMap((pid) => parseStat(pid, readNow(`/proc/${pid}/stat`)))),
   all: async () => (await readEach('stat')).flatMap(([pid, stat]) => parseStat(pid, stat)),
   variables: async (names) =>
     new Map((await readEach('environ')).map(([pid, environment]) => [pid, pickVariables(environment ?? '', names)])),
+  memoryOf: (pids) => Promise.resolve(new Map(pids.map((pid) => [pid, residentBytes(pid)]))),
   folderOf,
   folders,
   confinementOf,

@@ -19,6 +19,8 @@ export interface ProcessTable {
   all(): Promise<ProcessEntry[]>;
   /** Those of these variables that each process was started with. */
   variables(names: string[]): Promise<Map<number, Partial<Record<string, string>>>>;
+  /** The bytes that each has in memory. */
+  memoryOf(pids: number[]): Promise<Map<number, number>>;
   folderOf(pid: number): Promise<string | null>;
   /** The folder of each process that lets it be read. */
   folders(): Promise<Map<number, string>>;

@@ -47,6 +47,17 @@ function withDescendants(ancestors: ProcessEntry[], table: ProcessEntry[]): Set<
   return found;
 }
 
+/** The bytes that each of these holds, with all that descends from it. */
+export async function memoryOfTrees(roots: number[]): Promise<Map<number, number>> {
+  if (roots.length === 0) return new Map();
+  const table = await processes.all();
+  const trees = table
+    .filter(({ pid }) => roots.includes(pid))
+    .map((root) => [...withDescendants([root], table)].map(({ pid }) => pid));
+  const bytes = await processes.memoryOf(trees.flat());
+  return new Map(trees.map((pids) => [pids[0]!, pids.reduce((sum, pid) => sum + (bytes.get(pid) ?? 0), 0)]));
+}
+
 /** What `endTree` would end, and the daemons that it would spare. */
 export async function survey(tree: Tree): Promise<{ members: ProcessEntry[]; daemons: ProcessEntry[] }> {
   const [table, variables] = await census();

@@ -36,6 +36,10 @@ export const psTable: ProcessTable = {
       Object.fromEntries([...line.matchAll(variable)].map(([, name = '', value = '']) => [name, value]));
     return new Map(lines.map((line) => [parseInt(line), variablesIn(line)]));
   },
+  async memoryOf(pids) {
+    const output = await outputOf('ps', ['-o', 'pid=', '-o', 'rss=', '-p', pids.join(',')]);
+    return new Map([...output.matchAll(/(\d+) +(\d+)/g)].map(([, pid, kb]) => [Number(pid), Number(kb) * 1024]));
+  },
   confinementOf: () => Promise.resolve(''),
   foregroundOf: async (pid) => Number(await outputOf('ps', ['-o', 'tpgid=', '-p', `${pid}`])) || null,
   async folders() {

@@ -411,3 +411,10 @@ describe('a plain command', () => {
     expect(await redraw()).toEqual(['working', 'finished']);
   });
 });
+
+it('takes an OpenCode 2 that has given up on a 429 for one at its limit', async () => {
+  const { hook, readings } = await rig('opencode');
+  const error = { type: 'provider.rate-limit', message: 'Slow down', status: 429 };
+  await hook({ pid: 1, events: [{ type: 'session.execution.failed', data: { sessionID: 's', error } }] });
+  expect(readings).toEqual([{ type: 'failure', cause: 'rate limit', resetsAt: null }]);
+});

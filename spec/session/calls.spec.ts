@@ -16,7 +16,7 @@ function context() {
   const find = (id: string) => ({
     id,
     adapter: { cli: id === 'shell' ? null : {} },
-    info: { dangerous: id === 'dangerous' },
+    info: { dangerous: id === 'dangerous', budget: id === 'cli' ? { unit: 'tokens', amount: 500 } : null },
     record: readRecord({ id, name: id, kind: 'claude', cwd: '/' }),
   });
   const session = { panes, find, agents: [], services: { config: DEFAULTS }, state: { save() {} } };
@@ -68,6 +68,9 @@ const RULES: Record<string, Cases> = {
   list: free,
   log: free,
   markReviewed: always('keys'),
+  measure: free,
+  sleep: free,
+  usage: free,
   merge: always('command'),
   mergePreview: free,
   moveToTab: [
@@ -136,7 +139,15 @@ const RULES: Record<string, Cases> = {
     [{ agents: ['cli', 'dangerous'], text: 'hello', whenDone: true }, ['dangerous']],
     [{ agents: ['shell'], text: 'ls' }, ['shell']],
   ],
-  set: [...free, [{ agent: 'dangerous', dangerous: false }, []], [{ agent: 'cli', dangerous: true }, ['dangerous']]],
+  set: [
+    ...free,
+    [{ agent: 'dangerous', dangerous: false }, []],
+    [{ agent: 'cli', dangerous: true }, ['dangerous']],
+    [{ agent: 'cli', budget: { unit: 'tokens', amount: 400 } }, []],
+    [{ agent: 'cli', budget: { unit: 'tokens', amount: 600 } }, ['dangerous']],
+    [{ agent: 'cli', budget: { unit: 'dollars', amount: 5 } }, ['dangerous']],
+    [{ agent: 'cli', budget: null }, ['dangerous']],
+  ],
   show: always('keys'),
   split: always('command'),
   start: launching,

@@ -17,8 +17,8 @@ describe('the record', () => {
 
   it('saves what it does not know as it came, inside a known field too', () => {
     const worktree = { path: '/w', branch: 'b', checkout: '/', target: null, baseCommit: 'c', copied: [], ports: [1] };
-    const agent = new TestRecord({ budget: { tokens: 5 }, worktree }).after({ type: 'renamed', name: 'web' });
-    expect(agent.saved).toMatchObject({ name: 'web', budget: { tokens: 5 }, worktree });
+    const agent = new TestRecord({ mascot: { legs: 5 }, worktree }).after({ type: 'renamed', name: 'web' });
+    expect(agent.saved).toMatchObject({ name: 'web', mascot: { legs: 5 }, worktree });
     expect(agent.record.problem).toBeNull();
   });
 

@@ -1,6 +1,8 @@
 // Speaks Claude Code's side of hooks and reports, for the specs of everything around the adapter. It starts in a tenth
 // of the time, and needs no install. The adapter itself is held to the real program in spec/agents/real.
 // Prompts: SAY text | RUN command (asks first) | SH command (does not) | WRITE file [HOLD file] | ASK | HOLD file | FAIL
+//   SPEND tokens [HOLD file] | LIMIT [seconds to the reset]
+// While there is a file named `limited` in its home, every prompt ends on a rate limit.
 // While there is a file named `deaf` in its home, it takes no keys.
 // STAND_IN_MEANINGS is JSON that maps the start of any other prompt to one of those.
 import { execSync, spawn } from 'node:child_process';
@@ -96,11 +98,27 @@ async function respond(prompt, signal) {
   const meant = Object.entries(JSON.parse(process.env.STAND_IN_MEANINGS ?? '{}')).find(([start]) =>
     prompt.startsWith(start),
   );
-  const [, first, hold] = /^(WRITE \S+) (HOLD .*)$/.exec(prompt) ?? [];
+  const [, first, hold] = /^((?:WRITE|SPEND) \S+) (HOLD .*)$/.exec(prompt) ?? [];
   if (hold) return respond(first, signal).then(() => respond(hold, signal));
   const [, word, rest] = /^(\S*) ?(.*)$/s.exec(meant?.[1] ?? prompt);
   const shell = () => execSync(`(${rest}) 2>&1; echo "exit $?"`, { encoding: 'utf8', maxBuffer: Infinity }).trim();
   const question = (text, ...labels) => ({ question: text, header: text, options: labels.map((label) => ({ label })) });
+  if (word === 'LIMIT' || existsSync(join(process.env.HOME, 'limited'))) {
+    const quotaLimits = word === 'LIMIT' && rest ? { resetsAt: Date.now() / 1000 + Number(rest) } : undefined;
+    append(transcript, {
+      type: 'assistant',
+      error: 'rate_limit',
+      apiErrorStatus: 429,
+      quotaLimits,
+      message: { usage: {} },
+    });
+    return null;
+  }
+  if (word === 'SPEND') {
+    const usage = { input_tokens: Number(rest), output_tokens: 0 };
+    append(transcript, { type: 'assistant', message: { id: randomUUID(), content: [], usage } });
+    return useTool('Read', {}, null, () => 'spent');
+  }
   if (word === 'SAY') return rest;
   if (word === 'RUN' || word === 'SH') return useTool('Bash', { command: rest }, word === 'RUN' ? signal : null, shell);
   if (word === 'WRITE')

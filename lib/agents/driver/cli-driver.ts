@@ -198,6 +198,10 @@ export abstract class CliDriver<Handle> implements Driver {
     });
   }
 
+  unsavedWork(): string | null {
+    return this.box.draft.present ? 'a draft in its input box' : null;
+  }
+
   exit(code: number): Relaunch | null {
     // As after /exit.
     if (code === 0 && this.receipts.awaitsCommand) this.receipts.accept();

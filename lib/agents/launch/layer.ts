@@ -11,6 +11,11 @@ export const HOOK_TIMEOUT_SECONDS = 3;
 // Inside the CLI's own limit, which would print an error in the pane.
 const CURL_TIMEOUT_SECONDS = 2.5;
 
+export interface HookCommands {
+  prompt: string;
+  held: string;
+}
+
 /** Returns the file's path. */
 export function writeLayerFile(layer: string, name: string, text: string, mode = 0o600): string {
   const path = join(layer, name);
@@ -23,9 +28,7 @@ export function writeLayerFile(layer: string, name: string, text: string, mode =
  * Shell commands that post their input to the listener and print its reply. They are silent when it is gone, read the
  * secret from a file, and heed neither a proxy nor the user's curlrc. Only `held` waits for as long as it takes.
  */
-export async function hookCommands(
-  spec: Pick<LaunchSpec, 'layer' | 'listen'>,
-): Promise<{ prompt: string; held: string }> {
+export async function hookCommands(spec: Pick<LaunchSpec, 'layer' | 'listen'>): Promise<HookCommands> {
   const { url, secret } = await spec.listen();
   const options = [
     `url = "${url}"`,

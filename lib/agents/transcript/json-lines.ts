@@ -5,7 +5,7 @@ const NEWLINE = 0x0a;
 /** Parsing this much does not hold up the screen. */
 export const READ_BYTES = 256 * 1024;
 // Longer than a message with several images.
-const MAX_LINE_BYTES = 64 * 1024 * 1024;
+export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
 export function parseJson(text: string): unknown {
   try {
@@ -21,7 +21,11 @@ export class JsonLines {
   private pieces: Buffer[] = [];
   private lineBytes = 0;
 
-  constructor(public maxLineBytes: number) {}
+  /** With `markers`, a line that has none of them is skipped too. */
+  constructor(
+    public maxLineBytes: number,
+    private readonly markers?: readonly string[],
+  ) {}
 
   /** How much it has taken of a line whose end has not come. */
   get pendingBytes(): number {
@@ -36,7 +40,7 @@ export class JsonLines {
       this.pieces = [];
       this.lineBytes = 0;
       start = end + 1;
-      if (line) yield parseJson(line.toString());
+      if (line && (this.markers?.some((marker) => line.includes(marker)) ?? true)) yield parseJson(line.toString());
     }
     if (start < bytes.length) this.add(bytes.subarray(start));
   }

@@ -6,6 +6,7 @@ export function lenient<Schema extends z.ZodMiniType>(schema: Schema): z.ZodMini
 }
 
 export const anyText = lenient(z.string());
+export const anyAmount = lenient(z.number().check(z.nonnegative()));
 export const anyFields = z.catch(z.record(z.string(), z.unknown()), {});
 
 export function listOf<Item extends z.ZodMiniType>(item: Item): z.ZodMiniCatch<z.ZodMiniArray<Item>> {

@@ -34,6 +34,7 @@ import { search } from './search';
 import { send } from './send';
 import { sessions } from './sessions';
 import { set } from './set';
+import { sleep } from './sleep';
 import { start } from './start';
 import { status } from './status';
 import { stop } from './stop';
@@ -41,6 +42,7 @@ import { turns } from './turns';
 import { redo, undo } from './undo';
 import { up } from './up';
 import { update } from './update';
+import { usage } from './usage';
 import { wait } from './wait';
 import { worktrees } from './worktrees';
 
@@ -82,6 +84,8 @@ export const commands: readonly Command[] = [
   check,
   path,
   log,
+  usage,
+  sleep,
   stop,
   start,
   restart,

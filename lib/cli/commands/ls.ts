@@ -1,8 +1,10 @@
 import { type AgentInfo, isServing } from '../../protocol/agent-info';
+import { limitText, overBudgetText, queueText } from '../../protocol/limit-text';
+import { contextFill } from '../../protocol/usage';
 import { checkText, pullRequestText } from '../../protocol/sentences';
 import type { Status } from '../../status/types';
 import { plainLine } from '../../text/plain';
-import { listAgents } from '../client';
+import { listAgents, measuredAgents } from '../client';
 import { defineCommand, jsonFlag } from '../command';
 import { roughDuration } from '../../text/durations';
 import { print, printJson } from '../output';
@@ -20,7 +22,8 @@ const COLOURS: Record<Status, string> = {
 };
 
 function marksOf(agent: AgentInfo): string[] {
-  const { dangerousUntil, changes, landing, pullRequest, queued } = agent;
+  const { dangerousUntil, changes, landing, pullRequest } = agent;
+  const context = contextFill(agent.usage);
   const timeLeft = dangerousUntil ? ` for ${roughDuration(Date.parse(dangerousUntil) - Date.now())}` : '';
   const collision = agent.collisions.find(({ conflicts }) => conflicts !== false);
   return [
@@ -31,7 +34,11 @@ function marksOf(agent: AgentInfo): string[] {
     agent.notice,
     agent.url,
     agent.exitCode !== null && `exit code ${agent.exitCode}`,
-    queued > 0 && `${queued} queued${agent.queueHeld ? ', held' : ''}`,
+    agent.asleep && 'asleep',
+    limitText(agent),
+    overBudgetText(agent),
+    context?.isNearlyFull && `context ${context.percent}% full`,
+    queueText(agent),
     agent.worktree && `${agent.branch}${changes ? ` +${changes.added} -${changes.removed}` : ''}`,
     landing && landing.state !== 'empty' && landing.state,
     agent.check && checkText(agent.check),
@@ -47,8 +54,8 @@ export const ls = defineCommand({
   flags: jsonFlag,
   examples: [[`nsq ls --json | jq -r '.[].name'`, 'Every name']],
   async run({ paths, flags }) {
+    if (flags.json) return printJson(await measuredAgents(paths));
     const agents = await listAgents(paths);
-    if (flags.json) return printJson(agents);
     if (agents.length === 0) return print(adviceFor(paths, 'No agents. `nsq run claude` starts one.'));
     const rows = agents.map((agent) => [
       agent.name,

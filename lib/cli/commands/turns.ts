@@ -1,4 +1,5 @@
-import type { TurnInfo } from '../../protocol/turns';
+import type { MeteredTurn, TurnInfo } from '../../protocol/turns';
+import { spendingText } from '../../protocol/usage';
 import { roughDuration, timeOfDay } from '../../text/durations';
 import { plainLine } from '../../text/plain';
 import { call } from '../client';
@@ -9,7 +10,7 @@ import { caveatsOf } from '../turn-flag';
 
 const PROMPT_CHARS = 80;
 
-function rowOf({ number, began, ended, outcome, changes, undone, checkpoint, prompt }: TurnInfo): string[] {
+function rowOf({ number, began, ended, outcome, changes, undone, checkpoint, prompt, usage }: MeteredTurn): string[] {
   const marks = [
     undone && '[undone]',
     checkpoint === 'inexact' && '[inexact]',
@@ -20,6 +21,7 @@ function rowOf({ number, began, ended, outcome, changes, undone, checkpoint, pro
     timeOfDay(began),
     roughDuration((ended === null ? Date.now() : Date.parse(ended)) - Date.parse(began)),
     outcome ?? 'under way',
+    spendingText(usage) ?? '',
     [sizeText(changes), ...marks].filter(Boolean).join(' '),
     plainLine(prompt ?? '', PROMPT_CHARS),
   ];
@@ -44,7 +46,10 @@ export const turns = defineCommand({
     const all = await call(paths, 'turns', { agent });
     if (flags.json) return printJson(all);
     if (all.length === 0) return print('No turns. An agent CLI has one for each prompt.');
-    (await import('../table')).printTable(['TURN', 'BEGAN', 'TOOK', 'OUTCOME', 'CHANGES', 'PROMPT'], all.map(rowOf));
+    (await import('../table')).printTable(
+      ['TURN', 'BEGAN', 'TOOK', 'OUTCOME', 'SPENT', 'CHANGES', 'PROMPT'],
+      all.map(rowOf),
+    );
     print(footnotes(all).join('\n'));
   },
 });

@@ -35,6 +35,10 @@ export const wait = defineCommand({
     for: textFlag('Wait for one of these statuses instead, separated by commas'),
     any: { type: 'boolean', conflicts: 'all', describe: 'Of several agents, wait for the first' },
     all: { type: 'boolean', describe: 'Of several agents, wait for every one (the default)' },
+    'through-limits': {
+      type: 'boolean',
+      describe: 'Keep waiting while a turn that a rate limit has ended is to be carried on',
+    },
     timeout: textFlag('Give up after this many seconds, with exit code 124'),
     ...jsonFlag,
   },
@@ -51,6 +55,7 @@ export const wait = defineCommand({
       agents,
       any: flags.any,
       statuses,
+      throughLimits: flags['through-limits'],
       // Read each time that it is sent, so a host that takes over is given only the time that is left.
       get timeoutMs() {
         return timeoutMs === undefined ? undefined : Math.max(0, timeoutMs - Math.floor(performance.now() - beganMs));

@@ -10,7 +10,7 @@ export class AgentFiles {
   readonly requests: RequestLog;
   /** Only a plain command's. Any other pane starts again by itself, and a shell's scrollback may hold secrets. */
   readonly screen: ScreenFile | null;
-  private readonly folder: string;
+  readonly folder: string;
 
   constructor(agent: Agent, paths: SessionPaths) {
     this.folder = join(paths.agents, agent.id);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Adapter, CliTraits, Relaunch, Settlement } from '../../agents/adapter';
 import { service } from '../../agents/kinds/plain/service';
+import type { Reading } from '../../agents/metering';
 import { adapterFor } from '../../agents/registry';
 import { messageOf, Refusal } from '../../errors/refusal';
 import { asRefusal } from '../../errors/system-errors';
@@ -16,7 +17,7 @@ import type { Fact } from '../../status/facts';
 import type { Request, Turn } from '../../status/types';
 import type { ProcessEntry } from '../../system/process-entry';
 import { installationOf } from '../launch/command';
-import { accountMarks, keptEnvironment } from '../launch/environment';
+import { accountOf, keptEnvironment } from '../launch/environment';
 import type { GuestOwner } from '../launch/guest-runner';
 import type { LaunchOwner, LiveLaunch } from '../launch/live-launch';
 import { portForLaunch } from '../launch/port';
@@ -47,8 +48,9 @@ function turnSourceOf(adapter: Adapter): Turn['source'] {
 }
 
 /** Where a saved agent stands when a host comes up. */
-function restoredPhase({ life, problem }: AgentRecord, adapter: Adapter): Phase {
+function restoredPhase({ life, sleep, problem }: AgentRecord, adapter: Adapter): Phase {
   if (life.stopped || problem !== null) return 'stopped';
+  if (sleep.asleep) return 'asleep';
   // One that exited comes back too: at a shutdown the agents end before nsq does.
   if (adapter.restartsOnUp) return 'starting';
   return life.exitCode === null ? 'stopped' : 'exited';
@@ -67,6 +69,7 @@ export class Agent {
   readonly settled = new Signal<{ request: Request; settlement: Settlement }>();
   /** Its tools have written these files. Empty if a tool ran that may have written some. */
   readonly wrote = new Signal<string[]>();
+  readonly metered = new Signal<Reading>();
   /** One prompt is typed at a time. */
   readonly typing = new Serial();
   /** What must be done before a turn does anything. Its prompt and the replies to its hooks wait for that. */
@@ -165,9 +168,9 @@ export class Agent {
     this.pane.leaveNote(handingOver ? { ...note, facts: this.recentFacts } : note, handingOver);
   }
 
-  /** For its next launch, if it is not taken over. */
+  /** For its next launch, unless the environment of its last one is known. */
   rememberEnvironment(env: Environment | undefined): void {
-    this.lastEnv = env ?? null;
+    this.lastEnv ??= env ?? null;
   }
 
   /** Goes on where the last host left it, with the process that its pane has adopted. If that fails, it is as if saved. */
@@ -237,7 +240,7 @@ export class Agent {
       this.turns = turnsAfter(this.turn, 'cli');
       try {
         const { program, bypassesPermissions } = await guests.start(record, record.guest.guest, process, env);
-        this.take({ type: 'account-seen', marks: accountMarks(cli, program.env, this.id) });
+        this.take({ type: 'account-seen', ...accountOf(cli, program.env, this.id) });
         this.enter(this.phase, { type: 'guest-launched', file: program.file, bypassesPermissions });
         return program;
       } catch (error) {
@@ -250,6 +253,26 @@ export class Agent {
   /** Notices at once if its guest has ended or been suspended. */
   async lookAtGuest(): Promise<void> {
     await this.runner.guests?.look();
+  }
+
+  /** Ends its process and keeps its screen. `check` may refuse, in the same tick as that begins. */
+  sleep(check: () => void): Promise<void> {
+    return this.transitions.run(async () => {
+      if (this.phase === 'asleep') return;
+      check();
+      this.pane.freeze();
+      const event = { type: 'fell-asleep', hadFinished: this.info.status === 'finished' } as const;
+      await this.endLaunch('stopping', event).finally(() => this.enter('asleep'));
+    });
+  }
+
+  /** Launches it with the environment that it had, if it is asleep. */
+  wake(): Promise<void> {
+    return this.transitions.run(async () => {
+      if (this.phase !== 'asleep' || this.scope.closed) return;
+      const caller = { env: this.lastEnv ?? (process.env as Environment), cwd: '/' };
+      await this.launchAnew({ caller, withoutLayer: false });
+    });
   }
 
   /** The user's stop: `up` leaves it so. Resolves to the daemons that were spared, since others may use them. */
@@ -356,13 +379,16 @@ export class Agent {
 
   private async launchAnew(order: LaunchOrder): Promise<void> {
     try {
-      await this.endLaunch('starting', { type: 'starting', asked: this.phase !== 'starting' });
+      await this.endLaunch('starting', {
+        type: 'starting',
+        asked: this.phase !== 'starting' && this.phase !== 'asleep',
+      });
       this.take({ type: 'port-assigned', port: await portForLaunch(this.record, this.services) });
       if (this.scope.closed) return;
       this.turns = turnsAfter(this.turn, turnSourceOf(this.adapter));
       const { launch, env } = await this.runner.start(this.record, order, this.ownerOf(order));
       this.lastEnv = order.caller.env;
-      if (this.adapter.cli) this.take({ type: 'account-seen', marks: accountMarks(this.adapter.cli, env, this.id) });
+      if (this.adapter.cli) this.take({ type: 'account-seen', ...accountOf(this.adapter.cli, env, this.id) });
       const { bypassesPermissions } = launch;
       if (launch.carriesPrompt) this.take({ type: 'first-prompt-passed' });
       this.take({ type: 'launched', process: await launch.identity, bypassesPermissions });
@@ -385,6 +411,7 @@ export class Agent {
       exited: (code, relaunch) => this.onExit(code, relaunch, order),
       grantsPermissions: () => grantsPermissions(this, currentMoment()),
       settled: (request, settlement) => this.settled.emit({ request, settlement }),
+      metered: (reading) => this.metered.emit(reading),
       wrote: (files) => this.wrote.emit(files),
       note: () => noteOf(this.record.undoNote),
       noteTold: (note) => this.apply({ type: 'note-told', note }),

@@ -9,7 +9,7 @@ import { type AgentRecord, describeRecord } from './record';
 
 const SUSPENDED = 'suspended: type fg in its pane';
 
-export type Phase = 'starting' | 'running' | 'stopping' | 'stopped' | 'exited';
+export type Phase = 'starting' | 'running' | 'stopping' | 'stopped' | 'exited' | 'asleep';
 
 /** What is true of an agent at one moment. */
 interface AgentState {
@@ -21,7 +21,8 @@ interface AgentState {
 }
 
 /** Whether nsq itself grants this agent's permission requests now. */
-export function grantsPermissions({ record: { permissions }, cli }: AgentState, now: Moment): boolean {
+export function grantsPermissions({ record: { permissions, budget }, cli }: AgentState, now: Moment): boolean {
+  if (budget.overBudget) return false;
   return (permissions.dangerous && cli?.liveDangerous === true) || timeLeftMs(permissions, now) > 0;
 }
 
@@ -31,23 +32,29 @@ function restartNeeded({ record: { permissions }, cli }: AgentState, launch: Liv
 }
 
 /** A launch that has had no turn yet knows nothing of how the last one ended. */
-function describeIdle({ failure, attention }: AgentRecord): Pick<AgentInfo, 'status' | 'detail'> {
+function describeIdle({ failure, attention, sleep }: AgentRecord): Pick<AgentInfo, 'status' | 'detail'> {
   if (failure.failed) return { status: 'failed', detail: failure.failureReason };
-  return { status: 'idle', detail: attention.note };
+  return { status: sleep.sleptFinished ? 'finished' : 'idle', detail: attention.note };
+}
+
+function budgetNotice({ budget, usage }: AgentRecord): string | null {
+  const isBlind = budget.budget?.unit === 'dollars' && usage.reportsCost === false;
+  return isBlind ? 'it reports no cost now, so its budget in dollars does not hold: set one in tokens' : null;
 }
 
 function describeProcess(agent: AgentState, now: Moment): Partial<AgentInfo> {
   const { launch, phase, record } = agent;
   if (phase === 'exited') return { status: 'exited', exitCode: record.life.exitCode };
   if (phase === 'stopped') return { status: 'stopped' };
-  if (!launch) return { ...describeIdle(record), heard: agent.cli === null };
+  if (!launch) return { ...describeIdle(record), heard: agent.cli === null || phase === 'asleep' };
   const { status, detail, requests, heard, notice, guest } = launch.summary;
+  const retrying = status === 'working' ? record.retry.retrying : null;
   const followedGuest = record.guest.guestStays ? agent.cli?.appName : undefined;
   return {
-    ...(status === 'idle' ? describeIdle(record) : { status, detail }),
+    ...(status === 'idle' ? describeIdle(record) : { status, detail: detail ?? retrying }),
     requests,
     heard: heard && launch.standing !== 'behind-guest',
-    notice: launch.standing === 'suspended' ? SUSPENDED : (notice ?? record.account.change),
+    notice: launch.standing === 'suspended' ? SUSPENDED : (notice ?? record.account.change ?? budgetNotice(record)),
     guest: followedGuest ?? guest,
     pid: launch.pid,
     dangerous: launch.bypassesPermissions || grantsPermissions(agent, now),

@@ -85,7 +85,7 @@ export function readPast(
 export function canTakeOver({ record, note, pty }: AgentPast): boolean {
   if (record.problem !== null) return false;
   if (note.phase === 'running') return note.processes !== null && pty?.pid === record.life.process?.pid;
-  return note.phase === 'exited' || note.phase === 'stopped';
+  return note.phase === 'exited' || note.phase === 'stopped' || note.phase === 'asleep';
 }
 
 export function descriptorsOf(pty: PtyHandle | null): number[] {

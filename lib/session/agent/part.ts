@@ -26,11 +26,13 @@ export type LifeEvent =
   /** Any earlier launch is being ended for a new one. `asked` is false when nsq starts it by itself. */
   | { type: 'starting'; asked: boolean }
   | { type: 'launched'; process: ProcessId; bypassesPermissions: boolean }
-  /** A CLI has been started with these account variables, each as a mark of its value. */
-  | { type: 'account-seen'; marks: Readonly<Record<string, string>> }
+  /** A CLI has been started with these account variables, each as a mark of its value. `account` is one mark for all. */
+  | { type: 'account-seen'; marks: Readonly<Record<string, string>>; account: string }
   | { type: 'launch-failed'; reason: string }
   | { type: 'ended'; by: 'exit'; code: number }
   | { type: 'ended'; by: 'stop' | 'host' }
+  /** Its process is being ended until it is needed. */
+  | { type: 'fell-asleep'; hadFinished: boolean }
   /** A new guest, which owes nothing to the one before. */
   | { type: 'guest-typed'; guest: Guest }
   /** The guest that was typed, or the last one again, is starting. */

@@ -1,10 +1,15 @@
 import type { LiveLaunch } from '../launch/live-launch';
 import type { Agent } from './agent';
 import { deliver, lookUpUnconfirmed } from './delivery';
+import type { AgentRecord } from './record';
+
+function mayMove({ queue, budget, retry }: AgentRecord): boolean {
+  const waitsForAccount = retry.account === 'limited' && !queue.opening;
+  return !queue.queueHeld && !queue.queueAwaitsGuest && !budget.overBudget && !waitsForAccount;
+}
 
 function takesQueuedPrompt({ record, atRest, launch, phase }: Agent): boolean {
-  const { queueHeld, queueAwaitsGuest } = record.queue;
-  return phase === 'running' && atRest && launch?.summary.ready === true && !queueHeld && !queueAwaitsGuest;
+  return phase === 'running' && atRest && launch?.summary.ready === true && mayMove(record);
 }
 
 async function typeNextPrompt(agent: Agent, save: () => Promise<void>): Promise<void> {
@@ -22,7 +27,10 @@ export function runQueue(agent: Agent, save: () => Promise<void>): void {
   agent.scope.defer(
     agent.updated.listen(() => {
       const { launch, record } = agent;
-      if (!launch?.summary.ready || record.queue.queue.length === 0) return;
+      if (record.queue.queue.length === 0) return;
+      // A launch that fails says why in its pane, and holds the queue.
+      if (agent.phase === 'asleep' && mayMove(record)) agent.wake().catch(() => undefined);
+      if (!launch?.summary.ready) return;
       if (launch !== lookedUp) void agent.typing.run(() => lookUpUnconfirmed(agent, launch));
       lookedUp = launch;
       if (takesQueuedPrompt(agent)) void agent.typing.run(() => typeNextPrompt(agent, save));

@@ -44,6 +44,7 @@ const WITHOUT_PROCESS = {
   notice: null,
   guest: null,
   cli: null,
+  memory: null,
 } satisfies Partial<AgentInfo>;
 
 function problemOf(kind: string, unreadable: string[]): string | null {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { constants, open } from 'node:fs/promises';
+import { constants, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Scope } from '../../lifetime/scope';
 import type { Pane } from '../../panes/pane';
@@ -9,6 +9,7 @@ import { replaceFile } from '../../store/write-file';
 
 // What a crash can cost of a command's output.
 const SAVE_SCREEN_MS = 3000;
+const FILE_NAME = 'screen.txt';
 
 /** Fails if the file is gone, since edits mean nothing without what came before them. */
 async function appendToFile(file: string, text: string): Promise<void> {
@@ -33,7 +34,7 @@ export class ScreenFile {
     private readonly pane: Pane,
     folder: string,
   ) {
-    this.file = join(folder, 'screen.txt');
+    this.file = join(folder, FILE_NAME);
     this.journal = new ScreenJournal(pane.screen, {
       replace: (text) => replaceFile(this.file, text),
       append: (text) => appendToFile(this.file, text),
@@ -42,6 +43,23 @@ export class ScreenFile {
     this.savedRevision = pane.revision;
     this.scope.defer(pane.output.listen(() => this.saver.schedule(SAVE_SCREEN_MS)));
     this.scope.defer(pane.exited.listen(() => void this.saver.flush()));
+  }
+
+  /** For a screen that will not change. */
+  static saveOnce(pane: Pane, folder: string): Promise<void> {
+    const file = new ScreenFile(pane, folder);
+    file.catchUp();
+    return file.close('saved');
+  }
+
+  static restoreOnce(pane: Pane, folder: string): void {
+    const file = new ScreenFile(pane, folder);
+    file.scope.close();
+    file.restore();
+  }
+
+  static remove(folder: string): Promise<void> {
+    return rm(join(folder, FILE_NAME), { force: true });
   }
 
   /** For a pane that has been taken over with all that it showed, of which the file may lack the end. */

@@ -1,5 +1,6 @@
 import { EXIT, Refusal, wrongUsage } from '../../errors/refusal';
 import { until, within } from '../../lifetime/until';
+import { overBudgetText } from '../../protocol/limit-text';
 import { LIMITS } from '../../protocol/limits';
 import { plainLine } from '../../text/plain';
 import type { LiveLaunch } from '../launch/live-launch';
@@ -8,7 +9,7 @@ import { deliver } from './delivery';
 import { checkCliInFront, checkNoUnknownCli, guestHasLeft } from './reader';
 
 // OpenCode can spend 75 s on a blank screen when npm is out of reach.
-const READY_PATIENCE_MS = 120_000;
+export const READY_PATIENCE_MS = 120_000;
 
 /** A prompt is typed, so nothing in it may end the paste or act as a key. */
 export function cleanPrompt(text: string): string {
@@ -39,6 +40,21 @@ export function refuseOpenRequest({ name, launch }: Agent): void {
   );
 }
 
+export function refuseOverBudget({ name, info }: Agent): void {
+  if (!info.overBudget) return;
+  const cause = `Nothing goes to ${name}, since ${overBudgetText(info)}.`;
+  if (info.overBudget === 'own') throw new Refusal('over-budget', cause, { agent: name });
+  throw new Refusal('over-daily-budget', `${cause} Wait until midnight, or raise daily_budget in the config.`);
+}
+
+/** Its launch, or undefined while one is on its way. One that is asleep is woken. */
+export function launchOnceAwake(agent: Agent): LiveLaunch | undefined {
+  if (agent.scope.closed) return agent.running();
+  // A launch that fails leaves it stopped, which is then the refusal.
+  if (agent.phase === 'asleep') return void agent.wake().catch(() => undefined);
+  return agent.inTransition ? undefined : agent.running();
+}
+
 export interface Sending {
   prompt: string;
   force: boolean;
@@ -49,10 +65,10 @@ export interface Sending {
 /** The launch that takes a prompt now. Undefined if that is worth waiting for, and a refusal if it is not. */
 function readyLaunch(agent: Agent, isForCli: boolean): LiveLaunch | undefined {
   if (isForCli && !agent.cli) throw guestHasLeft(agent);
-  if (agent.inTransition && !agent.scope.closed) return undefined;
-  const launch = agent.running();
+  refuseOverBudget(agent);
+  const launch = launchOnceAwake(agent);
   refuseOpenRequest(agent);
-  return launch.summary.ready ? launch : undefined;
+  return launch?.summary.ready ? launch : undefined;
 }
 
 /** Waits until the CLI can take a prompt, across a relaunch too, and resolves when it has accepted this one. */

@@ -20,6 +20,7 @@ export { changes, diff, markReviewed, turns } from './review';
 export { compare, keep, runRivals } from './rivals';
 export { seen, set } from './settings';
 export { redo, undo } from './undo';
+export { measure, sleep, usage } from './usage';
 export { userCommand } from './user-command';
 export { wait } from './wait';
 export { pruneWorktrees, restoreWorktree, worktrees } from './worktrees';

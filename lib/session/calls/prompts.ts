@@ -10,7 +10,15 @@ import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { queuedCount, waitingPrompts } from '../agent/parts/queue';
 import { checkCliInFront, checkGuestIsNotMissed, checkNoUnknownCli } from '../agent/reader';
-import { cleanPrompt, refuseOpenRequest, type Sending, sendPrompt } from '../agent/typing';
+import {
+  cleanPrompt,
+  launchOnceAwake,
+  refuseOpenRequest,
+  refuseOverBudget,
+  type Sending,
+  sendPrompt,
+} from '../agent/typing';
+import { verdictIsIn } from '../usage/verdict';
 import { defineCall, findAll, nothingGuarded, oneAgent, optionalFlag, words } from './call';
 import { needsOfPrompt, needsToReach } from './guard';
 
@@ -29,7 +37,7 @@ export function queueForAll(agents: Agent[], prompt: string): Queued[] {
     throw new Refusal('queue-full', cause, { agent: full.name });
   }
   return agents.map((agent) => {
-    const agentIsDown = ['failed', 'exited', 'stopped'].includes(agent.info.status);
+    const agentIsDown = ['failed', 'exited', 'stopped'].includes(agent.info.status) || agent.info.overBudget !== null;
     agent.apply({ type: 'prompt-queued', prompt, agentIsDown });
     const { queue: slice } = agent.record;
     return { name: agent.name, place: queuedCount(slice), held: slice.queueHeld };
@@ -41,7 +49,8 @@ const sentTo = (names: string[]): string => (names.length > 0 ? `Sent to ${names
 /** Sends to none if one is known to be unable to take it. Resolves to their names. */
 async function sendToAll(agents: Agent[], sending: Sending): Promise<string[]> {
   for (const agent of agents) {
-    if (!agent.inTransition) agent.running();
+    if (!agent.inTransition && agent.phase !== 'asleep') agent.running();
+    refuseOverBudget(agent);
     refuseOpenRequest(agent);
   }
   const sent: string[] = [];
@@ -111,7 +120,8 @@ export const queue = defineCall({
     const target = session.find(agent);
     if (change === 'clear') target.apply({ type: 'queue-cleared' });
     if (change === 'release') {
-      target.running();
+      if (target.phase !== 'asleep') target.running();
+      refuseOverBudget(target);
       if (target.record.queue.queueAwaitsGuest) {
         const cause = `These prompts were for the agent CLI that has ended in ${target.name}, and its shell would run them.`;
         throw new Refusal('queue-awaits-guest', `${cause} Start a CLI there first, or clear the queue.`);
@@ -141,11 +151,7 @@ export const keys = defineCall({
   async run({ agent, keys: named }, { session, signal }) {
     const target = session.find(agent);
     const pressed = named.flatMap(keysOf);
-    await until(
-      target.updated,
-      () => (target.inTransition && !target.scope.closed ? undefined : target.running()),
-      signal,
-    );
+    await until(target.updated, () => (target.record.sleep.asleep ? true : launchOnceAwake(target)), signal);
     for (const key of pressed) target.pane.type(key);
     return {};
   },
@@ -161,8 +167,14 @@ export const interrupt = defineCall({
     await target.lookAtGuest();
     await checkCliInFront(target);
     const { name, launch } = target;
-    return { name, interrupted: (await launch?.driver.interrupt()) ?? false };
+    const interrupted = (await launch?.driver.interrupt()) ?? false;
+    await verdictIsIn(target);
+    const retryCancelled = target.info.retryAt !== null;
+    if (retryCancelled) target.apply({ type: 'retry-cancelled', reason: 'it was interrupted' });
+    return { name, interrupted, ...(retryCancelled && { retryCancelled }) };
   },
-  message: ({ name, interrupted }) =>
-    interrupted ? `Interrupted ${name}.` : `${name} has no turn running, so nothing was sent.`,
+  message({ name, interrupted, retryCancelled }) {
+    if (retryCancelled) return `Cancelled the retry of ${name}.`;
+    return interrupted ? `Interrupted ${name}.` : `${name} has no turn running, so nothing was sent.`;
+  },
 });

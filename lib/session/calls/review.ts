@@ -59,7 +59,10 @@ export const turns = defineCall({
   args: oneAgent,
   effect: 'reads',
   needs: nothingGuarded,
-  run: async ({ agent }, { session }) => (await session.turns.of(session.find(agent))).ledger.turns.map(describeEntry),
+  async run({ agent }, { session }) {
+    const target = session.find(agent);
+    return session.usage.ofTurns(target, (await session.turns.of(target)).ledger.turns.map(describeEntry));
+  },
 });
 
 /** A patch that `git apply` takes. A client that takes bytes gets it that way, and the result is empty. */

@@ -1,11 +1,13 @@
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
 import { currentMoment } from '../../lifetime/clock';
+import { budgetSentence } from '../../protocol/budget';
 import { checkDeadline } from '../../protocol/limits';
 import { timeOfDay } from '../../text/durations';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { grantsPermissions } from '../agent/describe';
+import { budgetArg, checkBudget, raisesBudget, setBudget } from './budget';
 import { defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
 
 /** Dangerous mode as the user has now set it. */
@@ -42,19 +44,33 @@ function describeMode(name: string, { on, until, restartNeeded }: DangerousMode)
 }
 
 export const set = defineCall({
-  args: z.strictObject({ agent: z.string(), name: optionalText, dangerous: optionalFlag, forMs: z.optional(z.int()) }),
+  args: z.strictObject({
+    agent: z.string(),
+    name: optionalText,
+    dangerous: optionalFlag,
+    forMs: z.optional(z.int()),
+    budget: z.optional(z.nullable(budgetArg)),
+  }),
   effect: 'changes',
-  needs: ({ dangerous }) => [dangerous === true && 'dangerous'],
-  async run({ agent, name, dangerous, forMs }, { session }) {
+  needs: ({ agent, dangerous, budget }, { session }) => [
+    (dangerous === true || raisesBudget(session.find(agent), budget)) && 'dangerous',
+  ],
+  async run({ agent, name, dangerous, forMs, budget }, { session }) {
     const target = session.find(agent);
     const renamedFrom = name === undefined ? null : target.name;
     if (dangerous !== undefined) checkDangerous(target, forMs);
+    if (budget) await checkBudget(target, budget, session);
     if (name !== undefined) session.rename(target, name);
     const mode = dangerous === undefined ? null : await setDangerous(target, dangerous, forMs);
-    return { name: target.name, renamedFrom, dangerous: mode };
+    const result = { name: target.name, renamedFrom, dangerous: mode };
+    return { ...result, ...(budget !== undefined && { budget: await setBudget(target, budget, session) }) };
   },
-  message: ({ name, renamedFrom, dangerous }) =>
-    [renamedFrom && `Renamed ${renamedFrom} to ${name}.`, dangerous && describeMode(name, dangerous)]
+  message: ({ name, renamedFrom, dangerous, budget }) =>
+    [
+      renamedFrom && `Renamed ${renamedFrom} to ${name}.`,
+      dangerous && describeMode(name, dangerous),
+      budget && budgetSentence(name, budget),
+    ]
       .filter(Boolean)
       .join('\n'),
 });

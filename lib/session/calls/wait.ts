@@ -3,15 +3,18 @@ import { EXIT, Refusal } from '../../errors/refusal';
 import { Scope } from '../../lifetime/scope';
 import { Signal } from '../../lifetime/signal';
 import { until, within } from '../../lifetime/until';
+import { overBudgetText } from '../../protocol/limit-text';
 import type { Status } from '../../status/types';
 import type { Agent } from '../agent/agent';
 import { hasUnansweredPrompt, queueWillMove } from '../agent/parts/queue';
+import { isPending } from '../agent/parts/retry';
 import { defineCall, findAll, nothingGuarded, optionalFlag, words } from './call';
 
 const waitArgs = z.strictObject({
   agents: words,
   any: optionalFlag,
   statuses: z.optional(words),
+  throughLimits: optionalFlag,
   timeoutMs: z.optional(z.number()),
 });
 
@@ -31,7 +34,8 @@ function endOfTurn(agent: Agent): number | undefined {
   if (agent.adapter.endsByExit) return undefined;
   if (status === 'needs-you') return EXIT.needsYou;
   const { queue } = agent.record;
-  if (!agent.atRest || queueWillMove(queue) || queue.typedPrompts.length > 0) return undefined;
+  if (!(agent.atRest || agent.phase === 'asleep') || queueWillMove(queue) || queue.typedPrompts.length > 0)
+    return undefined;
   if (hasUnansweredPrompt(queue)) return EXIT.failed;
   // The last turn outlives a restart, after which the agent is idle and that turn is not the one waited for.
   return status !== 'idle' && agent.turn?.outcome === 'finished' ? EXIT.done : EXIT.failed;
@@ -48,14 +52,17 @@ function arrivalAt(agent: Agent, statuses: string[]): number | undefined {
 
 function reasonOf({ info, record }: Agent): string | null {
   if (info.status === 'failed') return info.detail;
+  if (info.overBudget) return `It has stopped, since ${overBudgetText(info)}.`;
   return hasUnansweredPrompt(record.queue) ? 'Its last prompt is held in its queue, and has had no turn.' : null;
 }
 
-function outcomeOf(agent: Agent, statuses: string[] | undefined): Waited | undefined {
+function outcomeOf(agent: Agent, { statuses, throughLimits }: z.infer<typeof waitArgs>): Waited | undefined {
   const { name, info } = agent;
   if (agent.scope.closed)
     return { name, status: hasEnded(info.status) ? info.status : 'stopped', exitCode: EXIT.failed };
   if (agent.inTransition) return undefined;
+  const { retry } = agent.record;
+  if (throughLimits && (retry.awaitsVerdict || isPending(retry))) return undefined;
   const exitCode = statuses ? arrivalAt(agent, statuses) : endOfTurn(agent);
   if (exitCode === undefined) return undefined;
   const reason = exitCode === EXIT.failed ? reasonOf(agent) : null;
@@ -63,15 +70,12 @@ function outcomeOf(agent: Agent, statuses: string[] | undefined): Waited | undef
 }
 
 /** The outcome of each agent or, with `any`, of the first. An outcome, once reached, stands. */
-async function outcomesOf(
-  agents: Agent[],
-  { any, statuses, timeoutMs }: z.infer<typeof waitArgs>,
-  cancel: AbortSignal,
-): Promise<Waited[]> {
+async function outcomesOf(agents: Agent[], args: z.infer<typeof waitArgs>, cancel: AbortSignal): Promise<Waited[]> {
+  const { any, timeoutMs } = args;
   const outcomes = new Map<Agent, Waited>();
   const check = (): Waited[] | undefined => {
     for (const agent of agents) {
-      const outcome = outcomes.get(agent) ?? outcomeOf(agent, statuses);
+      const outcome = outcomes.get(agent) ?? outcomeOf(agent, args);
       if (outcome) outcomes.set(agent, outcome);
     }
     if (any ? outcomes.size === 0 : outcomes.size < agents.length) return undefined;

@@ -34,17 +34,28 @@ export function withHomeEnvironment(env: Environment, home: Readonly<Record<stri
   return Object.fromEntries(variables.filter((variable): variable is [string, string] => variable[1] !== null));
 }
 
-/** The account variables among these, each with a mark that shows whether its value changes. */
-export function accountMarks({ accountVariables }: CliTraits, env: Environment, salt: string): Record<string, string> {
-  const markOf = (value: string): string =>
-    process
-      .getBuiltinModule('node:crypto')
-      .createHmac('sha256', salt)
-      .update(value)
-      .digest('hex')
-      .slice(0, MARK_DIGITS);
+function markOf(value: string, salt: string): string {
+  return process
+    .getBuiltinModule('node:crypto')
+    .createHmac('sha256', salt)
+    .update(value)
+    .digest('hex')
+    .slice(0, MARK_DIGITS);
+}
+
+/** The account variables among these, each with a mark that shows whether its value changes, and one mark for the account. */
+export function accountOf(
+  { accountVariables, homeVariables }: CliTraits,
+  env: Environment,
+  agentId: string,
+): { marks: Record<string, string>; account: string } {
   const variables = Object.entries(env).filter(([name]) => accountVariables.test(name));
-  return Object.fromEntries(variables.map(([name, value]) => [name, markOf(value)]));
+  // A login is kept in the CLI's home.
+  const homes = ['HOME', ...homeVariables].map((name) => env[name]);
+  return {
+    marks: Object.fromEntries(variables.map(([name, value]) => [name, markOf(value, agentId)])),
+    account: markOf(JSON.stringify([variables.sort(), homes]), 'account'),
+  };
 }
 
 /** An agent's own environment for a new launch. The SSH agent that it had may have gone with its login. */

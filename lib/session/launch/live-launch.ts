@@ -25,7 +25,10 @@ const SAVE_AFTER_KEY_MS = 100;
 type Standing = 'in-front' | 'suspended' | 'behind-guest';
 
 /** The agent's side of a launch. Nothing is called after the launch's scope has closed. */
-export interface LaunchOwner extends Pick<DriverPort, 'grantsPermissions' | 'settled' | 'wrote' | 'note' | 'noteTold'> {
+export interface LaunchOwner extends Pick<
+  DriverPort,
+  'grantsPermissions' | 'settled' | 'metered' | 'wrote' | 'note' | 'noteTold'
+> {
   heard(fact: Fact): void;
   standingChanged(): void;
   /** Saves what the next host needs, this launch included. */
@@ -213,6 +216,7 @@ export class LiveLaunch {
       },
       save: whileLive(() => owner.save()),
       emit: whileLive((fact) => this.take(fact)),
+      metered: whileLive((reading) => owner.metered(reading)),
       summary: () => this.currentSummary,
       pid: () => this.guest?.group ?? pane.pid,
       write: whileLive((data) => {

@@ -31,6 +31,7 @@ async function launchSettles(agent: Agent): Promise<void> {
 export async function resumeAgents(agents: readonly Agent[], visible: string[], caller: Caller): Promise<void> {
   const rank = (agent: Agent): number => (agent.cli ? 2 : 0) + (visible.includes(agent.id) ? 0 : 1);
   const due = agents.filter(({ phase }) => phase === 'starting').sort((a, b) => rank(a) - rank(b));
+  for (const agent of agents) if (agent.phase === 'asleep') agent.rememberEnvironment(caller.env);
   const launches: Promise<unknown>[] = [];
   for (const agent of due) {
     // The user may have stopped it while it waited its turn.

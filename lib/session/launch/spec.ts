@@ -21,6 +21,7 @@ export function specFrom(record: AgentRecord, { config }: SessionServices): From
     dangerousRevoked: bypassIsRevoked(record.permissions),
     resumesGuest: record.guest.guestStays && !record.guest.guest?.wrapped,
     silenceMs: config.silence * 1000,
+    wrapsStatusLine: config.usage.status_line,
   };
 }
 

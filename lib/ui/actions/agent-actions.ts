@@ -1,6 +1,8 @@
 import { Refusal } from '../../errors/refusal';
 import type { ActionName } from '../../protocol/actions';
 import type { AgentInfo } from '../../protocol/agent-info';
+import { readBudget } from '../../protocol/budget';
+import { spendingText } from '../../protocol/usage';
 import type { CallOptions } from '../../session/calls/types';
 import { counted } from '../../text/count';
 import { parseDuration } from '../../text/durations';
@@ -108,6 +110,16 @@ export const agentActions = {
   restart: endTurn('restart', 'Restart'),
   start: ({ workspace, agent, unlessProse }) => unlessProse(() => workspace.calls.start('start', { agent: agent.id })),
   stop: endTurn('stop', 'Stop'),
+  sleep: ({ workspace, agent }) => workspace.calls.start('sleep', { agent: agent.id }),
+  budget: ({ workspace, agent }) => {
+    const question = {
+      title: `Budget for ${agent.name}`,
+      help: `Tokens such as 500k, dollars such as $5, or off. It counts what has been used so far: ${spendingText(agent.usage) ?? 'nothing'}.`,
+    };
+    const set = (text: string, options: CallOptions): Promise<void> =>
+      workspace.calls.makeAndShow('set', { agent: agent.id, budget: readBudget(text, 'This') }, options);
+    workspace.open(new Prompt(workspace, question, set));
+  },
   remove: ({ workspace, agent }) => askToRemove(workspace, agent),
   rename: ({ workspace, agent }) => {
     const rename = (name: string, options: CallOptions): Promise<void> =>

@@ -7,6 +7,7 @@ import { Inbox } from '../dialogs/inbox';
 import { NewAgent } from '../dialogs/new-agent';
 import { Palette } from '../dialogs/palette';
 import { Timeline } from '../dialogs/timeline';
+import { UsageScreen } from '../dialogs/usage';
 import type { Scene } from '../scene/scene';
 import type { Workspace } from '../workspace';
 import { agentActions } from './agent-actions';
@@ -31,6 +32,7 @@ const handlers: Record<ActionName, ActionHandler> = {
   ...projectActions,
   inbox: ({ workspace }) => workspace.open(new Inbox(workspace)),
   timeline: ({ workspace }) => workspace.open(new Timeline(workspace)),
+  usage: ({ workspace }) => workspace.open(new UsageScreen(workspace)),
   'new-agent': ({ workspace }) =>
     workspace.holdInputFor(
       workspace.calls.make('clis', {}).then((clis) => workspace.open(new NewAgent(workspace, clis))),

@@ -66,6 +66,7 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'check-failed': (key) => `${key('send-check')} sends the output to the agent.`,
   'check-failed-alone': null,
   'teardown-failed': () => 'The worktree stays until that is fixed, with its agent and services stopped.',
+  'over-budget': (key) => `${key('budget')} raises it.`,
   'saving-fails': () => 'Fix that, then try again.',
   'cannot-detach': (key) => `${key('shut-down')} saves and stops it.`,
 };

@@ -1,3 +1,4 @@
+import { budgetSentence } from '../../protocol/budget';
 import { counted } from '../../text/count';
 import { timeOfDay } from '../../text/durations';
 import type { Result } from '../../session/calls/types';
@@ -5,7 +6,8 @@ import type { Keymap } from '../input/keymap';
 import { commitText, pruneText, pushText, updateText } from './git-text';
 import type { AnsweredCall } from './made-call';
 
-function settingText({ name, dangerous }: Result<'set'>, keymap: Keymap): string | null {
+function settingText({ name, dangerous, budget }: Result<'set'>, keymap: Keymap): string | null {
+  if (budget) return budgetSentence(name, budget);
   if (!dangerous) return null;
   const restart = `Press ${keymap.label('restart')} to restart it.`;
   if (dangerous.restartNeeded && dangerous.on)
@@ -52,7 +54,10 @@ export function resultText(call: AnsweredCall, keymap: Keymap): string | null {
       return sendingText(call.result, keymap);
     case 'queue':
       return `${call.args.change === 'clear' ? 'Cleared' : 'Released'} ${counted(call.agent?.queued ?? 0, 'queued prompt')}.`;
+    case 'sleep':
+      return `${call.result.name} is asleep. A key or a prompt wakes it.`;
     case 'interrupt':
+      if (call.result.retryCancelled) return `Cancelled the retry of ${call.result.name}.`;
       return call.result.interrupted ? `Interrupted ${call.result.name}.` : `${call.result.name} has no turn running.`;
     case 'start':
       return call.result.started ? launchText('Started', call.result) : `${call.result.name} is running already.`;

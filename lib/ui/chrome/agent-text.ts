@@ -20,12 +20,21 @@ function isCutOff({ cli, status, turn }: AgentInfo): boolean {
   return Boolean(cli) && status === 'idle' && turn?.outcome === 'cut-off';
 }
 
+function isHeldByBudget({ overBudget, status }: AgentInfo): boolean {
+  return overBudget !== null && status === 'idle';
+}
+
 export function statusLook(agent: AgentInfo): { glyph: string; word: string; role: Role } {
   if (isServing(agent)) return { glyph: '●', word: 'running', role: 'good' };
   const { status, exitCode, turn, heard, notice } = agent;
   const look = LOOKS[status];
   if (status === 'exited' && exitCode) return { ...look, word: `exited ${exitCode}`, role: 'bad' };
   if (isCutOff(agent)) return { glyph: '⊘', word: 'cut off', role: 'bad' };
+  if (status === 'failed' && agent.limit?.carriedOnBy) return { glyph: '↻', word: 'limited', role: 'attention' };
+  if (isHeldByBudget(agent)) return { glyph: '⊘', word: 'over budget', role: 'bad' };
+  if (agent.asleep && status !== 'failed') return { ...look, word: 'asleep', role: 'muted' };
+  if (status === 'working' && agent.detail?.startsWith('retrying'))
+    return { ...look, word: 'retrying', role: 'attention' };
   if (status !== 'idle') return look;
   if (!heard && notice === null) return { ...look, word: 'starting' };
   return turn?.outcome === 'interrupted' ? { ...look, word: 'interrupted' } : look;
@@ -35,8 +44,10 @@ export function hasHeldQueue({ queued, queueHeld }: AgentInfo): boolean {
   return queueHeld && queued > 0;
 }
 
-/** What has stopped its work until the user steps in, in a word. Null if nothing has. */
+/** What has stopped its work, in a word. Null if nothing has. */
 export function troubleOf(agent: AgentInfo): string | null {
+  if (agent.limit?.carriedOnBy) return 'limited';
+  if (isHeldByBudget(agent)) return 'over budget';
   if (agent.status === 'failed' || (agent.status === 'exited' && agent.exitCode)) return 'failed';
   if (isCutOff(agent)) return 'cut off';
   return hasHeldQueue(agent) ? 'held' : null;

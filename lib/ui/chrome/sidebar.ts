@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { AgentInfo } from '../../protocol/agent-info';
+import { limitText, queueText } from '../../protocol/limit-text';
 import type { Size } from '../../protocol/program';
 import { plainLine } from '../../text/plain';
 import {
@@ -16,6 +17,7 @@ import {
 import { alarmingCollisions, briefLanding, isWorkInTrouble, landingRows } from './landing-text';
 import { type Line, line, type Span, spansWidth, spread, wrap } from './spans';
 import type { Role } from './theme';
+import { contextSpans, usageNotes } from './usage-text';
 
 // More than the widest sidebar shows of one text.
 const MAX_DETAIL_LENGTH = 2000;
@@ -80,11 +82,9 @@ function notes(agent: AgentInfo, now: number): [text: string, role: Role][] {
     [agent.requests.length > 1 && `+${agent.requests.length - 1} more in the inbox`, 'attention'],
     [dangerText(agent, now), 'danger'],
     [agent.restartNeeded && 'restart to apply', 'attention'],
+    ...usageNotes(agent),
     ...collisionNotes(agent),
-    [
-      agent.queued > 0 && `${agent.queued} queued${agent.queueHeld ? ', held' : ''}`,
-      agent.queueHeld ? 'attention' : 'muted',
-    ],
+    [queueText(agent), agent.queueHeld ? 'attention' : 'muted'],
     [agent.notice, 'attention'],
     [agent.guest !== null && !agent.cli && `${agent.guest}: not resumable`, 'muted'],
   ];
@@ -107,6 +107,7 @@ function marksOf(agent: AgentInfo): Span[] {
   return [
     [isAlarming ? '! ' : '', 'danger'],
     [hasHeldQueue(agent) ? 'held ' : '', 'urgent'],
+    ...contextSpans(agent, 'if nearly full'),
   ];
 }
 
@@ -128,7 +129,7 @@ function lineEnd(agent: AgentInfo, room: number): Span[] {
 function onlyLine(agent: AgentInfo, name: Span[], width: number): Span[] {
   const marks = marksOf(agent);
   const task = taskOf(agent);
-  const isCalm = statusLook(agent).role !== 'bad' && !needsYou(agent) && agent.pid !== null;
+  const isCalm = statusLook(agent).role !== 'bad' && !needsYou(agent) && agent.pid !== null && !agent.limit;
   if (!task) return spread(name, [...marks, ...lineEnd(agent, width - spansWidth([...name, ...marks]) - 1)], width);
   const landing = briefLanding(agent);
   const hasRoom = landing && width - spansWidth([...name, ...marks, landing]) > LEAST_TASK_COLS;
@@ -178,14 +179,15 @@ function agentRows(agent: AgentInfo, number: string, density: Density, input: Si
     const marks = marksOf(agent);
     const end = lineEnd(agent, width - spansWidth([...name, ...marks]) - 1);
     const rows = [row(spread(name, [...marks, ...end], width))];
-    if (task) rows.push(under(spread([[plainLine(task, inner)]], [time], inner)));
+    if (task) rows.push(under(spread([[plainLine(task, inner)]], [...contextSpans(agent, 'always'), time], inner)));
     if (request) return [...rows, ...request];
+    if (agent.limit) return [...rows, ...wrapped([limitText(agent) ?? '', 'attention'], 1)];
     return outcome && (shows === 'task and outcome' || !task) ? [...rows, ...wrapped(outcome, 1)] : rows;
   }
   return [
     row(spread(name, [[agent.service ? 'service' : (agent.cli ?? agent.kind), 'muted']], width)),
     ...(task ? wrapped([task], selected ? 2 : 1) : []),
-    under(spread([statusSpan(agent)], [time], inner)),
+    under(spread([statusSpan(agent)], [...contextSpans(agent, 'always'), time], inner)),
     ...(request ?? (outcome ? wrapped(outcome, density.detailRows) : [])),
     ...notes(agent, input.now).flatMap((note) => wrapped(note, density.detailRows)),
     ...[...branchSpans(agent, inner), ...landingRows(agent)].map(under),

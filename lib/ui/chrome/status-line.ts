@@ -26,7 +26,9 @@ function pressingActions({ agent, agents, options }: Workspace): [ActionName, st
     [agents.some((other) => needsYou(other) || other.unread), 'inbox', 'inbox'],
     [agent?.status === 'working' && agent.kind !== 'command', 'interrupt', 'interrupt'],
     [agent?.cli && agent.check?.state === 'failed', 'send-check', 'send failed check'],
-    [agent?.pid === null, 'start', 'start'],
+    [agent?.retryAt, 'interrupt', 'cancel retry'],
+    [agent?.overBudget === 'own', 'budget', 'budget'],
+    [agent?.pid === null, 'start', agent?.asleep ? 'wake' : 'start'],
     [agent?.queueHeld && agent.queued > 0, 'release-queue', 'release queue'],
     [true, 'new-agent', 'new agent'],
   ];

@@ -1,6 +1,7 @@
 import type { PaneView } from '../../panes/pane-view';
 import { widthOf } from '../../panes/width';
 import type { AgentInfo } from '../../protocol/agent-info';
+import { limitText, overBudgetText } from '../../protocol/limit-text';
 import type { Request } from '../../status/types';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
@@ -36,7 +37,7 @@ export function inboxItems(agents: readonly AgentInfo[]): InboxItem[] {
   const unread = agents
     .filter((agent) => agent.unread && agent.requests.length === 0)
     .map((agent) => ({ key: agent.id, agent, request: null, since: agent.since }));
-  const failures = unread.filter(({ agent }) => wentWrong(agent));
+  const failures = unread.filter(({ agent }) => wentWrong(agent) || agent.overBudget);
   return [requests, failures, unread.filter((item) => !failures.includes(item))].flatMap(oldestFirst);
 }
 
@@ -91,6 +92,7 @@ function outcomeBody(agent: AgentInfo, output: string | null, width: number): Li
   const parts = [
     asked,
     detail ? paragraph(detail, width, wentWrong(agent) ? 'bad' : 'muted') : [],
+    [limitText(agent), overBudgetText(agent)].flatMap((text) => (text ? paragraph(text, width, 'attention') : [])),
     said ? paragraph(said, width) : [],
     changed ? paragraph(worktree ? `${changed}, on ${branch}` : changed, width, 'accent') : [],
   ];

@@ -44,7 +44,7 @@ const OUTCOME_KEYS: OutcomeKey[] = [
   {
     key: 'r',
     does: 'reply',
-    applies: ({ pid }) => pid !== null,
+    applies: ({ pid, asleep }) => pid !== null || asleep,
     run: (workspace, agent) => workspace.open(new Send(workspace, agent)),
   },
   {

@@ -23,6 +23,8 @@ const ROLES: Partial<Record<TimelineEntry['event'], Role>> = {
   failed: 'bad',
   'cut off': 'bad',
   'queue held': 'attention',
+  limited: 'attention',
+  'over budget': 'bad',
   prompted: 'busy',
 };
 

@@ -41,7 +41,8 @@ it("does a day's work with Claude Code by keystrokes alone", async () => {
   terminal.command('c');
   await terminal.until('New agent');
   terminal.type('\r');
-  await terminal.until('for shortcuts');
+  await box.until('claude', { heard: true });
+  await terminal.until('❯');
   await status('idle');
 
   const [first, second] = [gate(), gate()];
@@ -90,7 +91,8 @@ it("does a day's work with Claude Code by keystrokes alone", async () => {
   await box.nsq('up');
   terminal = box.open([], { cols: 160, rows: 44 });
   await terminal.until('Granted from the sidebar.');
-  await terminal.until('for shortcuts');
+  await box.until('claude', { heard: true });
+  await terminal.until('❯');
   await prompt('What did we do', { say: 'All of that.' });
   await terminal.until('All of that.');
   expect(model.requestsFor('What did we do')[0].body).toMatch(/Run the tests[^]*They pass\.[^]*Once more/);

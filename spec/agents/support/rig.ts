@@ -38,7 +38,7 @@ export function launchSpec({
 /** A driver with no process behind it. */
 export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}) {
   let state = initialState();
-  const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [] };
+  const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [], readings: [] };
   const world = { grants: false, screen: '', line: '>', note: null };
   const port: DriverPort = {
     keep: () => undefined,
@@ -52,6 +52,7 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
         if (status !== seen.statuses.at(-1)) seen.statuses.push(status);
       });
     },
+    metered: (reading) => seen.readings.push(reading),
     summary: () => summarize(state),
     write: (data) => seen.typed.push(data),
     press: (key) => seen.typed.push(key),

@@ -1,13 +1,21 @@
 import { join } from 'node:path';
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
 import { hasFlag, withFlags } from '../../launch/arguments';
-import { diagnoseWithCurl, HOOK_TIMEOUT_SECONDS, hookCommands, writeLayerFile } from '../../launch/layer';
+import {
+  diagnoseWithCurl,
+  HOOK_TIMEOUT_SECONDS,
+  type HookCommands,
+  hookCommands,
+  writeLayerFile,
+} from '../../launch/layer';
 import { argumentsToRepeat, BYPASS, opensConversation, PRINT, withoutBypass } from './arguments';
 import { ClaudeDriver } from './driver';
 import { HOOK_EVENTS, NEWER_HOOK_EVENTS } from './hooks';
 import { conversations } from './listing';
 import { pluginFlagIsForbidden } from './managed-settings';
+import { statusLineFlags } from './status-line';
 import { readTranscript } from './transcript';
+import { metering } from './usage';
 
 // The first whose Stop hook lists the subagents that are still at work.
 const OLDEST_VERSION = '2.1.145';
@@ -19,8 +27,7 @@ const FORBIDDEN =
   'the managed setting disableSideloadFlags forbids the hooks of nsq, so there are no request texts, answers or resume: ask your administrator';
 
 /** Hooks go in a plugin, because of two `--settings` only the last counts, and the user may pass one. */
-async function writePlugin(spec: LaunchSpec): Promise<string> {
-  const commands = await hookCommands(spec);
+function writePlugin(spec: LaunchSpec, commands: HookCommands): string {
   const hookFor = (event: string): object =>
     event === 'PermissionRequest'
       ? { type: 'command', command: commands.held, timeout: HELD_TIMEOUT_SECONDS }
@@ -46,8 +53,11 @@ async function prepare(given: LaunchSpec): Promise<Launch> {
   const repeated = [...configured, ...(await argumentsToRepeat(spec))];
   const own = spec.dangerousRevoked ? withoutBypass(repeated) : repeated;
   const carriesPrompt = prompt !== null && hasFlag(own, PRINT);
+  const commands = spec.withoutLayer ? null : await hookCommands(spec);
+  const statusLine = commands ? await statusLineFlags(spec, own, commands.prompt) : [];
   const args = withFlags(own, [
-    ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
+    ...(commands ? ['--plugin-dir', writePlugin(spec, commands)] : []),
+    ...statusLine,
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--resume=${conversation}`]),
     // Even after `--`, a lone word such as "update" would run the subcommand of that name.
@@ -58,7 +68,10 @@ async function prepare(given: LaunchSpec): Promise<Launch> {
     program: { file, args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
     carriesPrompt,
-    drive: (port) => new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec)),
+    drive(port) {
+      port.metered({ type: 'cost-reported', isReported: statusLine.length > 0 });
+      return new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec));
+    },
   };
 }
 
@@ -80,6 +93,8 @@ export const claude: Adapter = {
     entries: readTranscript,
     conversations,
     planMode: { args: ['--permission-mode=plan'] },
+    metering,
+    reportsCost: true,
     diagnose,
   },
   restartsOnUp: true,

@@ -21,6 +21,7 @@ import { type Asking, Dialogs } from './dialogs';
 import { Hook } from './hooks';
 import { configFolderOf, readKeys } from './keys';
 import { callKey, filesWritten } from './permission';
+import { StatusLine } from './status-line';
 import { type TranscriptEvent, eventsOfLine, readTranscript, Submitted } from './transcript';
 import { TurnEnd } from './turn-end';
 
@@ -64,6 +65,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
     onLine: (line) => this.takeSubmission(line),
   }).keptAs('submissions', this.port);
   private readonly turnEnd = new TurnEnd(this.port, this.turns);
+  private readonly statusLine = new StatusLine(this.port, this.spec);
   private readonly conversationsHeard = new Set<string | undefined>();
   private readonly stillness = new Timer(this.port.scope);
   private readonly subagentResult = new Timer(this.port.scope);
@@ -80,6 +82,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private isDequeuedTurn = false;
   /** It has taken a prompt without a report, so any report in its pane is from another program. */
   private sendsNoReports = false;
+  private hasScheduledPrompts = false;
 
   constructor(port: DriverPort, spec: DriverSpec) {
     super(port, spec);
@@ -93,6 +96,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
       stopsSinceQueued: this.stopsSinceQueued,
       isDequeuedTurn: this.isDequeuedTurn,
       sendsNoReports: this.sendsNoReports,
+      hasScheduledPrompts: this.hasScheduledPrompts,
     }));
     const pending = port.keep('claude-timers', () => ({
       stillness: this.stillness.pending,
@@ -106,7 +110,10 @@ export class ClaudeDriver extends CliDriver<Asking> {
 
   hook(payload: unknown, gone: AbortSignal, isRepeated = false): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
-    if (!hook) return {};
+    if (!hook) {
+      this.statusLine.take(payload);
+      return {};
+    }
     this.hookHeard();
     if (hook.agent_id === undefined) this.conversationsHeard.add(hook.session_id);
     this.stillness.cancel();
@@ -159,6 +166,10 @@ export class ClaudeDriver extends CliDriver<Asking> {
     const suspends = input.type === 'key' && input.key === 'C-z';
     if (this.box.draft.present && !suspends) this.box.take(input);
     else super.input(input);
+  }
+
+  override unsavedWork(): string | null {
+    return this.hasScheduledPrompts ? 'a scheduled prompt' : super.unsavedWork();
   }
 
   override output(): void {
@@ -280,6 +291,8 @@ export class ClaudeDriver extends CliDriver<Asking> {
   private take(hook: Hook): void {
     switch (hook.hook_event_name) {
       case 'SessionStart':
+        if (hook.session_id && (hook.source === 'startup' || hook.source === 'clear'))
+          this.statusLine.conversationBegan(hook.session_id);
         return this.firstReport.set(FIRST_REPORT_WITHIN_MS, () => this.turns.ready());
       case 'UserPromptSubmit':
         return this.prompted(hook);
@@ -375,7 +388,9 @@ export class ClaudeDriver extends CliDriver<Asking> {
     if (files) this.port.wrote(files);
   }
 
-  private stopped({ last_assistant_message: message, background_tasks: tasks }: Hook): void {
+  private stopped({ last_assistant_message: message, background_tasks: tasks, ...hook }: Hook): void {
+    this.port.metered({ type: 'context', size: hook.context_window?.context_window_size });
+    this.hasScheduledPrompts = hook.session_crons.length > 0;
     this.stopsSinceQueued++;
     this.turns.say(message);
     this.dialogs.closeAllOf(undefined, CLOSED_BY_CLI);

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { anyFields, anyText, listOf } from '../../transcript/lenient';
+import { anyAmount, anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 
 /** Each blocks Claude Code while it runs, so a tool call has only one: the one after it. */
 export const HOOK_EVENTS = [
@@ -36,6 +36,8 @@ export const Hook = z.object({
   /** As the user named it, such as "sonnet[1m]". */
   requested_model: anyText,
   to_model: anyText,
+  context_window: lenient(z.object({ context_window_size: anyAmount })),
+  session_crons: listOf(z.unknown()),
   background_tasks: listOf(z.object({ id: anyText, type: anyText, status: anyText })),
 });
 export type Hook = z.infer<typeof Hook>;

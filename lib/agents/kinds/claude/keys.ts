@@ -30,18 +30,19 @@ function reboundKeys(json: unknown): { chord: Chord; action: unknown }[] {
   });
 }
 
-/** The files that can switch vim mode on or off. The first that does decides. */
-function settingsFiles({ env, cwd }: Installation): string[] {
+/** The user's files of settings. The first that has a setting decides. */
+export function settingsFiles({ env, cwd }: Installation): string[] {
   return [
     join(cwd, '.claude/settings.local.json'),
     join(cwd, '.claude/settings.json'),
     join(configFolderOf(env), 'settings.json'),
-    join(env.CLAUDE_CONFIG_DIR ?? env.HOME ?? homedir(), '.claude.json'),
   ];
 }
 
 async function usesVim(installation: Installation, files: FileLane): Promise<boolean> {
-  for (const path of settingsFiles(installation)) {
+  const { env } = installation;
+  const olderPlace = join(env.CLAUDE_CONFIG_DIR ?? env.HOME ?? homedir(), '.claude.json');
+  for (const path of [...settingsFiles(installation), olderPlace]) {
     const text = await settingsText(files, path);
     // The last of them can run to megabytes, and seldom has the setting.
     const mode = text.includes('"editorMode"') ? Settings.safeParse(parseJson(text)).data?.editorMode : undefined;

@@ -9,6 +9,7 @@ import { conversations } from './listing';
 import { readRollout } from './rollout';
 import { BYPASS, withPermissions } from './sandbox';
 import { settingsInFlags } from './settings';
+import { metering } from './usage';
 
 // Codex exits on a hook that it does not know. This is the oldest version that has been run with all of ours.
 const OLDEST_VERSION = '0.172.0';
@@ -68,6 +69,8 @@ export const codex: Adapter = {
     entries: readRollout,
     conversations,
     planMode: { command: '/plan' },
+    metering,
+    reportsCost: false,
     diagnose,
   },
   restartsOnUp: true,

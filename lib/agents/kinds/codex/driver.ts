@@ -261,6 +261,7 @@ export class CodexDriver extends CliDriver<string> {
     const conversation = this.conversationOf(hook);
     if (conversation !== null) this.follow(conversation, hook.transcript_path ?? null);
     if (conversation !== null) this.folder.note(hook.cwd);
+    else if (hook.transcript_path) this.port.metered({ type: 'record', path: hook.transcript_path });
     this.noteMode(hook.permission_mode);
     if (hook.hook_event_name === 'PermissionRequest' && this.port.grantsPermissions()) {
       this.requests.passed(describe(hook), GRANTED_BY_NSQ);

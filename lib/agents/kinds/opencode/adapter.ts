@@ -74,6 +74,8 @@ export const opencode: Adapter = {
     entries: exportEntries,
     conversations,
     planMode: { args: [PLAN_AGENT] },
+    metering: null,
+    reportsCost: true,
     diagnose,
   },
   restartsOnUp: true,

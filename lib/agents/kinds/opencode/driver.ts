@@ -16,6 +16,7 @@ import { type EventData, Post } from './events';
 import { exportEntries } from './export';
 import { PluginLink } from './plugin-link';
 import { Conversations } from './conversations';
+import { UsageEvents } from './usage';
 
 // Two Escapes that are read together count as none.
 const BETWEEN_ESCAPES_MS = 150;
@@ -45,6 +46,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   /** To be typed once the plugin has found the input box free. */
   private untyped: string | null = null;
   private readonly conversations = new Conversations(this.port, this.turns);
+  private readonly usage = new UsageEvents(this.port, this.conversations);
   private readonly dialogs: Dialogs;
   /** The process of the pane. An OpenCode that it starts in turn inherits the plugin. */
   private pid: number | undefined;
@@ -192,6 +194,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   private take(type: string, data: EventData): void {
     const { sessionID: conversation = '', id = '' } = data;
+    this.usage.take(type, data);
     switch (type) {
       case 'nsq.ready':
         this.inbox = data.inbox.map(({ payload, time }) => ({

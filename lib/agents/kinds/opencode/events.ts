@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
+import { anyAmount, anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 
 const flag = lenient(z.boolean());
 const texts = listOf(z.string());
@@ -8,6 +8,11 @@ const inboxItem = z.object({
   payload: lenient(z.object({ text: anyText })),
   time: lenient(z.object({ created: z.number() })),
 });
+const cache = lenient(z.object({ read: anyAmount, write: anyAmount }));
+const billed = {
+  cost: anyAmount,
+  tokens: lenient(z.object({ input: anyAmount, output: anyAmount, reasoning: anyAmount, cache })),
+};
 
 /** The fields that nsq reads from any event of OpenCode 1 or 2. */
 const Data = z.object({
@@ -20,12 +25,27 @@ const Data = z.object({
   file: anyText,
   tool: anyText,
   input: anyFields,
-  info: lenient(z.object({ id: anyText, parentID: anyText, role: anyText })),
+  info: lenient(
+    z.object({ id: anyText, sessionID: anyText, parentID: anyText, role: anyText, summary: flag, ...billed }),
+  ),
   item: lenient(inboxItem),
   inbox: listOf(inboxItem),
   part: lenient(z.object({ text: anyText })),
-  status: lenient(z.object({ type: anyText })),
-  error: lenient(z.object({ name: anyText, message: anyText, data: lenient(z.object({ message: anyText })) })),
+  status: lenient(z.object({ type: anyText, attempt: anyAmount, message: anyText })),
+  error: lenient(
+    z.object({
+      name: anyText,
+      message: anyText,
+      status: anyAmount,
+      data: lenient(z.object({ message: anyText, statusCode: anyAmount, responseHeaders: anyFields })),
+    }),
+  ),
+  attempt: anyAmount,
+  ...billed,
+  // What the plugin knows of a model.
+  provider: anyText,
+  size: anyAmount,
+  isPriced: flag,
   // A permission, as OpenCode 1 and then as OpenCode 2 has it.
   permission: anyText,
   patterns: texts,

@@ -33,6 +33,13 @@ const EVENTS_OF_2 = [
     'session.tool.called',
     'session.tool.success',
   ],
+  ...[
+    'session.step.ended',
+    'session.step.failed',
+    'session.compaction.ended',
+    'session.compaction.failed',
+    'session.retry.scheduled',
+  ],
   ...['form.created', 'form.replied', 'form.cancelled'],
 ];
 
@@ -70,12 +77,26 @@ interface Renderer {
   currentFocusedEditor?: Editor | null;
 }
 
+interface Price {
+  input?: number;
+  output?: number;
+}
+
+interface Model {
+  id: string;
+  providerID: string;
+  limit?: { context?: number };
+  /** OpenCode 2 has one for each size of prompt. */
+  cost?: Price | Price[];
+}
+
 interface Api1 {
   renderer: Renderer;
-  event: { on(type: string, listener: (event: { properties: { part?: Part } }) => void): void };
+  event: { on(type: string, listener: (event: { properties: { part?: Part; info?: Message } }) => void): void };
   route: { current: { params?: { sessionID?: string } } };
   state: {
     ready: boolean;
+    provider?: { models: Record<string, Model> }[];
     session: { get(id: string): { parentID?: string } | undefined; messages(id: string): Message[] };
   };
   keymap: { dispatchCommand(name: string): void };
@@ -89,6 +110,9 @@ interface Api1 {
 
 interface Message {
   role: string;
+  sessionID?: string;
+  providerID?: string;
+  modelID?: string;
   agent?: string;
   model?: { variant?: string };
 }
@@ -104,9 +128,9 @@ interface Part {
 interface Api2 {
   renderer: Renderer;
   data: {
-    on(type: string, listener: (event: { data: object }) => void): void;
+    on(type: string, listener: (event: { data: { sessionID?: string; model?: Model } }) => void): void;
     session: { root(id: string): string };
-    location?: { agent?: { list(): unknown[] | undefined } };
+    location?: { agent?: { list(): unknown[] | undefined }; model?: { list(): Model[] | undefined } };
   };
   keymap: { dispatch(name: string): void };
   ui: { router: { current(): { sessionID?: string } }; model?: { current(): object | undefined } };
@@ -129,6 +153,7 @@ interface Host {
   conversation(): string | undefined;
   /** The prompts that it has saved for that conversation, and has yet to put into it. */
   inbox?(conversation: string): Promise<unknown>;
+  models(): Model[];
   /** Runs one of OpenCode's actions, as its key would. */
   dispatch(action: string): void;
   reply(command: Reply): Promise<unknown>;
@@ -206,16 +231,25 @@ async function enter(
   if (isCommand && (await comesTrue(() => !inputBox()?.plainText))) tell('emptied');
 }
 
+function isPriced({ cost = [] }: Model): boolean {
+  return [cost].flat().some(({ input = 0, output = 0 }) => input + output > 0);
+}
+
+interface Connection {
+  send: (type: string, data: object) => void;
+  /** Tells what no event does of the model that a conversation uses. */
+  sendModel: (sessionID: string | undefined, provider: string, id: string) => void;
+  close: () => void;
+}
+
 /** Sends events in order, with nothing in OpenCode waiting for it, and carries out what comes back. */
-function connect(
-  options: PluginOptions,
-  host: Host,
-): { send: (type: string, data: object) => void; close: () => void } {
+function connect(options: PluginOptions, host: Host): Connection {
   const outbox: object[] = [];
   let sending = false;
   let closed = false;
   let ready = false;
   let shown: string | undefined;
+  let lastModel = '';
   /** What tells the input box from the text field of a menu. */
   let roleOfBox: string | undefined;
 
@@ -234,6 +268,14 @@ function connect(
     if (!sending) void flush();
   }
 
+  function sendModel(sessionID: string | undefined, provider: string, id: string): void {
+    const use = `${sessionID} ${provider} ${id}`;
+    if (use === lastModel) return;
+    lastModel = use;
+    const model = host.models().find((each) => each.providerID === provider && each.id === id);
+    send('nsq.model', { sessionID, provider, size: model?.limit?.context, isPriced: model && isPriced(model) });
+  }
+
   function takesInput(): boolean {
     return host.loaded() && host.renderer.currentFocusedEditor !== null;
   }
@@ -248,7 +290,7 @@ function connect(
       if (!ready && takesInput()) {
         ready = true;
         roleOfBox = host.renderer.currentFocusedEditor?.traits?.role;
-        send('nsq.ready', { inbox: await inbox().catch(() => null) });
+        send('nsq.ready', { inbox: await inbox().catch(() => null), isPriced: host.models().some(isPriced) });
       } else if (host.conversation() !== shown) send('nsq.switched', {});
       await pause(ready ? SWITCH_POLL_MS : STARTING_POLL_MS);
     }
@@ -289,7 +331,7 @@ function connect(
 
   void watch();
   void listen();
-  return { send, close: () => (closed = true) };
+  return { send, sendModel, close: () => (closed = true) };
 }
 
 function attachTo1(api: Api1, options: PluginOptions): void {
@@ -313,10 +355,11 @@ function attachTo1(api: Api1, options: PluginOptions): void {
     const isOverdue = performance.now() - shownAtMs > MESSAGES_LOAD_WITHIN_MS;
     return hasNoMessages || isOverdue || api.state.session.messages(id).length > 0;
   };
-  const { send, close } = connect(options, {
+  const { send, sendModel, close } = connect(options, {
     renderer: api.renderer,
     loaded: () => api.state.ready && (!options.resuming || hasResumed()),
     conversation,
+    models: () => api.state.provider?.flatMap(({ models }) => Object.values(models)) ?? [],
     dispatch: (action) => api.keymap.dispatchCommand(action),
     note(sessionID, text) {
       // A resume takes these from the last message, which this one would set back to the defaults.
@@ -336,7 +379,8 @@ function attachTo1(api: Api1, options: PluginOptions): void {
   });
   for (const type of [...EVENTS_OF_BOTH, ...EVENTS_OF_1]) {
     api.event.on(type, ({ properties }) => {
-      const { part } = properties;
+      const { part, info } = properties;
+      if (info?.providerID && info.modelID) sendModel(info.sessionID, info.providerID, info.modelID);
       // A part is sent again, whole, each time that it grows.
       if (!part || (part.type === 'text' && part.time?.end)) send(type, properties);
       // Only the parts of a prompt have no times.
@@ -348,7 +392,7 @@ function attachTo1(api: Api1, options: PluginOptions): void {
 }
 
 function attachTo2(api: Api2, options: PluginOptions): () => void {
-  const { send, close } = connect(options, {
+  const { send, sendModel, close } = connect(options, {
     renderer: api.renderer,
     loaded() {
       const agents = api.data.location?.agent;
@@ -359,6 +403,7 @@ function attachTo2(api: Api2, options: PluginOptions): () => void {
       return sessionID && api.data.session.root(sessionID);
     },
     inbox: (sessionID) => api.client.session.inbox.list({ sessionID }),
+    models: () => api.data.location?.model?.list() ?? [],
     dispatch: (action) => api.keymap.dispatch(action),
     note: (sessionID, text) => api.client.session.synthetic({ sessionID, text, resume: false }),
     reply(command) {
@@ -368,7 +413,13 @@ function attachTo2(api: Api2, options: PluginOptions): () => void {
       return api.client.session.form.reply({ ...form, answer: command.answers });
     },
   });
-  for (const type of [...EVENTS_OF_BOTH, ...EVENTS_OF_2]) api.data.on(type, ({ data }) => send(type, data));
+  for (const type of [...EVENTS_OF_BOTH, ...EVENTS_OF_2]) {
+    api.data.on(type, ({ data }) => {
+      send(type, data);
+      if (type === 'session.step.started' && data.model)
+        sendModel(data.sessionID, data.model.providerID, data.model.id);
+    });
+  }
   return close;
 }
 

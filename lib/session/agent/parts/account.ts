@@ -1,12 +1,14 @@
 import * as z from 'zod/mini';
 import { plainLine } from '../../../text/plain';
-import type { Part, SliceOf } from '../part';
+import { type Part, savedText, type SliceOf } from '../part';
 
 type Marks = Readonly<Record<string, string>>;
 
 const schema = z.object({
   /** The account variables of the last launch. Null if they are not known. */
   accountMarks: z._default(z.nullable(z.record(z.string(), z.string())), null),
+  /** The same for all agents that use one account. */
+  accountMark: savedText,
 });
 
 /** `change` is a sentence on how those differ from the launch before. */
@@ -27,13 +29,13 @@ export const account: Part<Account> = {
   unsaved: { change: null },
   handedOver: ['change'],
   on(slice, event) {
-    if (event.type === 'guest-typed') return { accountMarks: null, change: null };
+    if (event.type === 'guest-typed') return { accountMarks: null, accountMark: null, change: null };
     if (event.type === 'ended' || event.type === 'guest-left' || event.type === 'starting')
       return { ...slice, change: null };
     if (event.type !== 'account-seen') return slice;
     const changes = differences(slice.accountMarks ?? event.marks, event.marks);
     const change = changes.length > 0 ? `Its account may have changed: ${changes.join(', ')}.` : null;
-    return { accountMarks: event.marks, change };
+    return { accountMarks: event.marks, accountMark: event.account, change };
   },
   describe: () => ({}),
 };

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { type Part, savedFlag, type SliceOf } from '../part';
+import type { BudgetEvent } from './budget';
 import type { QueueEvent } from './queue';
 
 const CUT_OFF = 'Its last turn was cut off when nsq stopped.';
@@ -14,7 +15,7 @@ const schema = z.object({
 type Attention = SliceOf<typeof schema, { note: string | null }>;
 
 /** What the user has yet to see. */
-export const attention: Part<Attention, { type: 'seen' } | QueueEvent> = {
+export const attention: Part<Attention, { type: 'seen' } | QueueEvent | BudgetEvent> = {
   schema,
   unsaved: { note: null },
   handedOver: ['note'],
@@ -29,6 +30,8 @@ export const attention: Part<Attention, { type: 'seen' } | QueueEvent> = {
         return event.turn.outcome === 'finished' || event.turn.outcome === 'failed'
           ? { ...slice, unread: true }
           : slice;
+      case 'budget-reached':
+        return event.wasAtWork ? { ...slice, unread: true } : slice;
       case 'restored':
         return event.cutOff ? { unread: true, note: CUT_OFF } : slice;
       case 'starting':

@@ -1,6 +1,7 @@
 // The features of an agent. A new one is a file in this folder and a line here.
 export { account } from './account';
 export { attention } from './attention';
+export { budget } from './budget';
 export { check } from './check';
 export { checkout } from './checkout';
 export { conversation } from './conversation';
@@ -14,9 +15,12 @@ export { permissions } from './permissions';
 export { ports } from './ports';
 export { pullRequest } from './pull-request';
 export { queue } from './queue';
+export { retry } from './retry';
 export { rivalry } from './rivalry';
 export { review } from './review';
 export { service } from './service';
+export { sleep } from './sleep';
 export { task } from './task';
 export { title } from './title';
 export { undoNote } from './undo-note';
+export { usage } from './usage';

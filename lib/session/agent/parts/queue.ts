@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import type { Typing } from '../../../agents/adapter';
+import type { Turn } from '../../../status/types';
 import { type Part, savedFlag, savedList, type SliceOf } from '../part';
+import type { BudgetEvent } from './budget';
 
 // Where a prompt is saved, from the command that gives it until the CLI has it in its own record:
 //
@@ -24,6 +26,8 @@ const schema = z.object({
   typedPrompts: z._default(z.array(typedPrompt), []),
   /** The guest that these prompts were for has left, and its shell would run them as commands. */
   queueAwaitsGuest: savedFlag,
+  /** The turn whose failure is the only reason to hold it. */
+  queueHeldByTurn: z._default(z.nullable(z.int()), null),
 });
 
 interface Unsaved {
@@ -56,8 +60,15 @@ export type QueueEvent =
 
 const isSame = (a: Typing, b: Typing): boolean => a.at === b.at && a.prompt === b.prompt;
 
-function hold(slice: Queue): Queue {
-  return slice.queue.length === 0 ? slice : { ...slice, queueHeld: true, opening: false };
+function hold(slice: Queue, queueHeldByTurn: number | null = null): Queue {
+  if (slice.queue.length > 0) return { ...slice, queueHeld: true, opening: false, queueHeldByTurn };
+  return queueHeldByTurn === slice.queueHeldByTurn ? slice : { ...slice, queueHeldByTurn };
+}
+
+function holdAfter(slice: Queue, { outcome, number }: Turn): Queue {
+  if (outcome === 'finished') return slice;
+  if (outcome !== 'failed') return hold(slice);
+  return hold(slice, slice.queueHeld ? slice.queueHeldByTurn : number);
 }
 
 function withoutTyped(slice: Queue, typing: Typing): Queue {
@@ -66,6 +77,7 @@ function withoutTyped(slice: Queue, typing: Typing): Queue {
 
 /** Moves these from the typed prompts to the front of the queue, and holds it. */
 function takeBack(slice: Queue, typings: readonly Typing[]): Queue {
+  if (typings.length === 0) return hold(slice, slice.queueHeldByTurn);
   return hold({
     ...typings.reduce(withoutTyped, slice),
     queue: [...typings.map(({ prompt }) => prompt), ...slice.queue],
@@ -143,7 +155,7 @@ export function queueWillMove(slice: Queue): boolean {
 }
 
 /** The prompts that an agent has been given. One is forgotten only when the CLI has it in its own record. */
-export const queue: Part<Queue, QueueEvent> = {
+export const queue: Part<Queue, QueueEvent | BudgetEvent> = {
   schema,
   unsaved: { opening: false, heldSinceTurn: false },
   handedOver: ['opening', 'heldSinceTurn'],
@@ -163,6 +175,7 @@ export const queue: Part<Queue, QueueEvent> = {
           queue: [],
           queueHeld: false,
           queueAwaitsGuest: false,
+          queueHeldByTurn: slice.queueHeldByTurn,
           unconfirmedSince: [],
           typedPrompts,
           opening: false,
@@ -172,6 +185,7 @@ export const queue: Part<Queue, QueueEvent> = {
       case 'queue-released':
         return { ...slice, queueHeld: false };
       case 'interrupt-confirmed':
+      case 'budget-reached':
         return hold(slice);
       case 'prompt-typed': {
         const rest = event.queued ? withoutQueued(slice, 0) : slice;
@@ -190,7 +204,7 @@ export const queue: Part<Queue, QueueEvent> = {
       case 'turn-began':
         return slice.heldSinceTurn ? { ...slice, heldSinceTurn: false } : slice;
       case 'turn-ended':
-        return event.turn.outcome === 'finished' ? slice : hold(slice);
+        return holdAfter(slice, event.turn);
       case 'starting':
         // The first prompt waits through a launch that nsq repeats by itself.
         return event.asked || slice.typedPrompts.length > 0 ? takeBack(slice, slice.typedPrompts) : slice;

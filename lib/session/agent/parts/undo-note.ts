@@ -10,7 +10,7 @@ const schema = z.object({
 });
 type UndoNote = SliceOf<typeof schema>;
 
-interface Restored {
+export interface Restored {
   type: 'turn-restored';
   number: number;
   /** False for a redo. */

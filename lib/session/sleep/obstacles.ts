@@ -1,0 +1,59 @@
+// What would be lost if an agent's process were ended now.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { SessionPaths } from '../../protocol/paths';
+import { treeMark } from '../../store/survivors';
+import type { ProcessEntry } from '../../system/process-entry';
+import { living } from '../../system/process-table';
+import { survey } from '../../system/process-tree';
+import { plainLine } from '../../text/plain';
+import type { Agent } from '../agent/agent';
+import { queueWillMove } from '../agent/parts/queue';
+
+// A hook or a status line is over by then.
+const PASSING_PROCESS_MS = 1000;
+
+/** Continues "It cannot sleep, since ...". Null if nsq knows of nothing. */
+export function obstacleToSleep(agent: Agent): string | null {
+  const { launch, record, info } = agent;
+  if (!agent.adapter.cli) return agent.cli ? 'its CLI was typed in a shell' : 'it is not an agent CLI';
+  if (!launch || agent.phase !== 'running') return 'it is not running';
+  if (info.requests.length > 0) return 'it needs you';
+  if (!agent.atRest) return 'it is at work';
+  if (!launch.summary.ready) return 'it is not at its prompt';
+  if (queueWillMove(record.queue) || record.queue.typedPrompts.length > 0) return 'it has a prompt to take';
+  if (record.retry.awaitsVerdict || record.retry.limit?.cliResumes) return 'it may resume by itself after a limit';
+  if (agent.turn && record.conversation.conversation === null) return 'its conversation could not be resumed';
+  const unsaved = launch.driver.unsavedWork?.();
+  return unsaved ? `it has ${unsaved}` : null;
+}
+
+export async function processesOf({ id, record }: Agent, paths: SessionPaths): Promise<ProcessEntry[]> {
+  const root = record.life.process;
+  return root ? (await survey({ roots: [root], marked: (mark) => mark === treeMark(paths, id) })).members : [];
+}
+
+/**
+ * A CLI runs each command in a session of its own. Its MCP and language servers are in the CLI's session, in that of a
+ * server which is the CLI's own program again, or in one that was there before any command.
+ */
+function backgroundWork(members: ProcessEntry[], cliPid: number | null, early: ProcessEntry[]): ProcessEntry[] {
+  const cli = members.find(({ pid }) => pid === cliPid);
+  const inFront = members.filter(({ leader }) => leader === cli?.leader);
+  const isServer = ({ name, parent }: ProcessEntry): boolean =>
+    inFront.some((each) => each.pid === parent && each.name === name);
+  const ownSessions = new Set([...inFront, ...members.filter(isServer), ...early].map(({ leader }) => leader));
+  return members.filter(({ leader }) => !ownSessions.has(leader));
+}
+
+/** `early` is what ran before its first turn. */
+export async function backgroundObstacle(
+  agent: Agent,
+  early: ProcessEntry[],
+  paths: SessionPaths,
+): Promise<string | null> {
+  const work = backgroundWork(await processesOf(agent, paths), agent.info.pid, early);
+  if (work.length > 0) await delay(PASSING_PROCESS_MS);
+  const last = (await living(work)).at(-1);
+  const name = work.find(({ pid }) => pid === last?.pid)?.name;
+  return name === undefined ? null : `it has work in the background: ${plainLine(name)} (process ${last?.pid})`;
+}
