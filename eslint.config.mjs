@@ -22,7 +22,7 @@ const MAY_IMPORT = {
   config: ['protocol'],
   hookserver: [],
   git: [],
-  notify: [],
+  notify: ['protocol'],
   protocol: [],
   status: [],
   ...Object.fromEntries(LEAVES.map((leaf) => [leaf, []])),

@@ -13,9 +13,10 @@ import { type Multiplexer, nsq, tmux, zellij } from './multiplexers';
 import { HEADING, rowsOf } from './report';
 import { review } from './review';
 import { Run } from './run';
+import { sleep } from './sleep';
 import type { Samples, Work } from './work';
 
-const WORK = [...AGAINST_PEERS, ...ALONE, keeper, review, hooks];
+const WORK = [...AGAINST_PEERS, ...ALONE, keeper, review, hooks, sleep];
 const text = { type: 'string' } as const;
 const { values: flags } = parseArgs({
   options: { only: text, runs: text, tmux: text, zellij: text, alone: { type: 'boolean' } },

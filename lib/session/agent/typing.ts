@@ -75,6 +75,8 @@ function readyLaunch(agent: Agent, isForCli: boolean): LiveLaunch | undefined {
 export async function sendPrompt(agent: Agent, { cancel, ...sending }: Sending): Promise<void> {
   await checkCliInFront(agent);
   await checkNoUnknownCli(agent);
+  // So that the sender hears why, if it cannot start.
+  if (agent.phase === 'asleep') await agent.wake();
   const isForCli = agent.cli !== null;
   const late = (): Refusal =>
     new Refusal('not-ready', `${agent.name} did not get ready for a prompt, and nothing was sent.`, {

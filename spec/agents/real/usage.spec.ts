@@ -131,21 +131,26 @@ it("Claude Code keeps the user's status line, and resumes by itself on a subscri
   const { box, model } = agent;
   delete box.env.ANTHROPIC_API_KEY;
   box.env.CLAUDE_CODE_OAUTH_TOKEN = 'sk-ant-oat01-scripted';
-  const settings = box.read(join(box.home, '.claude/settings.json'));
+  const file = join(box.home, '.claude/settings.json');
+  const settings = box.read(file);
   await agent.launch();
   model.limit = { usedPercent: 42, resetsAtMs: Date.now() + 3_600_000 };
   await agent.converse();
   await agent.shows('mine 1');
+  expect(box.read(file)).toBe(settings);
   await expect
     .poll(async () => (await json(agent, 'usage')).limits)
     .toMatchObject([{ window: '5 hours', usedPercent: 42 }]);
+  box.write(file, settings.replace('mine', 'changed'));
+  await agent.converse('Again.');
+  await agent.shows('changed 1');
+  box.write(file, settings);
   await agent.send({ limitedForMs: 3_600_000 });
   await box.until(NAME, {
     status: 'failed',
     retryAt: null,
     limit: { carriedOnBy: 'cli', resetsAt: expect.any(String) },
   });
-  expect(box.read(join(box.home, '.claude/settings.json'))).toBe(settings);
 });
 
 it.each([CLIS.opencode1, CLIS.opencode2])('$name reports the cost of a model that has a price', async (cli) => {

@@ -110,10 +110,7 @@ export class ClaudeDriver extends CliDriver<Asking> {
 
   hook(payload: unknown, gone: AbortSignal, isRepeated = false): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
-    if (!hook) {
-      this.statusLine.take(payload);
-      return {};
-    }
+    if (!hook) return this.statusLine.take(payload) ?? {};
     this.hookHeard();
     if (hook.agent_id === undefined) this.conversationsHeard.add(hook.session_id);
     this.stillness.cancel();

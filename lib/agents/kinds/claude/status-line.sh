@@ -1,10 +1,5 @@
-# status-line.sh COMMAND_FILE POST gives its input to nsq, and to the user's own status line if there is one.
+# status-line.sh COMMAND_FILE POST gives its input to nsq, and then to the user's own status line if there is one.
 nsq_input=$(command -p cat && echo .)
-printf %s "${nsq_input%.}" | eval "$2" >/dev/null &
-nsq_status=0
-if [ -s "$1" ]; then
-  printf %s "${nsq_input%.}" | /bin/sh -c "$(command -p cat "$1")"
-  nsq_status=$?
-fi
-wait
-exit $nsq_status
+# nsq brings the file up to date before it replies.
+printf %s "${nsq_input%.}" | eval "$2" >/dev/null
+[ ! -s "$1" ] || printf %s "${nsq_input%.}" | /bin/sh -c "$(command -p cat "$1")"

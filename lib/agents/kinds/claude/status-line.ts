@@ -24,7 +24,6 @@ const OWN_SETTINGS: Flags = {
   '--safe-mode': 'switch',
   '--restricted': 'switch',
 };
-const FOLLOW_SETTINGS_EVERY_MS = 2000;
 const WINDOWS: Record<string, string> = { five_hour: '5 hours', seven_day: '7 days' };
 
 const Settings = z.object({ statusLine: z.looseObject({ command: anyText }) });
@@ -66,7 +65,6 @@ export class StatusLine {
   private readonly costsBefore = new Map<string, number>();
   private conversation: string | undefined;
   private ownCommand: string | undefined;
-  private settingsReadAtMs = -Infinity;
 
   constructor(
     private readonly port: DriverPort,
@@ -80,9 +78,10 @@ export class StatusLine {
     this.costsBefore.set(conversation, 0);
   }
 
-  take(payload: unknown): void {
+  /** Null if the payload is something else. */
+  take(payload: unknown): Promise<object> | null {
     const status = Status.safeParse(payload).data;
-    if (!status) return;
+    if (!status) return null;
     const { session_id: conversation, cost, context_window, rate_limits } = status;
     const before = this.costsBefore.get(conversation) ?? cost.total_cost_usd;
     this.costsBefore.set(conversation, before);
@@ -99,13 +98,11 @@ export class StatusLine {
       return usedPercent === undefined ? [] : { window, usedPercent, resetsAt: timeOfSeconds(resets_at) };
     });
     this.port.metered({ type: 'account-limits', limits });
-    this.followSettings().catch(() => undefined);
+    return this.followSettings().then(() => ({}));
   }
 
   /** Claude Code would take a change of the user's command at once. */
   private async followSettings(): Promise<void> {
-    if (performance.now() - this.settingsReadAtMs < FOLLOW_SETTINGS_EVERY_MS) return;
-    this.settingsReadAtMs = performance.now();
     const { command = '' } = await ownStatusLine(this.spec, this.files);
     if (command === this.ownCommand || this.port.scope.closed) return;
     this.ownCommand = command;
