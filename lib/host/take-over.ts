@@ -37,7 +37,9 @@ async function giveUp({ paths, handover }: Successor): Promise<null> {
 
 function crashReport(host: Host): string {
   const time = new Date().toTimeString().slice(0, 5);
-  const resumed = host.session.agents.filter(({ id }) => !host.takeover?.taken.has(id)).map(({ name }) => name);
+  const resumed = host.session.agents
+    .filter(({ id, phase }) => phase !== 'asleep' && !host.takeover?.taken.has(id))
+    .map(({ name }) => name);
   const outcome =
     resumed.length === 0 ? 'The agents kept running.' : `It could not keep ${resumed.join(', ')} running.`;
   return `nsq crashed at ${time}, and a new host took over. ${outcome}`;

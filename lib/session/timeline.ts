@@ -59,6 +59,8 @@ function happeningOf(event: AgentEvent, info: AgentInfo): Happening | null {
       return ['retried', `attempt ${info.limit?.retries}`];
     case 'budget-reached':
       return ['over budget', `${overBudgetText(info)}: ${event.progress}`];
+    case 'budget-enforced':
+      return ['over budget', event.reason];
     case 'retry-cancelled':
       return ['no retry', event.reason];
     case 'work-committed':

@@ -199,6 +199,7 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   unsavedWork(): string | null {
+    if (this.box.isUnderMenu) return 'a menu open';
     return this.box.draft.present ? 'a draft in its input box' : null;
   }
 

@@ -45,6 +45,8 @@ export class InputBox {
   private readonly pauseEnds: Timer;
   private readonly look: Timer;
   private hasDrawn = false;
+  /** The CLI has been seen to keep the terminal's cursor in its box. */
+  private showsCursor = false;
   private holds = 0;
   /** The latest prompts of nsq's. */
   private entered: { tail: string; rows: number }[] = [];
@@ -59,6 +61,7 @@ export class InputBox {
     const isTakenOver = keepFields(port, 'input-box', this, () => ({
       mayHoldLeftover: this.mayHoldLeftover,
       entered: this.entered,
+      showsCursor: this.showsCursor,
     }));
     // The last host's pauses and holds have ended with it.
     if (isTakenOver) this.showCover();
@@ -72,8 +75,14 @@ export class InputBox {
     this.draft.bindings = bindings;
   }
 
+  /** No channel tells of the CLI's own menus, but they take the cursor away. */
+  get isUnderMenu(): boolean {
+    return this.showsCursor && this.port.lineBeforeCursor() === null;
+  }
+
   /** What the user has typed into it. */
   take(input: UserInput): void {
+    if (input.type === 'key' && input.key === 'Enter') this.noteCursor();
     this.draft.take(input);
     if (input.type !== 'click') this.lastTypingMs = performance.now();
   }
@@ -102,6 +111,7 @@ export class InputBox {
   /** Pastes the prompt and submits it. */
   enter(prompt: string): void {
     this.lastTypingMs = performance.now();
+    this.noteCursor();
     // After a last word such as @file, Enter would pick a completion. The space ends the word.
     this.port.write(pasted(`${prompt} `));
     this.press(this.keys.submit[0] ?? []);
@@ -174,6 +184,10 @@ export class InputBox {
   showCover(): void {
     const covered = this.isBlocked() || this.pauseEnds.pending || this.holds > 0;
     emit(this.port, { type: 'input-covered', covered });
+  }
+
+  private noteCursor(): void {
+    this.showsCursor ||= this.port.lineBeforeCursor() !== null;
   }
 
   /** A CLI can put prompts back with no word of it, as when a turn breaks off. They have arrived, or are held. */

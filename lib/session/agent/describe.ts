@@ -37,8 +37,8 @@ function describeIdle({ failure, attention, sleep }: AgentRecord): Pick<AgentInf
   return { status: sleep.sleptFinished ? 'finished' : 'idle', detail: attention.note };
 }
 
-function budgetNotice({ budget, usage }: AgentRecord): string | null {
-  const isBlind = budget.budget?.unit === 'dollars' && usage.reportsCost === false;
+function budgetNotice({ record: { budget, usage }, cli }: AgentState): string | null {
+  const isBlind = budget.budget?.unit === 'dollars' && (usage.reportsCost ?? cli?.reportsCost) === false;
   return isBlind ? 'it reports no cost now, so its budget in dollars does not hold: set one in tokens' : null;
 }
 
@@ -54,7 +54,7 @@ function describeProcess(agent: AgentState, now: Moment): Partial<AgentInfo> {
     ...(status === 'idle' ? describeIdle(record) : { status, detail: detail ?? retrying }),
     requests,
     heard: heard && launch.standing !== 'behind-guest',
-    notice: launch.standing === 'suspended' ? SUSPENDED : (notice ?? record.account.change ?? budgetNotice(record)),
+    notice: launch.standing === 'suspended' ? SUSPENDED : (notice ?? record.account.change ?? budgetNotice(agent)),
     guest: followedGuest ?? guest,
     pid: launch.pid,
     dangerous: launch.bypassesPermissions || grantsPermissions(agent, now),

@@ -27,31 +27,20 @@ export function obstacleToSleep(agent: Agent): string | null {
   return unsaved ? `it has ${unsaved}` : null;
 }
 
-export async function processesOf({ id, record }: Agent, paths: SessionPaths): Promise<ProcessEntry[]> {
+async function processesOf({ id, record }: Agent, paths: SessionPaths): Promise<ProcessEntry[]> {
   const root = record.life.process;
   return root ? (await survey({ roots: [root], marked: (mark) => mark === treeMark(paths, id) })).members : [];
 }
 
-/**
- * A CLI runs each command in a session of its own. Its MCP and language servers are in the CLI's session, in that of a
- * server which is the CLI's own program again, or in one that was there before any command.
- */
-function backgroundWork(members: ProcessEntry[], cliPid: number | null, early: ProcessEntry[]): ProcessEntry[] {
-  const cli = members.find(({ pid }) => pid === cliPid);
-  const inFront = members.filter(({ leader }) => leader === cli?.leader);
-  const isServer = ({ name, parent }: ProcessEntry): boolean =>
-    inFront.some((each) => each.pid === parent && each.name === name);
-  const ownSessions = new Set([...inFront, ...members.filter(isServer), ...early].map(({ leader }) => leader));
-  return members.filter(({ leader }) => !ownSessions.has(leader));
+export async function sessionsOf(agent: Agent, paths: SessionPaths): Promise<number[]> {
+  return [...new Set((await processesOf(agent, paths)).map(({ leader }) => leader))];
 }
 
-/** `early` is what ran before its first turn. */
-export async function backgroundObstacle(
-  agent: Agent,
-  early: ProcessEntry[],
-  paths: SessionPaths,
-): Promise<string | null> {
-  const work = backgroundWork(await processesOf(agent, paths), agent.info.pid, early);
+/** A CLI runs each command in a session of its own. Its servers are in one that it had before its first command. */
+export async function backgroundObstacle(agent: Agent, paths: SessionPaths): Promise<string | null> {
+  const { ownSessions } = agent.record.sleep;
+  if (ownSessions === null) return null;
+  const work = (await processesOf(agent, paths)).filter(({ leader }) => !ownSessions.includes(leader));
   if (work.length > 0) await delay(PASSING_PROCESS_MS);
   const last = (await living(work)).at(-1);
   const name = work.find(({ pid }) => pid === last?.pid)?.name;

@@ -1,12 +1,11 @@
 import { Refusal } from '../../errors/refusal';
 import { Timer } from '../../lifetime/timer';
-import type { ProcessEntry } from '../../system/process-entry';
 import type { Agent } from '../agent/agent';
 import { ScreenFile } from '../agent/screen-file';
 import type { PromptMemory } from '../prompt-memory';
 import type { SessionServices } from '../services';
 import { HeldInput } from './held-input';
-import { backgroundObstacle, obstacleToSleep, processesOf } from './obstacles';
+import { backgroundObstacle, obstacleToSleep, sessionsOf } from './obstacles';
 
 // No event tells that work in the background has ended.
 const TRY_AGAIN_MS = 60_000;
@@ -15,8 +14,7 @@ const TRY_AGAIN_MS = 60_000;
 export class Sleeper {
   private readonly timer: Timer;
   private lastUsedMs = performance.now();
-  /** What ran as this launch was given its first prompt. Null until then, and empty if an earlier host saw that. */
-  private earlyProcesses: Promise<ProcessEntry[]> | null = Promise.resolve([]);
+  private notingSessions: Promise<void> | null = null;
 
   /** `folder` is the agent's own, where its screen is kept while it sleeps. */
   constructor(
@@ -31,11 +29,11 @@ export class Sleeper {
     scope.defer(agent.pane.typed.listen(() => (this.lastUsedMs = performance.now())));
     scope.defer(
       agent.events.listen(({ type }) => {
-        if (type === 'starting') this.earlyProcesses = null;
-        if (type === 'turn-began') this.earlyProcesses ??= this.processes();
+        if (type === 'turn-began' && agent.record.sleep.ownSessions === null)
+          this.notingSessions ??= this.noteSessions();
       }),
     );
-    scope.defer(agent.preparation.join(() => this.earlyProcesses));
+    scope.defer(agent.preparation.join(() => this.notingSessions));
     scope.defer(
       agent.changed.listen((before) => {
         if (before.asleep && !agent.info.asleep)
@@ -57,7 +55,8 @@ export class Sleeper {
     if (agent.record.sleep.asleep) return agent.sleep(() => refuse(obstacleToSleep(agent)));
     const { turn } = agent;
     refuse(obstacleToSleep(agent));
-    refuse(await backgroundObstacle(agent, await (this.earlyProcesses ?? this.processes()), this.services.paths));
+    await this.notingSessions;
+    refuse(await backgroundObstacle(agent, this.services.paths));
     await agent.sleep(() =>
       refuse(obstacleToSleep(agent) ?? (agent.turn?.number === turn?.number ? null : 'it has just had a turn')),
     );
@@ -80,7 +79,11 @@ export class Sleeper {
     });
   }
 
-  private processes(): Promise<ProcessEntry[]> {
-    return processesOf(this.agent, this.services.paths).catch(() => []);
+  private async noteSessions(): Promise<void> {
+    const { agent } = this;
+    const { launch } = agent;
+    const leaders = await sessionsOf(agent, this.services.paths).catch(() => []);
+    this.notingSessions = null;
+    if (agent.launch === launch) agent.apply({ type: 'own-sessions-seen', leaders });
   }
 }

@@ -13,6 +13,7 @@ import type { Meter } from './meter';
 const CHECK_DAY_EVERY_MS = 60_000;
 // Subagents in the background go on through an interrupt. A response that was on its way still comes within this.
 const STOP_IF_SPENDING_AFTER_MS = 10_000;
+const STOPPED = 'Its subagents kept spending past the budget, so nsq stopped it. Raise the budget, and start it again.';
 
 /** Holds each agent to its own budget, and all of them to the session's for the day. */
 export class Budgets {
@@ -99,6 +100,11 @@ export class Budgets {
 
   private stopIfStillSpending(agent: Agent): void {
     const sinceMs = performance.now() - (this.interruptedAtMs.get(agent) ?? Infinity);
-    if (sinceMs > STOP_IF_SPENDING_AFTER_MS) agent.stop().catch((error: unknown) => this.services.log(error));
+    if (sinceMs <= STOP_IF_SPENDING_AFTER_MS || !agent.launch) return;
+    this.interruptedAtMs.delete(agent);
+    agent.stop().then(
+      () => agent.apply({ type: 'budget-enforced', reason: STOPPED }),
+      (error: unknown) => this.services.log(error),
+    );
   }
 }

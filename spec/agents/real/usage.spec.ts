@@ -100,6 +100,7 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     expect(await agent.nsq('peek')).toContain('Before the night.');
     const prompt = agent.script({ say: 'Good morning.' });
     await agent.nsq('keys', prompt, 'Enter');
+    await box.nsq('reload');
     await agent.finishesWith('Good morning.');
     agent.expectHeardAlone(prompt);
     expect(agent.heardByModel).toContain(first);
@@ -163,4 +164,12 @@ it.each([CLIS.opencode1, CLIS.opencode2])('$name reports the cost of a model tha
   await turn(agent, { say: 'Dear.', tokens: { input: 200_000, output: 30_000, cacheRead: 0 } });
   expect((await usageOf(agent)).cost).toBeCloseTo(0.5);
   expect(await agent.nsq('set', '--budget', '$5')).toContain('$0.50 of $5.00');
+});
+
+it('Claude Code does not sleep under a menu of its own', async () => {
+  const agent = await Subject.forTest(CLIS.claude);
+  await agent.launch();
+  await agent.nsq('send', '/model');
+  await agent.shows('Select model');
+  expect(await agent.refusal('sleep')).toContain('a menu open');
 });

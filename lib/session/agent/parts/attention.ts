@@ -32,6 +32,8 @@ export const attention: Part<Attention, { type: 'seen' } | QueueEvent | BudgetEv
           : slice;
       case 'budget-reached':
         return event.wasAtWork ? { ...slice, unread: true } : slice;
+      case 'budget-enforced':
+        return { unread: true, note: event.reason };
       case 'restored':
         return event.cutOff ? { unread: true, note: CUT_OFF } : slice;
       case 'starting':

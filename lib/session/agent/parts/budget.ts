@@ -11,7 +11,9 @@ export type BudgetEvent =
   | { type: 'budget-set'; budget: Budget | null }
   /** `progress` is how much of it is used, in words. */
   | { type: 'budget-reached'; which: 'own' | 'daily'; progress: string; wasAtWork: boolean }
-  | { type: 'budget-lifted' };
+  | { type: 'budget-lifted' }
+  /** It has been stopped, since an interrupt did not end its spending. */
+  | { type: 'budget-enforced'; reason: string };
 
 /** How much the agent may spend, and whether it has. */
 export const budget: Part<SliceOf<typeof schema>, BudgetEvent> = {
