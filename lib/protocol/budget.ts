@@ -20,7 +20,7 @@ export function parseBudget(text: string): Budget | null {
   return amount >= FEWEST_TOKENS ? { unit: 'tokens', amount: Math.round(amount) } : null;
 }
 
-function spentOf({ unit }: Budget, spending: Spending): number {
+export function spentOf({ unit }: Budget, spending: Spending): number {
   return unit === 'tokens' ? tokensOf(spending) : (spending.cost ?? 0);
 }
 
@@ -33,9 +33,12 @@ function budgetText({ unit, amount }: Budget): string {
 }
 
 /** "120k of 500k tokens". */
+export function progressText(budget: Budget, used: number): string {
+  return `${budget.unit === 'tokens' ? tokensText(used) : dollarsText(used)} of ${budgetText(budget)}`;
+}
+
 export function budgetProgress(budget: Budget, spending: Spending): string {
-  const spent = spentOf(budget, spending);
-  return `${budget.unit === 'tokens' ? tokensText(spent) : dollarsText(spent)} of ${budgetText(budget)}`;
+  return progressText(budget, spentOf(budget, spending));
 }
 
 /** An agent's budget as it has just been set. */

@@ -56,6 +56,8 @@ export interface UsageReport {
   /** The total has a cost, and some of the tokens were spent by agents that report none. */
   costIsPartial: boolean;
   limits: AccountLimit[];
+  /** The session's, each with how much of it is used today. */
+  dailyBudgets: (Budget & { used: number })[];
 }
 
 export const NOTHING_SPENT: Readonly<Spending> = {

@@ -126,6 +126,7 @@ export class Session {
       const { cwd } = ordered.identity;
       if (!(await isFolder(cwd))) throw missingFolder('no-such-folder', cwd);
       await installationOf(ordered.identity, caller, this.services);
+      if (prompt !== null) await this.usage.budgets.refuseIfDayIsSpent();
       if (order.worktree) placed = await withWorktree(ordered, order.worktree, work, this.services);
       const place = await this.repositoryTabs.place(placed?.record ?? ordered, placement);
       signal.throwIfAborted();

@@ -2,9 +2,11 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
+import { spentOf } from '../protocol/budget';
 import type { SessionPaths } from '../protocol/paths';
 import {
   type AccountLimit,
+  type Budget,
   type Grouping,
   type Spending,
   sumOf,
@@ -48,6 +50,18 @@ function readLimits(paths: SessionPaths): Promise<AccountLimit[]> {
     .catch(() => []);
 }
 
+export const lastMidnightMs = (): number => new Date().setHours(0, 0, 0, 0);
+
+export function spentToday(ledgers: Iterable<UsageLedger>): Spending {
+  return sumOf([...ledgers].map((ledger) => ledger.usageBetween(lastMidnightMs(), Infinity)));
+}
+
+async function withUse(budgets: Budget[], paths: SessionPaths): Promise<UsageReport['dailyBudgets']> {
+  if (budgets.length === 0) return [];
+  const today = spentToday((await readLedgers(paths, lastMidnightMs())).values());
+  return budgets.map((budget) => ({ ...budget, used: spentOf(budget, today) }));
+}
+
 function headingOf(
   by: Grouping,
   id: string,
@@ -61,7 +75,12 @@ function headingOf(
 }
 
 /** Days in order, and any other rows with the most tokens first. */
-export async function usageReport(paths: SessionPaths, by: Grouping, sinceMs = 0): Promise<UsageReport> {
+export async function usageReport(
+  paths: SessionPaths,
+  budgets: Budget[],
+  by: Grouping,
+  sinceMs = 0,
+): Promise<UsageReport> {
   const groups = new Map<string, UsageRow>();
   let hasUnpriced = false;
   for (const [id, ledger] of await readLedgers(paths, sinceMs)) {
@@ -76,5 +95,11 @@ export async function usageReport(paths: SessionPaths, by: Grouping, sinceMs = 0
   const rows = [...groups.values()].filter((row) => tokensOf(row) > 0 || row.cost);
   rows.sort((a, b) => (by === 'day' ? 0 : tokensOf(b) - tokensOf(a)) || (a.name ?? '').localeCompare(b.name ?? ''));
   const total = sumOf(rows);
-  return { rows, total, costIsPartial: hasUnpriced && total.cost !== null, limits: await readLimits(paths) };
+  return {
+    rows,
+    total,
+    costIsPartial: hasUnpriced && total.cost !== null,
+    limits: await readLimits(paths),
+    dailyBudgets: await withUse(budgets, paths),
+  };
 }

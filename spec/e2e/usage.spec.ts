@@ -30,7 +30,7 @@ describe('usage', () => {
     ]);
     await box.nsq('down');
     for (const file of readdirSync(box.paths().usage)) appendFileSync(join(box.paths().usage, file), '\n{"id":"cut sh');
-    expect(await box.nsq('usage')).toMatch(/first \(removed\) +1k .*\nsecond +30 .*\ntotal +1.03k/);
+    expect(await box.nsq('usage')).toMatch(/first \(\w+, removed\) +1k .*\nsecond +30 .*\ntotal +1.03k/);
     expect((await json(box, 'usage', '--by', 'cli')).rows).toMatchObject([{ name: 'claude', input: 1030 }]);
     expect((await json(box, 'usage', '--since', '2999-01-01')).rows).toEqual([]);
   });
@@ -112,6 +112,11 @@ describe('a budget', () => {
     await box.nsq('up');
     await box.nsq('send', 'api', 'SPEND 100 HOLD never');
     await box.until('api', { overBudget: 'daily', turn: { outcome: 'interrupted' } });
+    expect(await box.nsq('usage')).toContain('Daily budget: 1k of 1k tokens.');
+    expect(await box.try(['run', 'claude', 'hello'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('daily_budget'),
+    });
     box.config('');
     await box.until('api', { overBudget: null });
   });

@@ -1,4 +1,6 @@
+import { progressText } from '../../protocol/budget';
 import { accountLimitName } from '../../protocol/limit-text';
+import { configFile, type SessionPaths } from '../../protocol/paths';
 import { type Grouping, GROUPINGS, type Spending, type UsageReport, type UsageRow } from '../../protocol/usage';
 import { dollarsText, tokensText } from '../../text/amounts';
 import { clockTime, parseSince } from '../../text/durations';
@@ -15,14 +17,19 @@ function amountsOf({ input, output, cacheRead, cacheWrite, cost }: Spending): st
   return [...tokens, cost === null ? NOT_REPORTED : dollarsText(cost)];
 }
 
-const nameOf = ({ name, removed }: UsageRow): string => `${name ?? 'no repository'}${removed ? ' (removed)' : ''}`;
+const nameOf = ({ name, id, removed }: UsageRow): string =>
+  `${name ?? 'no repository'}${removed ? ` (${id}, removed)` : ''}`;
 
-async function printReport({ rows, total, costIsPartial, limits }: UsageReport, by: Grouping): Promise<void> {
+async function printReport(
+  { rows, total, costIsPartial, limits, dailyBudgets }: UsageReport,
+  by: Grouping,
+): Promise<void> {
   const { printTable } = await import('../table');
   const lines = [...rows.map((row) => [nameOf(row), ...amountsOf(row)]), ['total', ...amountsOf(total)]];
   if (rows.length === 0) print('Nothing has been spent.');
   else printTable([by.toUpperCase(), 'INPUT', 'OUTPUT', 'CACHE READ', 'CACHE WRITE', 'COST'], lines);
   if (costIsPartial) print('The cost leaves out the agents whose CLI reports none.');
+  for (const budget of dailyBudgets) print(`Daily budget: ${progressText(budget, budget.used)}.`);
   if (limits.length === 0) return;
   write('\n');
   printTable(
@@ -33,6 +40,15 @@ async function printReport({ rows, total, costIsPartial, limits }: UsageReport, 
       limit.resetsAt ? clockTime(limit.resetsAt) : NOT_REPORTED,
     ]),
   );
+}
+
+async function withHostDown(paths: SessionPaths, by: Grouping, sinceMs?: number): Promise<UsageReport> {
+  const [{ usageReport }, { ConfigFile }] = await Promise.all([
+    import('../../store/usage-report'),
+    import('../../config/config-file'),
+  ]);
+  const { config } = await ConfigFile.read(configFile(paths.home));
+  return usageReport(paths, config.usage.daily_budget, by, sinceMs);
 }
 
 export const usage = defineCommand({
@@ -49,9 +65,7 @@ export const usage = defineCommand({
   ],
   async run({ paths, flags: { since, by = 'agent', json } }) {
     const sinceMs = since === undefined ? undefined : parseSince(since, '--since');
-    const report =
-      (await tryCall(paths, 'usage', { by, sinceMs }))?.result ??
-      (await (await import('../../store/usage-report')).usageReport(paths, by, sinceMs));
+    const report = (await tryCall(paths, 'usage', { by, sinceMs }))?.result ?? (await withHostDown(paths, by, sinceMs));
     return json ? printJson(report) : printReport(report, by);
   },
 });

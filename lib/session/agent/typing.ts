@@ -1,6 +1,5 @@
 import { EXIT, Refusal, wrongUsage } from '../../errors/refusal';
 import { until, within } from '../../lifetime/until';
-import { overBudgetText } from '../../protocol/limit-text';
 import { LIMITS } from '../../protocol/limits';
 import { plainLine } from '../../text/plain';
 import type { LiveLaunch } from '../launch/live-launch';
@@ -40,11 +39,15 @@ export function refuseOpenRequest({ name, launch }: Agent): void {
   );
 }
 
+export function overDailyBudget(outcome: string): Refusal {
+  const wayOut = 'Wait until midnight, or raise daily_budget in the config.';
+  return new Refusal('over-daily-budget', `${outcome}, since the session's daily budget is spent. ${wayOut}`);
+}
+
 export function refuseOverBudget({ name, info }: Agent): void {
-  if (!info.overBudget) return;
-  const cause = `Nothing goes to ${name}, since ${overBudgetText(info)}.`;
-  if (info.overBudget === 'own') throw new Refusal('over-budget', cause, { agent: name });
-  throw new Refusal('over-daily-budget', `${cause} Wait until midnight, or raise daily_budget in the config.`);
+  if (info.overBudget === 'daily') throw overDailyBudget(`Nothing goes to ${name}`);
+  if (info.overBudget)
+    throw new Refusal('over-budget', `Nothing goes to ${name}, since its budget is spent.`, { agent: name });
 }
 
 /** Its launch, or undefined while one is on its way. One that is asleep is woken. */

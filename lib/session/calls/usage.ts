@@ -28,7 +28,8 @@ export const usage = defineCall({
   needs: nothingGuarded,
   async run({ by, sinceMs }, { session }) {
     await session.usage.catchUp(session.agents);
-    return usageReport(session.services.paths, by, sinceMs);
+    const { paths, config } = session.services;
+    return usageReport(paths, config.usage.daily_budget, by, sinceMs);
   },
 });
 

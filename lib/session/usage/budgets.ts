@@ -2,10 +2,11 @@ import type { Scope } from '../../lifetime/scope';
 import { Serial } from '../../lifetime/serial';
 import { Timer } from '../../lifetime/timer';
 import { budgetProgress, isSpent } from '../../protocol/budget';
-import { NOTHING_SPENT, type Spending, sumOf } from '../../protocol/usage';
+import { NOTHING_SPENT, type Spending } from '../../protocol/usage';
 import type { UsageLedger } from '../../store/usage-ledger';
-import { readLedgers } from '../../store/usage-report';
+import { lastMidnightMs, readLedgers, spentToday } from '../../store/usage-report';
 import type { Agent } from '../agent/agent';
+import { overDailyBudget } from '../agent/typing';
 import type { SessionServices } from '../services';
 import type { Meter } from './meter';
 
@@ -20,6 +21,7 @@ export class Budgets {
   private readonly meters = new Map<Agent, Meter>();
   private readonly looks = new Serial();
   private readonly nextDay: Timer;
+  private isDaySpent = false;
   /** Those of the agents that were removed, as far as they may have something of today. */
   private removedLedgers: Map<string, UsageLedger> | null = null;
   /** When each that is over its budget was told to stop the turn that it is in. */
@@ -57,20 +59,26 @@ export class Budgets {
         const today = await this.spentToday();
         if (this.scope.closed) return;
         const daily = this.services.config.usage.daily_budget.find((budget) => isSpent(budget, today));
+        this.isDaySpent = daily !== undefined;
         if (daily) this.nextDay.setIfIdle(CHECK_DAY_EVERY_MS, () => void this.look());
         for (const agent of this.meters.keys()) this.enforce(agent, daily ? budgetProgress(daily, today) : null);
       })
       .catch((error: unknown) => this.services.log(error));
   }
 
+  /** For a prompt that would start a new agent. */
+  async refuseIfDayIsSpent(): Promise<void> {
+    await this.look();
+    if (this.isDaySpent) throw overDailyBudget('No agent was started');
+  }
+
   private async spentToday(): Promise<Spending> {
     const { config, paths } = this.services;
     if (config.usage.daily_budget.length === 0) return NOTHING_SPENT;
-    const midnightMs = new Date().setHours(0, 0, 0, 0);
-    this.removedLedgers ??= await readLedgers(paths, midnightMs);
+    this.removedLedgers ??= await readLedgers(paths, lastMidnightMs());
     const ledgers = new Map(this.removedLedgers);
     for (const [{ id }, { ledger }] of this.meters) ledgers.set(id, ledger);
-    return sumOf([...ledgers.values()].map((ledger) => ledger.usageBetween(midnightMs, Infinity)));
+    return spentToday(ledgers.values());
   }
 
   private enforce(agent: Agent, dailyProgress: string | null): void {

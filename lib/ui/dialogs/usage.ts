@@ -3,6 +3,7 @@ import { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
 import type { Keystroke } from '../../panes/input/keys';
 import type { AgentInfo } from '../../protocol/agent-info';
+import { progressText } from '../../protocol/budget';
 import { accountLimitName } from '../../protocol/limit-text';
 import type { Size } from '../../protocol/program';
 import { contextFill, GROUPINGS, type Spending, tokensOf, type UsageReport, type UsageRow } from '../../protocol/usage';
@@ -68,6 +69,19 @@ function limitLines({ limits }: UsageReport, width: number): Line[] {
   });
 }
 
+function budgetLines({ dailyBudgets }: UsageReport, width: number): Line[] {
+  return dailyBudgets.map((budget) => {
+    const share = budget.used / budget.amount;
+    return barLine(
+      [progressText(budget, budget.used), 'strong'],
+      share,
+      roleAt(share * 100),
+      `${Math.round(share * 100)}%`,
+      width,
+    );
+  });
+}
+
 function agentLine({ name, usage, memory, asleep }: AgentInfo, width: number): Line {
   const percent = contextFill(usage)?.percent;
   const held = asleep ? 'asleep' : memory === null ? '-' : memoryText(memory);
@@ -113,6 +127,7 @@ export class UsageScreen implements Dialog {
     const { heading, report, agents } = this.shown;
     const lines = [
       ...section(heading, 'tokens     cost', spendingLines(report, cols), cols).slice(1),
+      ...section('Daily budget', 'used', budgetLines(report, cols), cols),
       ...section('Limits', 'used     resets', limitLines(report, cols), cols),
       ...section(
         'Now',
