@@ -23,6 +23,10 @@ describe('usage', () => {
     await box.nsq('rm', 'first');
     await box.run('claude', '--name', 'second', '--resume', conversation);
     await turn(box, 'second', 'SPEND 30');
+    await box.nsq('sleep', 'second');
+    const elsewhere = { type: 'assistant', message: { id: 'x', usage: { input_tokens: 5 } }, timestamp: new Date() };
+    appendFileSync(join(box.home, `.claude/projects/all/${conversation}.jsonl`), `${JSON.stringify(elsewhere)}\n`);
+    await turn(box, 'second', 'SAY awake');
     await box.run('--name', 'plain', '--', 'cat');
     expect(await box.agents()).toMatchObject([
       { usage: { input: 30, cacheRead: null, cost: null }, memory: expect.toSatisfy((bytes) => bytes > 10e6) },

@@ -19,6 +19,8 @@ const READS_AT_REST = 3;
 const COST_FOLLOWS_WITHIN_MS = 1500;
 // A later one is for a call that the record leaves out.
 const COST_BELONGS_WITHIN_MS = 5000;
+// JSON has no infinity.
+const NEVER_MS = Number.MAX_SAFE_INTEGER;
 
 export interface TimedReading {
   reading: Reading;
@@ -63,7 +65,7 @@ export class Meter {
       this.lastResponseMs = this.ledger.expenses.at(-1)?.atMs ?? 0;
       this.source = source;
       // The last host may have ended before it had read all.
-      if (agent.turn || this.ledger.sinceMs > 0) await this.readRecords();
+      if (agent.turn) await (agent.launch ? this.readRecords() : this.end());
     });
     scope.defer(agent.events.listen((event) => this.follow(event)));
     scope.defer(agent.metered.listen((reading) => this.hear(reading)));
@@ -86,7 +88,7 @@ export class Meter {
 
   /** Call it once the agent's processes have ended. */
   async close(why: 'removed' | 'shut down'): Promise<void> {
-    await this.read();
+    await this.step(() => this.end());
     await this.file.close();
     if (why === 'removed') await this.file.replace(this.ledger.summary(this.agent.name)).catch(this.log);
   }
@@ -108,12 +110,9 @@ export class Meter {
 
   private follow(event: AgentEvent): void {
     switch (event.type) {
-      case 'starting':
-      case 'guest-launched':
+      case 'account-seen':
         this.lastCostMs = null;
-        return this.begin({
-          isNewConversation: event.type === 'guest-launched' && !this.agent.record.conversation.conversation,
-        });
+        return this.begin({ isNewConversation: false });
       case 'conversation-reported':
       case 'conversation-lost': {
         const { conversation } = this.agent.record.conversation;
@@ -129,9 +128,10 @@ export class Meter {
         this.readsLeft = READS_AT_REST;
         return this.readSoon();
       case 'ended':
+        return event.by === 'exit' ? void this.step(() => this.end()) : undefined;
       case 'processes-gone':
       case 'guest-left':
-        return void this.read();
+        return void this.step(() => this.end());
       case 'renamed':
       case 'git-looked':
         return void this.step(() => void (this.ledger.owner && this.noteOwner()));
@@ -150,6 +150,13 @@ export class Meter {
       this.source = source;
       if (isNewConversation) this.take({ type: 'context', used: null }, sinceMs);
     });
+  }
+
+  /** Whatever its conversation spends until the next launch, it spends outside nsq. */
+  private async end(): Promise<void> {
+    if (this.ledger.sinceMs === NEVER_MS || !this.agent.turn) return;
+    await this.readRecords();
+    this.add({ sinceMs: NEVER_MS });
   }
 
   private readSoon(): void {
