@@ -418,3 +418,22 @@ it('takes an OpenCode 2 that has given up on a 429 for one at its limit', async 
   await hook({ pid: 1, events: [{ type: 'session.execution.failed', data: { sessionID: 's', error } }] });
   expect(readings).toEqual([{ type: 'failure', cause: 'rate limit', resetsAt: null }]);
 });
+
+it('gives up on a prompt that a host noted and never typed, however many hosts follow', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] });
+  let host = await rig('claude');
+  host.driver.report('state=idle');
+  void host.driver.submit('Never typed.', false);
+  await vi.waitUntil(() => host.notes.length > 0);
+  let [note] = host.notes;
+  let doubt = null;
+  for (let hosts = 0; hosts < 3; hosts++) {
+    host = await rig('claude', {}, note);
+    void host.driver.receiptOf('Never typed.').then((receipt) => (doubt = receipt.doubt));
+    host.save();
+    [note] = host.notes;
+    await vi.advanceTimersByTimeAsync(4000);
+  }
+  expect(doubt).toMatch(/no sign of taking the prompt/);
+  expect(host.summary().turnExpected).toBe(false);
+});

@@ -168,7 +168,14 @@ export abstract class CliDriver<Handle> implements Driver {
   }
 
   receiptOf(prompt: string): Promise<Receipt> | null {
-    return this.receipts.takeInherited(prompt);
+    const inherited = this.receipts.takeInherited(prompt)?.then((receipt) => {
+      if (receipt.doubt === null) return receipt;
+      // That host may have ended before it had written the prompt, or the key after it.
+      this.box.takeOut(prompt);
+      this.turns.stopExpecting();
+      return receipt;
+    });
+    return inherited ?? null;
   }
 
   async findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {

@@ -10,6 +10,8 @@ import type { Entry } from '../transcript/history';
 const ACCEPTED_WITHIN_MS = 10_000;
 // The user's own prompt hooks run beside nsq's. The record tells when they have let the prompt pass.
 export const PROMPT_HOOKS_TAKE_MS = 8000;
+// For a new host to hear the hooks that have waited for it.
+const BACKLOG_TAKES_MS = 3000;
 const MAX_REASON_LENGTH = 500;
 // Many times longer than a CLI's record lags behind the end of a turn.
 const RECORDED_WITHIN_MS = 3000;
@@ -94,6 +96,8 @@ export class Receipts {
   private readonly lastCall: Timer;
   /** The CLI's record is being heard, so a prompt that it never tells of is not in it. */
   private hearsRecord = false;
+  /** On the wall clock, which the next host has too. */
+  private typedAtMs = 0;
   private inherited: { text: string; receipt: Promise<Receipt> }[] = [];
 
   constructor(private readonly port: DriverPort) {
@@ -105,6 +109,7 @@ export class Receipts {
       followed: this.followed.filter(({ state }) => state !== 'doubted').map(({ text, state }) => ({ text, state })),
       noticed: this.awaited?.noticed ?? false,
       hearsRecord: this.hearsRecord,
+      typedAtMs: this.typedAtMs,
     }));
     if (!kept) return;
     this.hearsRecord = kept.hearsRecord;
@@ -112,6 +117,10 @@ export class Receipts {
       this.inherit(text);
       if (state === 'accepted') this.accept();
     }
+    this.typedAtMs = kept.typedAtMs;
+    // Or hosts that follow each other closely would each wait afresh.
+    if (this.awaited)
+      this.awaitSign(Math.max(BACKLOG_TAKES_MS, ACCEPTED_WITHIN_MS - Math.abs(Date.now() - kept.typedAtMs) || 0));
     if (kept.noticed) this.notice(PROMPT_HOOKS_TAKE_MS);
   }
 
@@ -132,10 +141,8 @@ export class Receipts {
     const prompt: Followed = { text, isCommand: isCommand(text), state: 'typed', settleFate };
     this.followed = [...this.followed, prompt].slice(-MAX_FOLLOWED);
     this.lastCall.cancel();
-    this.deadline.set(ACCEPTED_WITHIN_MS, () => {
-      if (this.awaited?.noticed) return this.accept();
-      this.doubt(`It gave no sign of taking the prompt in ${ACCEPTED_WITHIN_MS / 1000} seconds.`);
-    });
+    this.typedAtMs = Date.now();
+    this.awaitSign(ACCEPTED_WITHIN_MS);
     return new Promise((resolve, reject) => {
       this.awaited = { prompt, noticed: false, resolve: (doubt) => resolve({ doubt, recorded }), reject };
     });
@@ -235,6 +242,13 @@ export class Receipts {
   /** The newest attempt comes before one that was given up on, which may have had the same text. */
   private get candidates(): Followed[] {
     return this.followed.toSorted((a, b) => Number(a.state === 'doubted') - Number(b.state === 'doubted'));
+  }
+
+  private awaitSign(ms: number): void {
+    this.deadline.set(ms, () => {
+      if (this.awaited?.noticed) return this.accept();
+      this.doubt(`It gave no sign of taking the prompt in ${ACCEPTED_WITHIN_MS / 1000} seconds.`);
+    });
   }
 
   private find(text: string): Followed | undefined {

@@ -35,14 +35,18 @@ export function launchSpec({
   };
 }
 
-/** A driver with no process behind it. */
-export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}) {
+/** A driver with no process behind it. `inherited` is one of the `notes` of an earlier one. */
+export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}, inherited = new Map()) {
   let state = initialState();
   const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [], readings: [] };
   const world = { grants: false, screen: '', line: '>', note: null };
+  const [kept, notes] = [new Map(), []];
   const port: DriverPort = {
-    keep: () => undefined,
-    save: () => {},
+    keep(name, stateOf) {
+      kept.set(name, stateOf);
+      return inherited.get(name);
+    },
+    save: () => notes.push(structuredClone(new Map([...kept].map(([name, stateOf]) => [name, stateOf()])))),
     scope: testScope(),
     emit(fact) {
       state = reduce(state, fact);
@@ -71,6 +75,8 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
   return {
     ...seen,
     world,
+    notes,
+    save: port.save,
     driver,
     summary: port.summary,
     scope: port.scope,

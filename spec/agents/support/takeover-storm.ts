@@ -18,6 +18,7 @@ const CUT_OFF = /look before you send it again|another takes over/;
 class Errands {
   private readonly given: { number: number; prompt: string; isAcknowledged: boolean }[] = [];
   answers = 0;
+  holds = 0;
 
   constructor(
     private readonly name: string,
@@ -63,6 +64,11 @@ class Errands {
       const waited = await box.try(['wait', name, '--timeout', '120']);
       const hasHadNone = this.given.every(({ isAcknowledged }) => !isAcknowledged);
       if (waited.code === 0 || (waited.code === 1 && hasHadNone)) return;
+      // A kill between the note of a prompt and its typing. No host can tell that from a CLI that is slow to take it.
+      if (waited.code === 1 && waited.stderr.includes('is held in its queue')) {
+        if ((await box.try(['queue', name, '--release'])).code === 0) this.holds++;
+        continue;
+      }
       if (waited.code !== 3) {
         const views = await Promise.all(['explain', 'peek'].map((command) => box.nsq(command, name)));
         const state = [JSON.stringify(await box.agent(name)), box.read(box.paths().state), box.read(box.paths().log)];
@@ -90,7 +96,7 @@ export async function takeoverStorm(clis: RealCli[], rounds: number, seed: numbe
   const descriptors = () => readdirSync(`/proc/${box.keeper().pid}/fd`).length;
   const firstDescriptors = descriptors();
 
-  const tally = { kills: 0, reloads: 0, turns: 0, answers: 0, lines: 0, 'lines missing': 0 };
+  const tally = { kills: 0, reloads: 0, turns: 0, answers: 0, 'prompts held': 0, lines: 0, 'lines missing': 0 };
   let isOver = false;
   const disturb = async () => {
     for (let round = 0, killsInRow = 0; round < rounds && !isOver; round++) {
@@ -115,7 +121,9 @@ export async function takeoverStorm(clis: RealCli[], rounds: number, seed: numbe
   for (const each of errands) {
     tally.turns += await each.check();
     tally.answers += each.answers;
+    tally['prompts held'] += each.holds;
   }
+  expect(tally['prompts held']).toBeLessThanOrEqual(Math.ceil(tally.kills / 50));
   expect(descriptors()).toBe(firstDescriptors);
   box.write('enough', '');
   await box.until('count', { status: 'exited', exitCode: 7 });
