@@ -43,7 +43,7 @@ function barLine(name: Span, share: number | null, role: Role, figures: string, 
 }
 
 const figuresOf = (spent: Spending): string =>
-  `${tokensText(tokensOf(spent))}${(spent.cost === null ? '-' : dollarsText(spent.cost)).padStart(9)}`;
+  `${spent.input === null ? '-' : tokensText(tokensOf(spent))}${(spent.cost === null ? '-' : dollarsText(spent.cost)).padStart(9)}`;
 
 function nameOf({ name, removed }: UsageRow): Span {
   return removed ? [`${name} (removed)`, 'muted'] : [name === null ? 'no repository' : basename(name), 'strong'];
