@@ -214,7 +214,7 @@ describe('bad input', () => {
       [['wait', 'api', '--timeout', 'soon'], 2, /takes seconds/],
       [['wait', 'api', '--timeout', '0.05'], 124, /Timed out: api is still/],
       [['wait', 'api', '--any', '--all'], 2, /mutually exclusive/],
-      [['set', 'api'], 2, /--name or --dangerous/],
+      [['set', 'api'], 2, /--name, --dangerous or --budget/],
       [['set', 'api', '--dangerous', 'maybe'], 2, /"on", "off"/],
       [['set', 'api', '--dangerous', 'on'], 1, /not an agent CLI/],
       [['set', 'api', '--dangerous', 'on', '--for', '30'], 2, /with its unit/],

@@ -153,7 +153,7 @@ it('keeps an agent of a kind that it does not know, and every field that it does
   await box.nsq('down');
   const saved = () => JSON.parse(box.read(box.paths().state));
   const state = { ...saved(), usage: [1] };
-  Object.assign(state.agents[0], { kind: 'acme', inTurn: true, queue: ['next'], budget: 5 });
+  Object.assign(state.agents[0], { kind: 'acme', inTurn: true, queue: ['next'], mascot: 5 });
   state.agents[1].laterField = 4000;
   box.write(box.paths().state, JSON.stringify(state));
 

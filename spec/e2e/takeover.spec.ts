@@ -280,7 +280,9 @@ describe('reload', () => {
   it('asked for several times at once leaves one host, whose record of a pane is whole', async () => {
     const box = sandbox();
     await box.run('--name', 'count', '--', 'sh', '-c', COUNT);
-    await Promise.all([1, 2, 3].map(() => callHost(box, 'reload', { command: HOST })));
+    // One that connects as the old host leaves is cut off, and a command would ask again.
+    const asked = await Promise.allSettled([1, 2, 3].map(() => callHost(box, 'reload', { command: HOST })));
+    expect(asked.map(({ status }) => status)).toContain('fulfilled');
     await expect.poll(() => hostsAndKeepers(box.env.NSQ_HOME)).toHaveLength(2);
     box.write('enough', '');
     await box.until('count', { status: 'exited' });

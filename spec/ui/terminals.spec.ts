@@ -174,7 +174,7 @@ describe('several terminals', () => {
       await terminal.type(`${LEADER}1${LEADER}${key}`, 'y', '\r', '\x1b');
     }
     await terminal.type(`${LEADER}2`);
-    expect(session.calls.map(([name]) => name)).toEqual(['reviewNotes', 'changes', 'worktrees']);
+    expect(session.calls.map(([name]) => name)).toEqual(['reviewNotes', 'changes', 'worktrees', 'usage', 'measure']);
     expect([session.received.api, JSON.stringify(session.panes.save())]).toEqual(['', before]);
     expect(terminal.statusLine).toMatch(/READ-ONLY {2}far/);
   });

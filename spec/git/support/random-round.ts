@@ -172,7 +172,7 @@ class Round {
   private async check(): Promise<void> {
     const { box } = this;
     const story = `\n${this.story.join('\n')}\n`;
-    expect(box.read(box.paths().log), story).toBe('');
+    expect(box.read(box.paths().log).replace(/^.* a new host took over\. .*\n/gm, ''), story).toBe('');
     git(box, box.project, 'gc', '--quiet', '--prune=now');
     const trashed = AGENTS.filter((name) => !existsSync(join(this.folders.get(name), '.git')));
     const restore = async (name: string) => {

@@ -6,6 +6,7 @@ import { Signal } from '../../../lib/lifetime/signal';
 import { TiledPanes } from '../../../lib/panes/tiled-panes';
 import type { Placement } from '../../../lib/panes/layout/layout';
 import type { AgentInfo } from '../../../lib/protocol/agent-info';
+import { NOTHING_SPENT } from '../../../lib/protocol/usage';
 import type { CallOptions } from '../../../lib/session/calls/types';
 import type { Size } from '../../../lib/protocol/program';
 import type { Terminal } from '../../../lib/protocol/terminal';
@@ -178,6 +179,8 @@ export class FakeSession {
   readonly answers: Record<string, (args, options: CallOptions) => unknown> = {
     reviewNotes: () => ({ comments: [], seenFiles: [] }),
     projectFile: () => ({ top: '/home/ada/shop', standing: 'missing', namesPanes: false }),
+    usage: () => ({ rows: [], total: NOTHING_SPENT, costIsPartial: false, limits: [], dailyBudgets: [] }),
+    measure: () => this.agents,
     changes: () => ({ scope: 'everything', turn: null, files: [], patch: '' }),
   };
   /** What each pane's program has been sent. */
@@ -241,6 +244,8 @@ export class FakeSession {
       'branch',
       'worktree',
       'changes',
+      'overBudget',
+      'memory',
     ];
     const agent = {
       ...Object.fromEntries(nothing.map((field) => [field, null])),
