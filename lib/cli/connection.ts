@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import { codeOf, EXIT, messageOf, Refusal } from '../errors/refusal';
 import { FrameReader, messageFrame } from '../protocol/frames';
-import type { ClientMessage, Hello, HostMessage, Refused } from '../protocol/messages';
+import type { ClientMessage, Focused, Hello, HostMessage, Refused } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
 import { BUILD, NEWEST_PROTOCOL, RELOAD_ADVICE, RESTART_ADVICE, VERSION } from '../protocol/version';
 import { checkOwnFolder } from '../system/private-folder';
@@ -74,7 +74,7 @@ export interface Exchange {
   /** The opening is about to be sent. */
   connected?(socket: Socket): void;
   bytes?(bytes: Buffer): void;
-  focused?(agentId: string | null): void;
+  focused?(message: Focused): void;
   event?(message: Extract<HostMessage, { type: 'event' }>): void;
 }
 
@@ -129,7 +129,7 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
           socket.write(messageFrame(signed(party.opening, message)));
         } else if (message.type === 'progress') showProgress(message.text);
         else if (message.type === 'event') party.event?.(message);
-        else if (message.type === 'focused') party.focused?.(message.agent);
+        else if (message.type === 'focused') party.focused?.(message);
         else if (message.type === 'refused') reject(refusalFrom(message));
         else if (isEnding(message)) resolve(message);
       },

@@ -57,7 +57,7 @@ export function launchHost(
     host.on('message', (message: ToLauncher) => {
       unanswered = 0;
       if (message.type === 'pong') return;
-      if (message.type === 'focused') return focused?.(message.agent);
+      if (message.type === 'focused') return focused?.(message);
       listening ||= message.type === 'listening';
       if (message.type === 'refused') reject(refusalFrom(message));
       else if (message.type !== 'listening' || !attachment) resolve(message);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Refusal, wrongUsage } from '../errors/refusal';
 import type { Attachment } from '../protocol/launcher';
-import type { Released } from '../protocol/messages';
+import type { Focused, Released } from '../protocol/messages';
 import { nsqHome, type SessionPaths } from '../protocol/paths';
 import { REPEATED_RESET, TERMINAL_RESET } from '../protocol/terminal-reset';
 import { windowSize } from '../system/window-size';
@@ -40,11 +40,12 @@ async function showWorkspace(
   attach: Omit<Attachment, 'size'>,
   takeTerminal: () => void,
 ): Promise<Released> {
-  let lastFocus: string | null = null;
-  const party = { beforeDrawing: takeTerminal, focused: (agentId: string | null): void => void (lastFocus = agentId) };
+  let place: Pick<Attachment, 'lastFocus' | 'wasCovered'> = { lastFocus: null };
+  const focused = ({ agent, isCovered }: Focused): void => void (place = { lastFocus: agent, wasCovered: isCovered });
+  const party = { beforeDrawing: takeTerminal, focused };
   // With no socket there is most likely no host, and starting one is the quickest way to be sure.
   for (let mayBeUp = existsSync(paths.socket); ; mayBeUp = true) {
-    const attachment = { ...attach, lastFocus, size: windowSize() };
+    const attachment = { ...attach, ...place, size: windowSize() };
     let ending: { type: string } | null = mayBeUp ? await relay(paths, attachment, party) : null;
     if (!ending) {
       const launched = (await import('./launcher')).launchHost(paths, attachment, party.focused);
@@ -53,7 +54,7 @@ async function showWorkspace(
     }
     while (ending.type === 'lost' || ending.type === 'reloaded') {
       write(TERMINAL_RESET);
-      const again = { ...attach, focus: null, lastFocus, size: windowSize() };
+      const again = { ...attach, focus: null, ...place, size: windowSize() };
       ending = (await relay(paths, again, { ...party, continues: true })) ?? { type: 'restarted' };
     }
     if (ending.type === 'released') return ending as Released;

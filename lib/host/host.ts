@@ -152,7 +152,7 @@ export class Host {
 
   async attach(
     terminal: Terminal,
-    { readOnly, focus, lastFocus }: Omit<Attachment, 'size'>,
+    { readOnly, focus, lastFocus, wasCovered }: Omit<Attachment, 'size'>,
     caller: Caller,
     /** Sends to the terminal's client. Null with --foreground, which has none to detach to. */
     tell: ((message: Focused) => void) | null,
@@ -177,8 +177,8 @@ export class Host {
     // What the user has asked for goes on after they detach. Only the workspace itself cancels it.
     const call: Call = (name, args, options) =>
       this.call(name, args, { ...options, role, frontEnd: 'workspace', caller });
-    const focused = (agent: string | null): void => {
-      if (lastFocus !== undefined) tell?.({ type: 'focused', agent });
+    const focused = (agent: string | null, isCovered: boolean): void => {
+      if (lastFocus !== undefined) tell?.({ type: 'focused', agent, isCovered });
     };
     this.terminals.attach(terminal, {
       caller,
@@ -186,6 +186,7 @@ export class Host {
       focus: agentId,
       focused,
       isReturning: Boolean(lastFocus),
+      wasCovered,
       canDetach,
       wasEmpty,
       call,

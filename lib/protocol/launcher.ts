@@ -11,6 +11,8 @@ export interface Attachment {
   focus: string | null;
   /** The id of the agent that this terminal had in focus under the last host. With it, even null, the host reports each move. */
   lastFocus?: string | null;
+  /** Under the last host its keys went to something in front of that pane, such as a dialog. */
+  wasCovered?: boolean;
 }
 
 /** What a new host is told. The caller's environment is the host's own. */

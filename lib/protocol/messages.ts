@@ -19,6 +19,7 @@ export const clientMessage = z.discriminatedUnion('type', [
     readOnly: z.boolean(),
     focus: z.nullable(z.string()),
     lastFocus: z.optional(z.nullable(z.string())),
+    wasCovered: z.optional(z.boolean()),
     tty,
   }),
   z.object({ type: z.literal('resize'), size }),
@@ -61,6 +62,8 @@ export interface Hello {
 export interface Focused {
   type: 'focused';
   agent: string | null;
+  /** Something in front of that pane takes them, such as a dialog or copy mode. */
+  isCovered?: boolean;
 }
 
 export interface Released {

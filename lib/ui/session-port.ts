@@ -61,9 +61,12 @@ export interface AttachOptions {
   readOnly: boolean;
   /** The id of the agent to focus. */
   focus: string | null;
-  focused?(agentId: string | null): void;
+  /** `isCovered` says that keys go to something in front of its pane, such as a dialog. */
+  focused?(agentId: string | null, isCovered: boolean): void;
   /** It has come back by itself from the last host, so nobody need be looking. */
   isReturning?: boolean;
+  /** What `focused` last said under that host. */
+  wasCovered?: boolean;
   /** False under `--foreground`: leaving asks first, then calls `down`. */
   canDetach: boolean;
   /** The session had no pane, so it has just been given a shell. */

@@ -5,6 +5,7 @@ import { lostKeyWarnings } from '../protocol/bindings';
 import type { Size } from '../protocol/program';
 import type { Terminal } from '../protocol/terminal';
 import { offerProject } from './dialogs/apply';
+import { CutOff } from './dialogs/cut-off';
 import { offeringTrust } from './dialogs/trust';
 import { Display } from './scene/display';
 import { MAX_PASTE_BYTES } from './input/decoder';
@@ -48,7 +49,7 @@ export class TerminalConnection implements TerminalPort {
   private readonly pointer: Pointer;
   private readonly typeAhead = new TypeAhead<UserEvent>(this.scope, (event) => this.handle(event));
   private focusedPane: PaneView | undefined;
-  private reportedFocus: string | null = null;
+  private reported: { focus: string | null; isCovered: boolean } | null = null;
   private settling = false;
 
   constructor(
@@ -104,6 +105,7 @@ export class TerminalConnection implements TerminalPort {
     this.outer.enter();
     this.follow();
     if (!this.workspace.options.isReturning) noteUserIsHere(this.workspace, 'attached');
+    if (this.workspace.options.wasCovered) this.workspace.open(new CutOff());
     const warnings = lostKeyWarnings(this.group.config);
     if (warnings.length > 0) this.workspace.say(`${warnings.join(' ')} The command palette still has it.`, true);
     this.display.pacer.drawNow();
@@ -181,14 +183,20 @@ export class TerminalConnection implements TerminalPort {
     this.keyboard.follow();
     this.group.changed();
     if (workspace.options.readOnly) return;
-    if (workspace.focus !== this.reportedFocus) workspace.options.focused?.(workspace.focus);
-    this.reportedFocus = workspace.focus;
+    this.reportFocus();
     const pane = workspace.state.focus.terminalFocused && !workspace.popup ? workspace.pane : undefined;
     if (pane !== this.focusedPane) this.focusedPane?.setFocused(this, false);
     this.focusedPane = pane;
     pane?.setFocused(this, true);
     if (workspace.watched !== null && workspace.agent?.unread)
       workspace.calls.make('seen', { agent: workspace.watched }).catch(() => {});
+  }
+
+  private reportFocus(): void {
+    const { focus, isCovered, options } = this.workspace;
+    if (focus === this.reported?.focus && isCovered === this.reported.isCovered) return;
+    this.reported = { focus, isCovered };
+    options.focused?.(focus, isCovered);
   }
 
   private receive(event: UserEvent): void {

@@ -137,6 +137,11 @@ export class Workspace {
     return this.focus === null ? undefined : this.state.copy.modes.get(this.focus);
   }
 
+  /** Keys go to something other than the focused pane. */
+  get isCovered(): boolean {
+    return this.mode !== 'pane' || Boolean(this.dialog ?? this.popup ?? this.copyMode);
+  }
+
   /** The agent that the user is looking at. One that is passed over in the sidebar stays unread. */
   get watched(): string | null {
     return this.state.focus.terminalFocused && !this.popup && !this.dialog && !this.isInSidebar ? this.focus : null;

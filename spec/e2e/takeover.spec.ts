@@ -143,6 +143,24 @@ describe.each(CHANGES)('after %s', (_name, change) => {
       .toEqual(['first', 'second']);
   });
 
+  it.each([
+    ['a dialog', 's', 'PROMPT'],
+    ['copy mode', '[', 'COPY'],
+  ])('keys that were meant for %s reach no pane', async (_what, key, shown) => {
+    const box = sandbox();
+    await box.run('--', 'cat');
+    const terminal = box.open(['attach', 'cat']);
+    await terminal.until('PANE');
+    terminal.type(`\x1d${key}`);
+    await terminal.until(shown);
+    await change(box);
+    await terminal.until('A new host has taken over');
+    terminal.type('stray\r\r\x03');
+    await terminal.until('PANE');
+    terminal.type('meant');
+    await expect.poll(() => box.nsq('peek', 'cat')).toBe('meant');
+  });
+
   it('an agent restarts with the environment that it had, which is in no file', async () => {
     const box = standInSandbox();
     await box.nsq('up');
