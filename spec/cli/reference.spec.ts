@@ -41,7 +41,9 @@ describe('the manual', () => {
   it('shows the real defaults of the config, and names every key', async () => {
     const [, sample] = /```toml\n([^]*?)```/.exec(page('config'));
     expect(await parseConfig(Buffer.from(sample), 'sample')).toEqual(DEFAULTS);
-    const names = Object.values(DEFAULTS).flatMap((value) => (typeof value === 'object' ? Object.keys(value ?? {}) : []));
+    const names = Object.values(DEFAULTS).flatMap((value) =>
+      typeof value === 'object' ? Object.keys(value ?? {}) : [],
+    );
     expect([...Object.keys(DEFAULTS), ...names].filter((name) => !sample.includes(name))).toEqual([]);
   });
 
