@@ -4,7 +4,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
-import type { HostOptions } from '../protocol/launcher';
+import { type HostOptions, TAKE_OVER_FLAG } from '../protocol/launcher';
 import type { SessionPaths } from '../protocol/paths';
 import type { Environment } from '../protocol/program';
 import { nameHeir } from '../store/lock';
@@ -12,7 +12,14 @@ import { startDaemon } from '../system/jobs';
 import { identify } from '../system/process-table';
 import { type HandoverContents, planHandover } from './handover';
 
-const KEEP = 'read -r _; exec "$@" </dev/null';
+// Its words are the host's command: Node, its flags, the script and the options. An upgrade may have deleted Node or the
+// script since, and then the nsq that is installed now takes over.
+const KEEP = [
+  'read -r _',
+  'for word; do script=$options; options=$word; done',
+  '[ -x "$1" ] && [ -r "$script" ] && exec "$@" </dev/null',
+  `exec nsq ${TAKE_OVER_FLAG} "$options" </dev/null`,
+].join('; ');
 // A shutdown of the system, or `down --force`, ends the keeper just before the host.
 const REPLACE_LOST_AFTER_MS = 1000;
 const CRASHES_COUNT_FOR_MS = 60_000;

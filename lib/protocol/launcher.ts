@@ -4,6 +4,9 @@ import type { Size } from './program';
 /** The descriptor on which a launcher hands its terminal to a new host. */
 export const TERMINAL_FD = 3;
 
+/** Makes `nsq` itself the host, with its options as the next word. A keeper of any earlier version may pass it. */
+export const TAKE_OVER_FLAG = '--take-over-as-host';
+
 export interface Attachment {
   size: Size;
   readOnly: boolean;
