@@ -18,7 +18,7 @@ export function hung(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
   return new Refusal(
     'host-hung',
-    `The host of session ${paths.name} does not answer. \`nsq down --force${flag}\` ends it, and \`nsq${flag}\` then resumes every conversation.`,
+    `The host of session ${paths.name} does not answer. \`nsq down --force${flag}\` ends it and the agents, and \`nsq${flag}\` then resumes every conversation. To keep them running, \`kill -9\` its pid from \`nsq sessions --json\`: another host takes over.`,
     { exitCode: EXIT.timedOut },
   );
 }

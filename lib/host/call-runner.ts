@@ -71,9 +71,9 @@ export class CallRunner {
     origin: CallOrigin,
   ): Promise<Result<Name>> {
     const { session, host, configFile } = this;
-    const { role, frontEnd, signal = new AbortController().signal } = origin;
+    const { role, frontEnd, signal = new AbortController().signal, onProgress = () => undefined } = origin;
     const call = CALLS[name];
-    const context = { session, host, role, frontEnd, signal };
+    const context = { session, host, role, frontEnd, signal, progress: onProgress };
     if (role === 'viewer' && call.effect !== 'reads') throw new Refusal('read-only', 'This terminal is read-only.');
     // Programs and the guard go by the config. The other calls do not wait for it, so keys in the workspace stay in order.
     const configRead = configFile.refresh();
@@ -90,12 +90,12 @@ export class CallRunner {
     call: AnyCall,
     args: Record<string, unknown>,
     context: CallContext,
-    { caller, output, onProgress = () => undefined }: CallOrigin,
+    { caller, output }: CallOrigin,
   ): Promise<unknown> {
     const shutdown = new AbortController();
     const signal = AbortSignal.any([context.signal, shutdown.signal]);
     signal.throwIfAborted();
-    const work = { ...context, signal, caller, output, progress: onProgress };
+    const work = { ...context, signal, caller, output };
     const running = Promise.resolve(call.run(args, work));
     this.programCalls.set(shutdown, running);
     try {

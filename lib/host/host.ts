@@ -233,8 +233,8 @@ export class Host {
     return {
       resume: () => this.resume(),
       shutDown: () => this.shutDown(),
-      reload: (command, signal) => {
-        if (this.succession) return this.succession.reload(command, signal);
+      reload: (command, asker) => {
+        if (this.succession) return this.succession.reload(command, asker);
         throw new Refusal(
           'cannot-reload',
           'This session runs with --foreground, so it cannot reload. Quit it and start it again.',

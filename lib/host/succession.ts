@@ -3,6 +3,7 @@ import { Refusal } from '../errors/refusal';
 import { Serial } from '../lifetime/serial';
 import { Signal } from '../lifetime/signal';
 import type { HookServer } from '../hookserver/hook-server';
+import type { Work } from '../session/services';
 import type { Session } from '../session/session';
 import type { CallRunner } from './call-runner';
 import type { FolderClaim } from './folder-claim';
@@ -12,7 +13,10 @@ import { handOver, reloadFailed } from './reload';
 
 // Longer than starting or ending an agent takes. A set-up command or a check can take much longer.
 const QUIET_PATIENCE_MS = 30_000;
+const SAY_WAITING_AFTER_MS = 1000;
 const LOOK_EVERY_MS = 20;
+
+type Asker = Pick<Work, 'signal' | 'progress'>;
 
 interface SuccessionParts {
   session: Session;
@@ -39,13 +43,13 @@ export class Succession {
   }
 
   /** `command` starts the new host. It comes back only with a refusal. */
-  reload(command: string[], signal: AbortSignal): Promise<never> {
-    return this.reloads.run(() => this.handOverWhenSettled(command, signal));
+  reload(command: string[], asker: Asker): Promise<never> {
+    return this.reloads.run(() => this.handOverWhenSettled(command, asker));
   }
 
-  private async handOverWhenSettled(command: string[], signal: AbortSignal): Promise<never> {
+  private async handOverWhenSettled(command: string[], asker: Asker): Promise<never> {
     const { session, claim, keeper } = this.parts;
-    await this.settle(signal);
+    await this.settle(asker);
     for (const agent of session.agents) agent.leaveNote(true);
     const { pid, failure } = handOver(command, this.contents(), keeper.options);
     if (failure === null) {
@@ -79,14 +83,20 @@ export class Succession {
   }
 
   /** Resolves at a moment when nothing is under way and all is saved. */
-  private async settle(signal: AbortSignal): Promise<void> {
+  private async settle({ signal, progress }: Asker): Promise<void> {
     const { session } = this.parts;
-    const deadline = performance.now() + QUIET_PATIENCE_MS;
+    const began = performance.now();
+    let hasSaid = false;
     for (; ; await delay(LOOK_EVERY_MS)) {
       signal.throwIfAborted();
       if (this.parts.isClosing()) throw new Refusal('shutting-down', 'nsq is shutting down.');
       const work = this.unfinishedWork();
-      if (work.length > 0 && performance.now() > deadline)
+      const waitedMs = work.length > 0 ? performance.now() - began : 0;
+      if (waitedMs > SAY_WAITING_AFTER_MS && !hasSaid) {
+        progress(`Waiting for the host to finish ${work.join(' and ')}.\n`);
+        hasSaid = true;
+      }
+      if (waitedMs > QUIET_PATIENCE_MS)
         throw new Refusal('busy', `The host is still busy with ${work.join(' and ')}. Reload when that has ended.`);
       if (work.length > 0) continue;
       await session.saveEverything();

@@ -35,10 +35,10 @@ async function giveUp({ paths, handover }: Successor): Promise<null> {
   return null;
 }
 
-function crashReport(host: Host): string {
+function crashReport({ session, takeover }: Host): string {
   const time = new Date().toTimeString().slice(0, 5);
-  const resumed = host.session.agents
-    .filter(({ id, phase }) => phase !== 'asleep' && !host.takeover?.taken.has(id))
+  const resumed = session.agents
+    .filter(({ id, phase }) => phase !== 'asleep' && !takeover?.taken.has(id) && !takeover?.ending.has(id))
     .map(({ name }) => name);
   const outcome =
     resumed.length === 0 ? 'The agents kept running.' : `It could not keep ${resumed.join(', ')} running.`;

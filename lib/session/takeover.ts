@@ -21,6 +21,8 @@ export type SessionHandover = Record<string, AgentHandover>;
 export class Takeover {
   /** The ids of those that go on as they were. */
   readonly taken = new Set<string>();
+  /** The ids of those that the last host was ending. */
+  readonly ending = new Set<string>();
   /** What went wrong with any other. */
   readonly errors: unknown[] = [];
   private readonly unread: Map<string, AgentHandover>;
@@ -48,6 +50,7 @@ export class Takeover {
 
   continue(agent: Agent, past: AgentPast): void {
     agent.rememberEnvironment(past.environments.caller);
+    if (past.note.phase === 'stopping') this.ending.add(agent.id);
     if (!canTakeOver(past)) return;
     try {
       if (past.note.processes && past.pty) {

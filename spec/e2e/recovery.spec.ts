@@ -275,7 +275,7 @@ describe('the host', () => {
     process.kill(host.pid, 'SIGSTOP');
     expect(await box.try(['ls'])).toMatchObject({
       code: 124,
-      stderr: expect.stringMatching(/does not answer.*nsq down --force/),
+      stderr: expect.stringMatching(/does not answer.*nsq down --force.*keep them running, `kill -9`/),
     });
     await box.nsq('down', '--force');
     expect([isRunning(host.pid), isRunning(pid)]).toEqual([false, false]);

@@ -1,4 +1,5 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { execSync } from 'node:child_process';
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
@@ -25,6 +26,7 @@ const CHANGES: [string, (box: Sandbox) => Promise<void>][] = [
   ['a reload', reload],
 ];
 const COUNT = 'i=0; while [ ! -e enough ]; do i=$((i+1)); echo $i; sleep 0.01; done; echo last $i; exit 7';
+const DEAF = 'trap "touch asked" HUP TERM; echo deaf; while :; do sleep 0.02; done';
 const HOST = [process.execPath, join(NSQ, '../../dist/start-host.js')];
 const identities = async (box: Sandbox) => (await box.agents()).map(({ id, pid }) => ({ id, pid }));
 
@@ -270,6 +272,42 @@ describe('a crash', () => {
     expect(box.read(box.paths().log)).toMatch(logged);
   });
 
+  it('is survived after an upgrade has deleted the installation, by the nsq on PATH', async () => {
+    const box = sandbox();
+    const old = join(box.root, 'old');
+    for (const name of ['bin', 'dist']) cpSync(join(NSQ, '../..', name), join(old, name), { recursive: true });
+    await box.try(['up'], { build: join(old, 'bin/nsq.js') });
+    const { pid } = await box.run('--', 'cat');
+    rmSync(old, { recursive: true });
+    for (let crashes = 0; crashes < 2; crashes++) {
+      await box.killHost();
+      expect(await box.agents()).toMatchObject([{ pid }]);
+    }
+  });
+
+  it('in the middle of a stop does not blame itself for that agent', async () => {
+    const box = sandbox();
+    await box.run('--name', 'deaf', '--', 'sh', '-c', DEAF);
+    await box.untilPaneShows('deaf', 'deaf');
+    const stopping = box.try(['stop', 'deaf']);
+    await expect.poll(() => existsSync(join(box.project, 'asked'))).toBe(true);
+    await box.killHost();
+    await stopping;
+    await box.until('deaf', { status: 'stopped' });
+    expect(box.read(box.paths().log)).toMatch('The agents kept running');
+  });
+
+  it('in the middle of down still leaves no process', async () => {
+    const box = sandbox();
+    const { pid } = await box.run('--name', 'deaf', '--', 'sh', '-c', DEAF);
+    await box.untilPaneShows('deaf', 'deaf');
+    const down = box.try(['down']);
+    await expect.poll(() => existsSync(join(box.project, 'asked'))).toBe(true);
+    await box.killHost();
+    expect(await down).toMatchObject({ code: 0, stdout: expect.stringMatching(/is down/) });
+    expect([isRunning(pid), hostsAndKeepers(box.env.NSQ_HOME)]).toEqual([false, []]);
+  });
+
   it('is survived after the keeper itself has been killed', async () => {
     const box = sandbox();
     const { pid } = await box.run('--', 'cat');
@@ -293,6 +331,20 @@ describe('reload', () => {
       stdout: expect.stringMatching(/and newer/),
       stderr: '',
     });
+  });
+
+  it('says what it waits for', async () => {
+    const box = sandbox();
+    const git = 'git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a';
+    execSync(git, { cwd: box.project, env: box.env });
+    box.config(`[worktree]\nsetup = "touch ${box.root}/began; until [ -e ${box.root}/go ]; do sleep 0.02; done"`);
+    const running = box.try(['run', '--worktree', '--', 'cat']);
+    await expect.poll(() => existsSync(join(box.root, 'began'))).toBe(true);
+    const terminal = box.open(['reload']);
+    await terminal.until('Waiting for the host to finish "run".');
+    box.write(join(box.root, 'go'), '');
+    await terminal.until('now runs on');
+    expect(await running).toMatchObject({ code: 0 });
   });
 
   it('asked for several times at once leaves one host, whose record of a pane is whole', async () => {

@@ -74,6 +74,20 @@ async function holdSession({ lock }: SessionPaths): Promise<boolean> {
   }
 }
 
+/** Resolves to whether there was a host. One that crashes meanwhile may have been taken over, so this asks again. */
+async function endHost(paths: SessionPaths, force: boolean): Promise<boolean> {
+  const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await holderOrHeir(paths.lock) : null;
+  try {
+    if (!force) await tryCall(paths, 'down', {});
+    else if (holder) await forceDown(paths, holder);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === 'host-lost')) throw error;
+    await endHost(paths, force);
+  }
+  if (holder && !(await untilEnded([holder], EXIT_PATIENCE_MS))) throw hung(paths);
+  return holder !== null;
+}
+
 /** After a crash, `down` must still leave nothing running. */
 async function endWhatIsLeft(paths: SessionPaths): Promise<void> {
   if (!existsSync(paths.state) || readState(paths).state.clean) return;
@@ -88,11 +102,8 @@ export const down = defineCommand({
   async run({ paths, flags }) {
     // Clients send this to whoever holds the lock and has no socket, as this command may in a moment.
     process.on('SIGUSR2', () => undefined);
-    const holder = [paths.home, paths.folder].every(checkOwnFolder) ? await holderOrHeir(paths.lock) : null;
-    if (!flags.force) await tryCall(paths, 'down', {});
-    else if (holder) await forceDown(paths, holder);
-    if (holder && !(await untilEnded([holder], EXIT_PATIENCE_MS))) throw hung(paths);
+    const wasUp = await endHost(paths, flags.force ?? false);
     await endWhatIsLeft(paths);
-    print(holder ? adviceFor(paths, sessionIsDown(paths.name)) : `Session ${paths.name} is not running.`);
+    print(wasUp ? adviceFor(paths, sessionIsDown(paths.name)) : `Session ${paths.name} is not running.`);
   },
 });

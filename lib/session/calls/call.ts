@@ -11,7 +11,7 @@ export interface HostControls {
   resume(): Promise<void>;
   shutDown(): Promise<void>;
   /** Hands the session to the host that this command starts, and exits. It comes back only with a refusal. */
-  reload(command: string[], signal: AbortSignal): Promise<never>;
+  reload(command: string[], asker: Pick<CallContext, 'signal' | 'progress'>): Promise<never>;
   /** In the terminal that was last typed in. */
   focus(agentId: string): void;
   /** The agents that are typed to by a terminal which a change of the layout would take elsewhere. */
@@ -30,6 +30,7 @@ export interface CallContext {
   readonly frontEnd: 'shell' | 'workspace';
   /** Aborts when the caller cancels, or goes away. */
   readonly signal: AbortSignal;
+  readonly progress: Work['progress'];
 }
 
 /** All that nsq needs to know of one call. */

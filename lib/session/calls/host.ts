@@ -50,7 +50,7 @@ export const reload = defineCall({
   args: z.strictObject({ command: words }),
   effect: 'changes',
   needs: () => ['down', 'command'],
-  run: ({ command }, { host, signal }): Promise<null> => host.reload(command, signal),
+  run: ({ command }, { host, signal, progress }): Promise<null> => host.reload(command, { signal, progress }),
 });
 
 /** Moves the focus of the terminal that was last typed in. */
