@@ -173,3 +173,15 @@ it('Claude Code does not sleep under a menu of its own', async () => {
   await agent.shows('Select model');
   expect(await agent.refusal('sleep')).toContain('a menu open');
 });
+
+it.each([CLIS.opencode1, CLIS.opencode2])('$name sleeps after a prompt has replaced its draft', async (cli) => {
+  const agent = await Subject.forTest(cli);
+  await agent.launch();
+  await agent.converse();
+  await agent.nsq('keys', 'unsent');
+  await agent.shows('unsent');
+  expect(await agent.refusal('sleep')).toContain('a draft');
+  await agent.nsq('send', '--force', agent.script({ say: 'Replaced.' }));
+  await agent.finishesWith('Replaced.');
+  await expect.poll(async () => (await agent.box.try(['sleep', NAME])).stderr).toBe('');
+});

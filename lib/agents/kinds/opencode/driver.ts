@@ -176,6 +176,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   }
 
   private boxFound(state: string | undefined): void {
+    // The plugin has emptied the box.
+    if (state === 'free') this.box.draft.clear();
     if (state === 'free' && this.untyped !== null) {
       if (OWN_COMMAND.test(this.untyped)) this.typeCommand(this.untyped);
       else this.port.write(pasted(this.untyped));
