@@ -437,3 +437,19 @@ it('gives up on a prompt that a host noted and never typed, however many hosts f
   expect(doubt).toMatch(/no sign of taking the prompt/);
   expect(host.summary().turnExpected).toBe(false);
 });
+
+it.each(['before', 'after'])('sees an interrupt of OpenCode 1 between two steps, told %s its stop', async (when) => {
+  const agent = await started('opencode');
+  const status = (type: string) => ({ type: 'session.status', data: { sessionID: 's', status: { type } } });
+  const response = (error?: object) => ({
+    type: 'message.updated',
+    data: { info: { id: 'm', sessionID: 's', role: 'assistant', error } },
+  });
+  const ending = [response({ name: 'MessageAbortedError' }), status('idle')];
+  await agent.hook({
+    pid: 1,
+    events: [status('busy'), response(), ...(when === 'before' ? ending : ending.reverse())],
+  });
+  await pass(1000);
+  expect(agent.status()).toBe('idle');
+});

@@ -79,6 +79,8 @@ export class GuestRunner {
     const { kind, program, args, cwd } = guest;
     const scope = new Scope();
     this.guestScope = scope;
+    // At once: preparing takes a while, and a prompt that is typed meanwhile reaches nobody.
+    this.shell.stand('behind-guest');
     const env = { ...withHomeEnvironment(shellEnv, guest.homeEnv), NSQ_GUEST: kind };
     const spec: DriverSpec = {
       ...specFrom(record, this.services),
@@ -92,7 +94,6 @@ export class GuestRunner {
     const prepared = await prepareLaunch(adapterFor(kind), kind, spec, () => this.services.openHooks(this.hook, scope));
     if (scope.closed) throw new Refusal('not-running', 'The shell has ended.');
     this.resumePatience.cancel();
-    this.shell.stand('behind-guest');
     this.follow(prepared, process);
     return prepared.launch;
   }

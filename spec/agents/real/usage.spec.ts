@@ -171,7 +171,7 @@ it('Claude Code does not sleep under a menu of its own', async () => {
   await agent.launch();
   await agent.nsq('send', '/model');
   await agent.shows('Select model');
-  expect(await agent.refusal('sleep')).toContain('a menu open');
+  await expect.poll(() => agent.refusal('sleep')).toContain('a menu open');
 });
 
 it.each([CLIS.opencode1, CLIS.opencode2])('$name sleeps after a prompt has replaced its draft', async (cli) => {

@@ -30,7 +30,7 @@ it("does a day's work with Claude Code by keystrokes alone", async () => {
   let terminal = box.open([], { cols: 160, rows: 44 });
   const says = (text: string | RegExp) => expect.poll(() => sidebar(terminal)).toMatch(text);
   // The task comes between the name and the status.
-  const status = (word: string) => says(new RegExp(`claude .*${word} <?\\d+m`));
+  const status = (word: string) => says(new RegExp(`claude .*${word} (\\d+% )?<?\\d+m`));
   const prompt = async (text: string, ...steps) => {
     terminal.type(model.script(text, ...steps));
     await terminal.until(text);

@@ -43,6 +43,12 @@ export class Conversations {
     if (this.busy.has(id)) this.busy.set(id, expected);
   }
 
+  /** This too may follow its stop. */
+  aborted(id: string): void {
+    if (this.busy.has(id)) this.expect(id, 'interrupted');
+    else if (this.port.summary().turnRunning && this.busy.size === 0) this.turns.interrupt();
+  }
+
   /** OpenCode 2 tells the outcome. OpenCode 1 does not, and its error may follow its stop. */
   stopped(id: string, told?: ExpectedEnd): void {
     const outcome = told ?? this.busy.get(id);

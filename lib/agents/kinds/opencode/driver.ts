@@ -30,6 +30,7 @@ const OWN_COMMAND = /^\/[\w:-]+$/;
 // Its input box gives up only the first mebibyte of its text. It keeps a paste elsewhere.
 const MAX_INSERTED_BYTES = 1_000_000;
 const MENU_OPEN = 'A menu is open in its pane, so nothing was sent. Close that first.';
+const ABORTED = 'MessageAbortedError';
 const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
 
@@ -55,6 +56,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   /** OpenCode 2 keeps a prompt there across launches, and exports it only once a turn has taken it. */
   private inbox: Entry[] = [];
   private afterLeader = false;
+  private lastResponse: string | null = null;
   private heldReports: string[] | null = [];
 
   constructor(port: DriverPort, spec: DriverSpec, grantsItself: boolean) {
@@ -235,6 +237,8 @@ export class OpenCodeDriver extends CliDriver<Ask> {
       case 'session.execution.failed':
         return this.stopped(conversation, { error: data.error?.message ?? null });
       case 'message.updated':
+        if (data.info?.role === 'assistant') return this.responseChanged(data.info);
+        return this.promptTaken(conversation, data);
       case 'session.inbox.delivered':
         return this.promptTaken(conversation, data);
       case 'message.part.updated':
@@ -291,10 +295,20 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   }
 
   private errorOccurred(conversation: string, { error }: EventData): void {
-    const aborted = error?.name === 'MessageAbortedError';
+    const aborted = error?.name === ABORTED;
     const expected = aborted ? 'interrupted' : { error: error?.data?.message ?? error?.name ?? null };
     if (this.conversations.isBusy(conversation)) this.conversations.expect(conversation, expected);
     else if (conversation !== '') this.stopped(conversation, expected);
+  }
+
+  /** An interrupt between two steps brings no error of the conversation's. Only the response that it cut off tells. */
+  private responseChanged({ id = '', sessionID: conversation = '', error }: NonNullable<EventData['info']>): void {
+    if (this.conversations.isSubagent(conversation)) return;
+    if (error === undefined) this.lastResponse = id;
+    else if (error.name === ABORTED && id === this.lastResponse) {
+      this.lastResponse = null;
+      this.conversations.aborted(conversation);
+    }
   }
 
   /** A prompt that is sent during a turn joins it. */

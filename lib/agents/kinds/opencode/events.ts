@@ -26,7 +26,15 @@ const Data = z.object({
   tool: anyText,
   input: anyFields,
   info: lenient(
-    z.object({ id: anyText, sessionID: anyText, parentID: anyText, role: anyText, summary: flag, ...billed }),
+    z.object({
+      id: anyText,
+      sessionID: anyText,
+      parentID: anyText,
+      role: anyText,
+      summary: flag,
+      error: lenient(z.object({ name: anyText })),
+      ...billed,
+    }),
   ),
   item: lenient(inboxItem),
   inbox: listOf(inboxItem),
