@@ -17,6 +17,7 @@ const BUNDLES = {
   worktrees: 'lib/session/checkout/main.ts',
   project: 'lib/session/project/main.ts',
   conversations: 'lib/session/conversations/main.ts',
+  mcp: 'lib/cli/mcp/main.ts',
   fastify: 'fastify',
   yargs: 'lib/cli/yargs.ts',
 };

@@ -13,6 +13,13 @@ export interface HookAddress {
   secret: string;
 }
 
+/** How a CLI starts `nsq mcp`. */
+export interface ToolServer {
+  command: string;
+  args: string[];
+  env: Environment;
+}
+
 export interface LaunchSpec {
   /** The executable, already found, then any words that the config puts after it. */
   command: [string, ...string[]];
@@ -44,6 +51,8 @@ export interface LaunchSpec {
   /** For a shell: an agent CLI ran in it when it was last ended, and is to be started again. */
   resumesGuest: boolean;
   silenceMs: number;
+  /** For a lead: the MCP server to add to the user's own, under the name nsq. */
+  tools: ToolServer | null;
   /** Whether nsq may put itself in front of the CLI's status line, to learn what only that is told. */
   wrapsStatusLine: boolean;
 }

@@ -48,7 +48,7 @@ export function openSocket(paths: SessionPaths): Promise<Socket | null> {
 }
 
 // All that the guard needs to tell an agent's pane from the user.
-const PANE_VARIABLES = ['NSQ_AGENT', 'NSQ_KIND', 'NSQ_GUEST'];
+const PANE_VARIABLES = ['NSQ_AGENT', 'NSQ_KIND', 'NSQ_GUEST', 'NSQ_MCP'];
 
 type Unsigned<Message> = Message extends { protocol: number } ? Omit<Message, 'protocol' | 'caller'> : never;
 type Opening = Unsigned<ClientMessage>;

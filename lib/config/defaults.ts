@@ -21,5 +21,6 @@ export const DEFAULTS: Readonly<Config> = {
   usage: { daily_budget: [], status_line: true },
   retry: { enabled: true, attempts: 8, pause: 30_000 },
   sleep_after: null,
+  mcp: { max_agents: 5, max_depth: 2 },
   security: { allow: [] },
 };

@@ -66,6 +66,7 @@ const settings = table<Config>(DEFAULTS, {
   }),
   retry: table(DEFAULTS.retry, { enabled: boolean, attempts: number(0, 100, 'whole number'), pause: duration }),
   sleep_after: orOff(duration),
+  mcp: table(DEFAULTS.mcp, { max_agents: number(0, 100, 'whole number'), max_depth: number(0, 10, 'whole number') }),
   security: table(DEFAULTS.security, { allow: listOf(oneOf(GUARDED)) }),
 });
 

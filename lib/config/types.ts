@@ -39,6 +39,7 @@ export interface Config {
   retry: { enabled: boolean; attempts: number; pause: number };
   /** In milliseconds. Null is never. */
   sleep_after: number | null;
+  mcp: { max_agents: number; max_depth: number };
   security: { allow: Guarded[] };
 }
 

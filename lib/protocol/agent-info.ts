@@ -125,6 +125,10 @@ export interface AgentInfo {
   branch: string | null;
   /** Its own worktree, if nsq made one. */
   worktree: string | null;
+  /** It has the tools of `nsq mcp`. */
+  lead: boolean;
+  /** The id of the agent that started it, which may have been removed since. */
+  startedBy: string | null;
   /** The name that it shares with its rivals, until one of them is kept. */
   contest: string | null;
   /** The one that nsq opened or found for its branch. */

@@ -69,6 +69,10 @@ const RULES: Record<string, Cases> = {
   log: free,
   markReviewed: always('keys'),
   measure: free,
+  startHelper: [
+    [{ cli: 'codex', prompt: 'help', lead: true }, []],
+    [{ cli: 'codex', prompt: '!ls' }, ['shell']],
+  ],
   sleep: free,
   usage: free,
   merge: always('command'),

@@ -20,6 +20,7 @@ import { last } from './last';
 import { layout } from './layout';
 import { log } from './log';
 import { ls } from './ls';
+import { mcp } from './mcp';
 import { merge } from './merge';
 import { path } from './path';
 import { peek } from './peek';
@@ -96,6 +97,7 @@ export const commands: readonly Command[] = [
   down,
   reload,
   sessions,
+  mcp,
   explain,
   doctor,
   completionFor(() => commands),

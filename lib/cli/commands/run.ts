@@ -65,6 +65,7 @@ export const run = defineCommand({
     model: textFlag("The CLI's model"),
     dangerous: { type: 'boolean', describe: 'Grant its permissions without asking' },
     plan: { type: 'boolean', describe: 'Start it in plan mode' },
+    lead: { type: 'boolean', describe: 'Give it tools to start and direct other agents' },
     resume: textFlag('The id of a conversation to take over'),
     attach: { type: 'boolean', describe: 'Open the workspace on it' },
     ...jsonFlag,
@@ -88,8 +89,8 @@ export const run = defineCommand({
       throw wrongUsage('--service is for a plain command: `nsq run --service -- COMMAND`.');
     if (rivals) {
       if (flags.in !== undefined) throw wrongUsage('--in is for one agent. Rivals get worktrees of their own.');
-      if ((resume ?? branch) !== undefined)
-        throw wrongUsage('--resume and --branch are for one agent, not for rivals.');
+      if ((resume ?? branch ?? flags.lead) !== undefined)
+        throw wrongUsage('--lead, --resume and --branch are for one agent, not for rivals.');
       const agents = await callStarting(paths, 'runRivals', { ...shared, ...rivals, base });
       if (flags.json) printJson(agents);
       else print(agents.map(startedText).join('\n'));
@@ -98,7 +99,9 @@ export const run = defineCommand({
     }
 
     const kind = kindOf(cli, rest);
-    const cliFlag = (['model', 'dangerous', 'plan', 'resume'] as const).find((flag) => flags[flag] !== undefined);
+    const cliFlag = (['model', 'dangerous', 'plan', 'resume', 'lead'] as const).find(
+      (flag) => flags[flag] !== undefined,
+    );
     if (kind === 'command' && cliFlag)
       throw wrongUsage(`--${cliFlag} is for claude, codex and opencode, not for a plain command.`);
     if (!flags.worktree && (base ?? branch) !== undefined)
@@ -110,6 +113,7 @@ export const run = defineCommand({
       resume,
       worktree,
       service: flags.service,
+      lead: flags.lead,
       in: flags.in,
     });
     if (flags.json) printJson(agent);

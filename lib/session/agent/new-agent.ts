@@ -27,6 +27,9 @@ export interface AgentOrder {
   /** The name that it shares with its rivals. */
   contest?: string;
   service?: boolean;
+  lead?: boolean;
+  startedBy?: string;
+  team?: { id: string; depth: number };
   declared?: AgentRecord['service']['declared'];
 }
 
@@ -96,7 +99,7 @@ function checkFitsKind(order: AgentOrder): void {
   const { cli, closesOnExit } = adapterFor(order.kind);
   if (order.service && order.kind !== 'command') throw wrongUsage('Only a plain command can be a service.');
   if (cli) return;
-  const option = (['prompt', 'model', 'dangerous', 'plan', 'resume'] as const).find((name) => order[name]);
+  const option = (['prompt', 'model', 'dangerous', 'plan', 'resume', 'lead'] as const).find((name) => order[name]);
   if (option) throw wrongUsage(`Only claude, codex and opencode take "${option}". Leave it out for a plain command.`);
   if (!closesOnExit && !order.args?.length) throw wrongUsage('No command was given.', 'no-command');
 }
@@ -135,6 +138,10 @@ export function newRecord(order: AgentOrder, caller: Caller, others: readonly Ag
     conversation: order.resume,
     dangerous: order.dangerous,
     contest: order.contest,
+    lead: order.lead,
+    startedBy: order.startedBy,
+    team: order.team?.id,
+    teamDepth: order.team?.depth,
     service: order.service,
     declared: order.declared,
   });

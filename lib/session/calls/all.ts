@@ -6,6 +6,7 @@ export { conversations, search } from './conversations';
 export { editor, promptEditor } from './editor';
 export { putHunkBack, revertHunk } from './hunks';
 export { guest } from './guest';
+export { startHelper } from './helpers';
 export { detach, down, focus, reload, up } from './host';
 export { explain, find, history, last, list, log, peek } from './inspection';
 export { commit, merge, mergePreview, update } from './landing';

@@ -2,17 +2,22 @@
 import type { Guarded } from '../../config/types';
 import { isCliKind } from '../../protocol/agent-info';
 import { guardRefusal } from '../../protocol/sentences';
-import type { Environment } from '../../protocol/program';
+import type { Caller, Environment } from '../../protocol/program';
 import type { Agent } from '../agent/agent';
 import { cleanPrompt } from '../agent/typing';
 import type { Session } from '../session';
 import type { Role } from './call';
 
 /** Who a command comes from, by the variables that every pane is given. */
-export function roleOf({ NSQ_KIND, NSQ_AGENT, NSQ_GUEST }: Environment, session: Session): Role {
+export function roleOf({ NSQ_KIND, NSQ_AGENT, NSQ_GUEST, NSQ_MCP }: Environment, session: Session): Role {
   const isAgent = isCliKind(NSQ_KIND) || session.agents.some(({ id, adapter }) => id === NSQ_AGENT && adapter.cli);
-  if (isAgent) return 'agent';
+  if (isAgent || NSQ_MCP) return 'agent';
   return NSQ_GUEST ? 'guest' : 'user';
+}
+
+/** The agent in whose pane the caller runs. */
+export function callingAgent({ session, caller }: { session: Session; caller: Caller }): Agent | undefined {
+  return session.agents.find(({ id }) => id === caller.env.NSQ_AGENT);
 }
 
 // The first release did not guard a CLI that was typed in a shell pane, so its calls stay open to one. This never grows.

@@ -22,7 +22,7 @@ import {
   optionalText,
   words,
 } from './call';
-import { needsOfPrompt, needsToReach } from './guard';
+import { callingAgent, needsOfPrompt, needsToReach } from './guard';
 import { leftOverNamed } from './worktrees';
 
 /** Of an agent, or of a worktree that is left over. */
@@ -48,6 +48,7 @@ export const run = defineCall({
     resume: optionalText,
     worktree: z.optional(z.strictObject({ base: optionalText, branch: optionalText })),
     service: optionalFlag,
+    lead: optionalFlag,
     /** The agent in whose folder it runs, in place of `cwd`. */
     in: optionalText,
   }),
@@ -61,7 +62,8 @@ export const run = defineCall({
   async run(order, context) {
     const { session } = context;
     const cwd = order.in === undefined ? order.cwd : await folderOf(order.in, context);
-    const agent = await session.add({ ...order, cwd }, { tab: order.tab }, context);
+    const startedBy = context.role === 'user' ? undefined : callingAgent(context)?.id;
+    const agent = await session.add({ ...order, cwd, startedBy }, { tab: order.tab }, context);
     await startServicesBeside(agent, session, context);
     if (order.resume !== undefined) await conversationIsLookedUp(agent, context.signal);
     return agent.info;

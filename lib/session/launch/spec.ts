@@ -1,4 +1,5 @@
 import type { Adapter, DriverSpec, HookAddress, Launch, LaunchSpec } from '../../agents/adapter';
+import type { SessionPaths } from '../../protocol/paths';
 import { bypassIsRevoked } from '../agent/parts/permissions';
 import { firstPromptOf } from '../agent/parts/queue';
 import type { AgentRecord } from '../agent/record';
@@ -7,8 +8,13 @@ import type { LaunchSetup } from './live-launch';
 
 type FromRecord = Omit<LaunchSpec, 'command' | 'args' | 'cwd' | 'env' | 'layer' | 'listen' | 'withoutLayer'>;
 
+function toolServer(agentId: string, { home, name }: SessionPaths): ToolServer {
+  const env = { NSQ_HOME: home, NSQ_SESSION: name, NSQ_AGENT: agentId };
+  return { command: process.execPath, args: [join(__dirname, 'start-cli.js'), 'mcp'], env };
+}
+
 /** What a launch has to know of the agent's past, be it the pane's own process or a guest in its shell. */
-export function specFrom(record: AgentRecord, { config }: SessionServices): FromRecord {
+export function specFrom(record: AgentRecord, { config, paths }: SessionServices): FromRecord {
   const { conversation, transcript, folder } = record.conversation;
   return {
     model: record.identity.model,
@@ -20,6 +26,7 @@ export function specFrom(record: AgentRecord, { config }: SessionServices): From
     dangerous: record.permissions.dangerous,
     dangerousRevoked: bypassIsRevoked(record.permissions),
     resumesGuest: record.guest.guestStays && !record.guest.guest?.wrapped,
+    tools: record.team.lead ? toolServer(record.identity.id, paths) : null,
     silenceMs: config.silence * 1000,
     wrapsStatusLine: config.usage.status_line,
   };

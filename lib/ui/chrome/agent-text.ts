@@ -108,3 +108,8 @@ export function repositoryName(agent: AgentInfo): string {
 export function hasEnded({ status }: AgentInfo): boolean {
   return status === 'stopped' || status === 'exited';
 }
+
+/** The agent that it is listed under: the one that started it, if that is among these and in the same repository. */
+export function leadOf({ startedBy, repository }: AgentInfo, agents: readonly AgentInfo[]): AgentInfo | undefined {
+  return startedBy ? agents.find((other) => other.id === startedBy && other.repository === repository) : undefined;
+}

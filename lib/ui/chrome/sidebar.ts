@@ -7,6 +7,7 @@ import {
   age,
   dangerText,
   hasHeldQueue,
+  leadOf,
   needsYou,
   needsYouText,
   repositoryName,
@@ -146,6 +147,12 @@ function outcomeOf(agent: AgentInfo): Span | null {
   return [text, needsYou(agent) ? 'attention' : status === 'failed' ? 'bad' : 'muted'];
 }
 
+/** Shows how far below a lead it is. */
+function branchOf(agent: AgentInfo, agents: readonly AgentInfo[]): string {
+  const lead = leadOf(agent, agents);
+  return lead ? `${branchOf(lead, agents).replace('└', ' ')}└` : '';
+}
+
 function agentRows(agent: AgentInfo, number: string, density: Density, input: SidebarInput): SidebarRow[] {
   const { glyph, role } = statusLook(agent);
   const selected = agent.id === input.selected;
@@ -163,6 +170,7 @@ function agentRows(agent: AgentInfo, number: string, density: Density, input: Si
   };
   const name: Span[] = [
     [`${number} `, 'muted'],
+    [branchOf(agent, input.agents), 'muted'],
     [`${glyph} `, role],
     [agent.name, needsYou(agent) ? 'urgent' : 'strong'],
     [agent.unread ? ' •' : '', 'key'],

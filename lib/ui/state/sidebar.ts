@@ -1,4 +1,5 @@
 import type { AgentInfo } from '../../protocol/agent-info';
+import { leadOf } from '../chrome/agent-text';
 import type { Part } from './events';
 
 interface SidebarState {
@@ -12,8 +13,13 @@ interface SidebarState {
 /** Each repository's agents together, and otherwise by number. */
 function inSidebarOrder(agents: readonly AgentInfo[]): AgentInfo[] {
   const groups = new Map<string | null, AgentInfo[]>();
-  for (const agent of agents.toSorted((one, other) => (one.number ?? 0) - (other.number ?? 0)))
-    groups.set(agent.repository, [...(groups.get(agent.repository) ?? []), agent]);
+  const byNumber = agents.toSorted((one, other) => (one.number ?? 0) - (other.number ?? 0));
+  const withHelpers = (lead: AgentInfo): AgentInfo[] => [
+    lead,
+    ...byNumber.filter((agent) => leadOf(agent, agents) === lead).flatMap(withHelpers),
+  ];
+  for (const agent of byNumber.filter((each) => !leadOf(each, agents)))
+    groups.set(agent.repository, [...(groups.get(agent.repository) ?? []), ...withHelpers(agent)]);
   return [...groups.values()].flat();
 }
 

@@ -41,6 +41,12 @@ function writePlugin(spec: LaunchSpec, commands: HookCommands): string {
   return plugin;
 }
 
+function toolFlags({ tools, layer }: LaunchSpec): string[] {
+  return tools
+    ? [`--mcp-config=${writeLayerFile(layer, 'mcp.json', JSON.stringify({ mcpServers: { nsq: tools } }))}`]
+    : [];
+}
+
 async function diagnose(installation: Installation): Promise<Diagnosis> {
   const { version, problems } = await diagnoseWithCurl(installation, OLDEST_VERSION);
   return { version, problems: (await pluginFlagIsForbidden()) ? [FORBIDDEN, ...problems] : problems };
@@ -58,6 +64,7 @@ async function prepare(given: LaunchSpec): Promise<Launch> {
   const args = withFlags(own, [
     ...(commands ? ['--plugin-dir', writePlugin(spec, commands)] : []),
     ...statusLine,
+    ...toolFlags(spec),
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : [`--resume=${conversation}`]),
     // Even after `--`, a lone word such as "update" would run the subcommand of that name.

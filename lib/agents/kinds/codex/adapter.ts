@@ -4,7 +4,7 @@ import { hasFlag, withFlags, withoutFlags } from '../../launch/arguments';
 import { diagnoseWithCurl, hookCommands } from '../../launch/layer';
 import { argumentsToRepeat, FOLDER, MODEL, opensConversation, runsPromptAndExits } from './arguments';
 import { CodexDriver } from './driver';
-import { hookFlags } from './hook-flags';
+import { hookFlags, inlineToml } from './hook-flags';
 import { conversations } from './listing';
 import { readRollout } from './rollout';
 import { BYPASS, withPermissions } from './sandbox';
@@ -13,6 +13,8 @@ import { metering } from './usage';
 
 // Codex exits on a hook that it does not know. This is the oldest version that has been run with all of ours.
 const OLDEST_VERSION = '0.172.0';
+// Longer than the longest wait for a helper.
+const TOOL_TIMEOUT_SECONDS = 3600;
 
 function diagnose(installation: Installation): Promise<Diagnosis> {
   return diagnoseWithCurl(installation, OLDEST_VERSION);
@@ -31,7 +33,7 @@ async function layerFlags(spec: LaunchSpec, own: string[]): Promise<string[]> {
 }
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
-  const { cwd, env, conversation, prompt } = spec;
+  const { cwd, env, conversation, prompt, tools } = spec;
   const [file, ...configured] = spec.command;
   const model = spec.argumentsUsed && conversation !== null ? null : spec.model;
   const repeated = argumentsToRepeat(spec);
@@ -40,6 +42,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const operands = [conversation, ...repeated.prompts, carriesPrompt ? prompt : null].filter((word) => word !== null);
   const args = withFlags(own, [
     ...(spec.withoutLayer ? [] : await layerFlags(spec, own)),
+    ...(tools ? ['-c', `mcp_servers.nsq=${inlineToml({ ...tools, tool_timeout_sec: TOOL_TIMEOUT_SECONDS })}`] : []),
     ...(model === null ? [] : [`--model=${model}`]),
     ...(conversation === null ? [] : await resumeWords(spec, own)),
     ...(operands.length > 0 ? ['--', ...operands] : []),

@@ -3,7 +3,7 @@ import { anyFields } from '../../transcript/lenient';
 import { HOOK_EVENTS, QUESTION_TOOL } from './hooks';
 
 /** TOML on one line, as a flag needs it. */
-function inlineToml(value: unknown): string {
+export function inlineToml(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inlineToml).join(',')}]`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   const fields = Object.entries(value).filter(([, field]) => field !== undefined);

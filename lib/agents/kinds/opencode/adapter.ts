@@ -5,7 +5,7 @@ import { argumentsToRepeat, opensConversation } from './arguments';
 import { OpenCodeDriver } from './driver';
 import { exportEntries, isOpenCode2 } from './export';
 import { conversations } from './listing';
-import { pluginVariablesFor1, pluginVariablesFor2, settingsVariables } from './settings';
+import { pluginVariablesFor1, pluginVariablesFor2, settingsVariables, toolSettings } from './settings';
 
 // The oldest that has been run with the plugin.
 const OLDEST_VERSION = '1.15.0';
@@ -27,6 +27,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const settings = {
     ...(second && model !== null && { model }),
     ...(second && repeated.includes(PLAN_AGENT) && { default_agent: 'plan' }),
+    ...(spec.tools && toolSettings(spec.env, spec.tools)),
   };
   const given = [...configured, ...repeated.filter((word) => !second || word !== PLAN_AGENT)];
   const own = withoutFlags(given, spec.dangerous || spec.dangerousRevoked ? BYPASS : {});

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { messageOf, Refusal } from '../../../errors/refusal';
 import type { Environment } from '../../../protocol/program';
 import { unlessStalled } from '../../../system/stalling-paths';
-import type { LaunchSpec } from '../../adapter';
+import type { LaunchSpec, ToolServer } from '../../adapter';
 import { readPart } from '../../files/regular-files';
 import { parseJson } from '../../transcript/json-lines';
 import { writeLayerFile } from '../../launch/layer';
@@ -73,4 +73,9 @@ export async function pluginVariablesFor2(spec: LaunchSpec): Promise<Environment
 export function settingsVariables(env: Environment, added: object): Environment {
   const settings = parseSettings('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT);
   return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...settings, ...added }) };
+}
+
+export function toolSettings(env: Environment, { command, args, env: environment }: ToolServer): object {
+  const own = anyFields.parse(parseSettings('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT).mcp);
+  return { mcp: { ...own, nsq: { type: 'local', command: [command, ...args], environment } } };
 }

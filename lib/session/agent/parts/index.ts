@@ -21,6 +21,7 @@ export { review } from './review';
 export { service } from './service';
 export { sleep } from './sleep';
 export { task } from './task';
+export { team } from './team';
 export { title } from './title';
 export { undoNote } from './undo-note';
 export { usage } from './usage';

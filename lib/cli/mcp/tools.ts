@@ -1,0 +1,96 @@
+// Each tool makes one of the host's calls, and gives a model only as much of the result as it needs.
+import * as z from 'zod';
+import { EXIT, Refusal } from '../../errors/refusal';
+import { type AgentInfo, CLI_KINDS } from '../../protocol/agent-info';
+import type { SessionPaths } from '../../protocol/paths';
+import { call, callStarting, listAgents } from '../client';
+
+// Some clients give a tool up after a minute.
+const USUAL_WAIT_SECONDS = 50;
+const LONGEST_WAIT_SECONDS = 3000;
+
+interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  description: string;
+  input: Input;
+  onlyReads: boolean;
+  run(paths: SessionPaths, input: z.infer<Input>): Promise<unknown>;
+}
+
+const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
+
+const agent = z.string().describe("The agent's name");
+
+function briefly({ name, cli, status, detail, title, cwd, branch, changes, queued }: AgentInfo): object {
+  return { name, cli, status, detail, task: title, folder: cwd, branch, changes, queued };
+}
+
+async function waitFor(paths: SessionPaths, name: string, seconds: number): Promise<object> {
+  const untilMs = performance.now() + seconds * 1000;
+  const args = {
+    agents: [name],
+    throughLimits: true,
+    // Read each time that it is sent, so a host that takes over is given only the time that is left.
+    get timeoutMs() {
+      return Math.max(0, Math.round(untilMs - performance.now()));
+    },
+  };
+  const [outcome] = await call(paths, 'wait', args).catch((error: unknown) => {
+    if (error instanceof Refusal && error.exitCode === EXIT.timedOut) return [];
+    throw error;
+  });
+  const { status, detail, lastMessage } = await call(paths, 'find', { agent: name });
+  if (!outcome) return { status, timedOut: true };
+  return { status, detail: outcome.reason ?? detail, ...(outcome.exitCode === EXIT.done && { lastMessage }) };
+}
+
+export const TOOLS: Record<string, Tool> = {
+  list_agents: defineTool({
+    description: 'List the agents of this session, with the status and the task of each.',
+    input: z.object({}),
+    onlyReads: true,
+    run: async (paths) => (await listAgents(paths)).map(briefly),
+  }),
+  start_agent: defineTool({
+    description: 'Start a coding agent in a pane of its own, with a first prompt. It returns at once.',
+    input: z.object({
+      cli: z.string().describe(`Which agent CLI to run, such as ${CLI_KINDS.join(', ')}`),
+      prompt: z.string().describe('Its whole task, since it sees nothing of your conversation'),
+      name: z.string().optional(),
+      model: z.string().optional(),
+      worktree: z.boolean().optional().describe('Give it its own git branch and folder, in place of yours'),
+      lead: z.boolean().optional().describe('Give it these tools too'),
+    }),
+    onlyReads: false,
+    run: async (paths, input) => briefly(await callStarting(paths, 'startHelper', input)),
+  }),
+  send_prompt: defineTool({
+    description: 'Give an agent another prompt. During a turn it joins that turn, unless whenDone is set.',
+    input: z.object({
+      agent,
+      prompt: z.string(),
+      whenDone: z.boolean().optional().describe('Queue it for after the turn'),
+    }),
+    onlyReads: false,
+    run: async (paths, { agent: name, prompt, whenDone }) =>
+      (await call(paths, 'send', { agents: [name], text: prompt, whenDone })).message,
+  }),
+  wait_for_agent: defineTool({
+    description: "Wait until an agent's turn is over or it needs the user. If that times out, call it again.",
+    input: z.object({ agent, timeoutSeconds: z.number().min(0).max(LONGEST_WAIT_SECONDS).optional() }),
+    onlyReads: true,
+    run: (paths, { agent: name, timeoutSeconds = USUAL_WAIT_SECONDS }) => waitFor(paths, name, timeoutSeconds),
+  }),
+  last_message: defineTool({
+    description: "The whole final message of an agent's last finished turn.",
+    input: z.object({ agent }),
+    onlyReads: true,
+    run: (paths, input) => call(paths, 'last', input),
+  }),
+  diff: defineTool({
+    description: 'What an agent has changed, as a patch: all of it, or one turn.',
+    input: z.object({ agent, turn: z.int().positive().optional() }),
+    onlyReads: true,
+    run: async (paths, input) =>
+      (await call(paths, 'changes', { ...input, patch: true })).patch || 'It has changed nothing.',
+  }),
+};
