@@ -1,4 +1,5 @@
-import type { Adapter, DriverSpec, HookAddress, Launch, LaunchSpec } from '../../agents/adapter';
+import { join } from 'node:path';
+import type { Adapter, DriverSpec, HookAddress, Launch, LaunchSpec, ToolServer } from '../../agents/adapter';
 import type { SessionPaths } from '../../protocol/paths';
 import { bypassIsRevoked } from '../agent/parts/permissions';
 import { firstPromptOf } from '../agent/parts/queue';
