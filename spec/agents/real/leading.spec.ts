@@ -1,8 +1,14 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { CLIS, type RealCli } from '../../support/clis';
+import type { Step } from '../../support/model/steps';
 import { realSandbox } from '../../support/real-sandbox';
 
-const toolName = ({ kind }: RealCli, name: string) => (kind === 'opencode' ? `nsq_${name}` : `mcp__nsq__${name}`);
+function use(cli: RealCli, name: string, input: object): Step {
+  // OpenCode 2 offers MCP tools only to a script.
+  if (cli === CLIS.opencode2)
+    return { tool: 'execute', input: { code: `return await tools.nsq.${name}(${JSON.stringify(input)})` } };
+  return { tool: cli.kind === 'opencode' ? `nsq_${name}` : `mcp__nsq__${name}`, input };
+}
 
 it.each([
   { lead: CLIS.claude, helper: CLIS.codex },
@@ -19,8 +25,8 @@ it.each([
   const errand = model.script('Find the word.', { say: 'The word is marmalade.' });
   const prompt = model.script(
     'Lead the search.',
-    { tool: toolName(lead, 'start_agent'), input: { cli: helper.kind, name: 'helper', prompt: errand } },
-    { tool: toolName(lead, 'wait_for_agent'), input: { agent: 'helper' } },
+    use(lead, 'start_agent', { cli: helper.kind, name: 'helper', prompt: errand }),
+    use(lead, 'wait_for_agent', { agent: 'helper' }),
     { say: 'Found.' },
   );
   const { id } = await box.run(lead.kind, '--name', 'lead', '--lead');
