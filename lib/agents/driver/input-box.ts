@@ -75,9 +75,10 @@ export class InputBox {
     this.draft.bindings = bindings;
   }
 
-  /** No channel tells of the CLI's own menus, but they take the cursor away. */
-  get isUnderMenu(): boolean {
-    return this.showsCursor && this.port.lineBeforeCursor() === null;
+  /** What would be lost here with the process. No channel tells of the CLI's own menus, but they take the cursor away. */
+  get unsavedWork(): string | null {
+    if (this.showsCursor && this.port.lineBeforeCursor() === null) return 'a menu open';
+    return this.draft.present ? 'a draft in its input box' : null;
   }
 
   /** What the user has typed into it. */

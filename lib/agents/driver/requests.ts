@@ -2,7 +2,7 @@ import { Refusal } from '../../errors/refusal';
 import { Signal } from '../../lifetime/signal';
 import { Timer } from '../../lifetime/timer';
 import type { Answer, Request } from '../../status/types';
-import type { DriverPort, Settlement } from '../adapter';
+import type { Driver, DriverPort, Settlement } from '../adapter';
 import { emit } from './emit';
 import type { Report } from './reports';
 import { reportedRequest, type RequestContent } from './request-text';
@@ -52,7 +52,7 @@ export class Requests<Handle> {
   private pending: Pending<Handle>[] = [];
   /** Stands in for a dialog that no hook has told of. */
   private reported: Request | null = null;
-  readonly closed = new Signal<Pending<Handle>>();
+  readonly closed: Pick<Signal<Pending<Handle>>, 'listen' | 'emit'> = new Signal();
   private readonly confirmation: Timer;
   private readonly refusal: Timer;
   private presumed: Pending<Handle> | null = null;
@@ -69,18 +69,19 @@ export class Requests<Handle> {
     return this.pending;
   }
 
-  /** Those that dangerous mode would grant. */
-  get grantable(): Request[] {
-    const unanswered = this.pending.filter(({ answered }) => !answered).map(({ request }) => request);
-    return unanswered.filter(({ kind, answerable }) => kind === 'permission' && answerable);
-  }
-
   get dialogOpen(): boolean {
     return this.pending.length > 0 || this.reported !== null;
   }
 
   find(matches: (handle: Handle) => boolean): Pending<Handle> | undefined {
     return this.pending.find(({ handle }) => matches(handle));
+  }
+
+  /** Grants what dangerous mode would. One that cannot be granted stays open, and is shown as any other. */
+  async grantOpen(driver: Required<Pick<Driver, 'answer'>>): Promise<void> {
+    const unanswered = this.pending.filter(({ answered }) => !answered).map(({ request }) => request);
+    const grantable = unanswered.filter(({ kind, answerable }) => kind === 'permission' && answerable);
+    await Promise.allSettled(grantable.map(async (request) => driver.answer(request, { type: 'yes' }, GRANTED_BY_NSQ)));
   }
 
   /** Takes the right to answer. Of two answers to one request, only the first is sent. */

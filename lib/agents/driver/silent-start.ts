@@ -18,7 +18,7 @@ export class SilentStart {
   /** `patienceMs` is how long it may show a screen before it has to speak. */
   constructor(
     private readonly port: DriverPort,
-    private readonly patienceMs: () => number,
+    private readonly patienceMs: number,
   ) {
     this.look = new Timer(port.scope);
     keepFields(port, 'silent-start', this, () => ({ shownMs: this.shownMs, request: this.request }));
@@ -42,7 +42,7 @@ export class SilentStart {
   private check(): void {
     if (this.port.summary().heard) return;
     if (this.port.screenText().trim() !== '') this.shownMs += LOOK_EVERY_MS;
-    if (this.shownMs < this.patienceMs()) return this.look.set(LOOK_EVERY_MS, () => this.check());
+    if (this.shownMs < this.patienceMs) return this.look.set(LOOK_EVERY_MS, () => this.check());
     this.request = identify(unexplainedRequest('It has not reached its prompt, and may be asking something'));
     emit(this.port, { type: 'request-opened', request: this.request });
   }

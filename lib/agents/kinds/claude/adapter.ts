@@ -77,7 +77,7 @@ async function prepare(given: LaunchSpec): Promise<Launch> {
     carriesPrompt,
     drive(port) {
       port.metered({ type: 'cost-reported', isReported: statusLine.length > 0 });
-      return new ClaudeDriver(port, spec).diagnosedBy(diagnose(spec));
+      return new ClaudeDriver(port, spec, diagnose(spec));
     },
   };
 }

@@ -51,7 +51,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     program: { file, args, cwd, env },
     bypassesPermissions: hasFlag(own, BYPASS),
     carriesPrompt,
-    drive: (port) => new CodexDriver(port, spec).diagnosedBy(diagnose(spec)),
+    drive: (port) => new CodexDriver(port, spec, diagnose(spec)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Answer, Request } from '../../../status/types';
-import type { DialogKey } from '../../driver/cli-driver';
+import type { DialogKey } from '../../driver/key-answers';
 import type { Chord } from '../../driver/key-bindings';
 import { permissionRequest, questionRequest, type RequestContent } from '../../driver/request-text';
 import { type Hook, QUESTION_TOOL } from './hooks';

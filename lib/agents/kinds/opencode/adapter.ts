@@ -48,7 +48,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   return {
     program: { file, args, cwd, env },
     bypassesPermissions,
-    drive: (port) => new OpenCodeDriver(port, spec, bypassesPermissions).diagnosedBy(diagnose(spec)),
+    drive: (port) => new OpenCodeDriver(port, spec, bypassesPermissions, diagnose(spec)),
   };
 }
 

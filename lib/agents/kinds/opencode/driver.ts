@@ -2,8 +2,14 @@ import { resolve } from 'node:path';
 import { Refusal } from '../../../errors/refusal';
 import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
-import type { DriverPort, DriverSpec, Receipt } from '../../adapter';
-import { CliDriver } from '../../driver/cli-driver';
+import type { Diagnosis, Driver, DriverPort, DriverSpec, Receipt, Relaunch, Typing } from '../../adapter';
+import { DriverCore } from '../../driver/core';
+import { takeExit } from '../../driver/exit';
+import { Prompter } from '../../driver/prompter';
+import { ReportFollower } from '../../driver/report-follower';
+import { takeInput } from '../../driver/user-input';
+import { interruptBetweenPrompts } from '../../driver/interrupter';
+import { findPrompts } from '../../driver/record';
 import { draftInTheWay, pasted } from '../../driver/input-box';
 import { INTERRUPT_WORKS_WITHIN_MS, interruptUntil, pause } from '../../driver/interruption';
 import { keepFields } from '../../driver/kept';
@@ -33,21 +39,23 @@ const MENU_OPEN = 'A menu is open in its pane, so nothing was sent. Close that f
 const ABORTED = 'MessageAbortedError';
 const MAX_HELD_REPORTS = 100;
 const PERMISSION_OUTCOMES = { once: 'granted', always: 'always granted' } as const;
+const LAST_WORDS = {
+  lostConversation: /Session not found|Invalid conversation ID/i,
+  rejectedFlags: /Unrecognized flag: --standalone/i,
+};
 
 // These tools of OpenCode 1 write nothing, or have an event for each file.
 const NAMES_ALL_IT_WRITES = /^(read|glob|grep|list|web\w+|todo\w+|question|skill|task|write|edit)$/;
 
-export class OpenCodeDriver extends CliDriver<Ask> {
-  protected readonly lastWords = {
-    lostConversation: /Session not found|Invalid conversation ID/i,
-    rejectedFlags: /Unrecognized flag: --standalone/i,
-  };
-  protected override readonly speaksWithinMs = SPEAKS_WITHIN_MS;
-  private readonly link = new PluginLink(this.port);
+export class OpenCodeDriver implements Driver {
+  private readonly core: DriverCore<Ask>;
+  private readonly prompter: Prompter;
+  private readonly reports: ReportFollower;
+  private readonly link: PluginLink;
   /** To be typed once the plugin has found the input box free. */
   private untyped: string | null = null;
-  private readonly conversations = new Conversations(this.port, this.turns);
-  private readonly usage = new UsageEvents(this.port, this.conversations);
+  private readonly conversations: Conversations;
+  private readonly usage: UsageEvents;
   private readonly dialogs: Dialogs;
   /** The process of the pane. An OpenCode that it starts in turn inherits the plugin. */
   private pid: number | undefined;
@@ -59,9 +67,19 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   private lastResponse: string | null = null;
   private heldReports: string[] | null = [];
 
-  constructor(port: DriverPort, spec: DriverSpec, grantsItself: boolean) {
-    super(port, spec);
-    this.dialogs = new Dialogs(port, this.requests, this.link, grantsItself);
+  constructor(
+    private readonly port: DriverPort,
+    spec: DriverSpec,
+    grantsItself: boolean,
+    diagnosis?: Promise<Diagnosis>,
+  ) {
+    this.core = new DriverCore(port, spec, { diagnosis, speaksWithinMs: SPEAKS_WITHIN_MS });
+    this.prompter = new Prompter(this.core, { enter: (prompt) => this.enter(prompt) });
+    this.reports = new ReportFollower(this.core);
+    this.link = new PluginLink(port);
+    this.conversations = new Conversations(port, this.core.turns);
+    this.usage = new UsageEvents(port, this.conversations);
+    this.dialogs = new Dialogs(port, this.core.requests, this.link, grantsItself);
     keepFields(port, 'opencode', this, () => ({
       untyped: this.untyped,
       pid: this.pid,
@@ -75,34 +93,34 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     const post = Post.safeParse(payload).data;
     if (!post) return {};
     // Reports have stood in for a plugin that was only late.
-    if (this.pid === undefined && this.hasReports) super.report('state=idle');
+    if (this.pid === undefined && this.core.hasReports) this.reports.take('state=idle');
     if (post.pid !== (this.pid ??= post.pid)) return {};
-    this.hookHeard();
+    this.core.hookHeard();
     if (post.awaitsCommands) return this.link.nextCommands(gone);
     for (const event of post.events) if (event) this.take(event.type, event.data);
     return {};
   }
 
   /** The plugin hears everything, so reports count only where there is none. Until that is known, they are kept. */
-  override report(text: string): void {
+  report(text: string): void {
     if (this.pid !== undefined) return;
-    if (this.heldReports === null) super.report(text);
+    if (this.heldReports === null) this.reports.take(text);
     else if (this.heldReports.push(text) > MAX_HELD_REPORTS) this.heldReports.shift();
   }
 
   title(title: string): void {
     if (title === '') return;
-    this.notices.hooksDue(PLUGIN_DUE_WITHIN_MS, () => {
+    this.core.notices.hooksDue(PLUGIN_DUE_WITHIN_MS, () => {
       const held = this.heldReports ?? [];
       this.heldReports = null;
-      for (const text of held) super.report(text);
-      this.turns.ready();
+      for (const text of held) this.reports.take(text);
+      this.core.turns.ready();
     });
   }
 
   /** The key after OpenCode's leader is a command, and types nothing. */
-  override input(input: UserInput): void {
-    if (!this.afterLeader) super.input(input);
+  input(input: UserInput): void {
+    if (!this.afterLeader) takeInput(this.core, input);
     this.afterLeader = input.type === 'key' && input.key === 'C-x';
   }
 
@@ -110,32 +128,42 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     return this.dialogs.answer(request, answer, settlement);
   }
 
-  protected override async stopTurn(): Promise<boolean> {
-    const open = this.requests.all;
-    // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
-    await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
-    // With neither plugin nor reports, nothing tells whether a turn runs or has stopped.
-    if (this.pid === undefined && !this.hasReports) return this.port.summary().heard && this.pressEscapeTwice();
-    if (!this.turns.running) return open.length > 0;
-    const before = this.turns.interruptions;
-    const hasStopped = (): boolean =>
-      !this.turns.running || this.turns.interruptions > before || this.port.scope.closed;
-    await interruptUntil(hasStopped, async (attempt) => {
-      // Escape also closes a menu, under which the action does nothing.
-      if (this.pid === undefined || attempt === 1) await this.pressEscapeTwice();
-      else this.link.send({ type: 'interrupt' });
-      return INTERRUPT_WORKS_WITHIN_MS;
-    });
-    return true;
+  output(): void {
+    this.core.output();
   }
 
-  override async submit(prompt: string, force: boolean): Promise<Receipt | void> {
+  unsavedWork(): string | null {
+    return this.core.box.unsavedWork;
+  }
+
+  receiptOf(prompt: string): Promise<Receipt> | null {
+    return this.prompter.receiptOf(prompt);
+  }
+
+  findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {
+    return findPrompts(this.core, typings, (conversation) => this.readRecord(conversation));
+  }
+
+  grantOpen(): Promise<void> {
+    return this.core.requests.grantOpen(this);
+  }
+
+  interrupt(): Promise<boolean> {
+    return interruptBetweenPrompts(this.core, () => this.stopTurn());
+  }
+
+  exit(code: number): Relaunch | null {
+    return takeExit(this.core, code, LAST_WORDS);
+  }
+
+  async submit(prompt: string, force: boolean): Promise<Receipt | void> {
     if (this.pid !== undefined) return this.submitByPlugin(prompt, force);
-    if (this.hasReports && !this.turns.running && !isCommand(prompt)) return super.submit(prompt, force);
+    if (this.core.hasReports && !this.core.turns.running && !isCommand(prompt))
+      return this.prompter.submit(prompt, force);
     // No channel could confirm it.
-    this.box.makeRoom(force);
+    this.core.box.makeRoom(force);
     this.enter(prompt);
-    this.turns.expect(prompt);
+    this.core.turns.expect(prompt);
   }
 
   /** No hook waits for a prompt here, so the note goes into the conversation ahead of it. */
@@ -147,21 +175,40 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     this.port.noteTold(text);
   }
 
-  protected async readRecord(conversation: string): Promise<Entry[]> {
-    return [...(await exportEntries(this.spec, conversation)), ...this.inbox];
+  private async stopTurn(): Promise<boolean> {
+    const open = this.core.requests.all;
+    // In a dialog, Escape would refuse, or open a text field. An abort would leave the dialog up.
+    await Promise.allSettled(open.map(({ request }) => this.answer(request, { type: 'no' })));
+    // With neither plugin nor reports, nothing tells whether a turn runs or has stopped.
+    if (this.pid === undefined && !this.core.hasReports) return this.port.summary().heard && this.pressEscapeTwice();
+    if (!this.core.turns.running) return open.length > 0;
+    const before = this.core.turns.interruptions;
+    const hasStopped = (): boolean =>
+      !this.core.turns.running || this.core.turns.interruptions > before || this.port.scope.closed;
+    await interruptUntil(hasStopped, async (attempt) => {
+      // Escape also closes a menu, under which the action does nothing.
+      if (this.pid === undefined || attempt === 1) await this.pressEscapeTwice();
+      else this.link.send({ type: 'interrupt' });
+      return INTERRUPT_WORKS_WITHIN_MS;
+    });
+    return true;
   }
 
-  protected override enter(prompt: string): void {
+  private async readRecord(conversation: string): Promise<Entry[]> {
+    return [...(await exportEntries(this.core.spec, conversation)), ...this.inbox];
+  }
+
+  private enter(prompt: string): void {
     if (OWN_COMMAND.test(prompt)) this.typeCommand(prompt);
-    else super.enter(prompt);
+    else this.core.box.enter(prompt);
   }
 
   /** A command of OpenCode's own runs only from the list that opens while it is typed. */
   private typeCommand(command: string): void {
     this.port.write(command);
-    this.box.pause(COMMAND_STEP_MS, () => {
+    this.core.box.pause(COMMAND_STEP_MS, () => {
       this.port.press('Enter');
-      this.box.pause(COMMAND_STEP_MS);
+      this.core.box.pause(COMMAND_STEP_MS);
     });
   }
 
@@ -171,7 +218,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
       this.untyped = prompt;
       this.link.send({ type: 'make-room', for: isOwn ? 'command' : 'paste', force });
     } else this.link.send({ type: 'prompt', text: prompt, force });
-    const receipt = await this.awaitReceipt(prompt);
+    const receipt = await this.prompter.awaitReceipt(prompt);
     this.untyped = null;
     if (receipt.doubt !== null) this.link.send({ type: 'withdraw', text: prompt });
     return receipt;
@@ -179,14 +226,14 @@ export class OpenCodeDriver extends CliDriver<Ask> {
 
   private boxFound(state: string | undefined): void {
     // The plugin has emptied the box.
-    if (state === 'free') this.box.draft.clear();
+    if (state === 'free') this.core.box.draft.clear();
     if (state === 'free' && this.untyped !== null) {
       if (OWN_COMMAND.test(this.untyped)) this.typeCommand(this.untyped);
       else this.port.write(pasted(this.untyped));
     }
-    if (state === 'emptied' && this.receipts.awaitsCommand) this.receipts.accept();
-    if (state === 'draft') this.receipts.refuse(draftInTheWay());
-    if (state === 'covered') this.receipts.refuse(new Refusal('menu-open', MENU_OPEN));
+    if (state === 'emptied' && this.core.receipts.awaitsCommand) this.core.receipts.accept();
+    if (state === 'draft') this.core.receipts.refuse(draftInTheWay());
+    if (state === 'covered') this.core.receipts.refuse(new Refusal('menu-open', MENU_OPEN));
   }
 
   private async pressEscapeTwice(): Promise<true> {
@@ -207,19 +254,19 @@ export class OpenCodeDriver extends CliDriver<Ask> {
           atMs: time?.created,
         }));
         // For a conversation that it does not have, OpenCode 2 shows its start page.
-        if (this.spec.conversation !== null && this.port.summary().conversation === null)
-          this.notices.conversationLost();
+        if (this.core.spec.conversation !== null && this.port.summary().conversation === null)
+          this.core.notices.conversationLost();
         this.noteChanged();
-        return this.turns.ready();
+        return this.core.turns.ready();
       case 'nsq.box':
         return this.boxFound(data.text);
       // Either is sent once the prompt is in OpenCode's database.
       case 'nsq.prompt':
       case 'session.inbox.enqueued':
         if (this.conversations.isSubagent(conversation)) return;
-        return this.receipts.record(data.part?.text ?? data.item?.payload?.text ?? '');
+        return this.core.receipts.record(data.part?.text ?? data.item?.payload?.text ?? '');
       case 'nsq.shown':
-        return this.follow(conversation, null);
+        return this.core.noteConversation(conversation, null);
       case 'session.created':
         if (data.parentID ?? data.info?.parentID) this.conversations.addSubagent(conversation);
         return;
@@ -243,7 +290,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
         return this.promptTaken(conversation, data);
       case 'message.part.updated':
       case 'session.text.ended':
-        if (!this.conversations.isSubagent(conversation)) this.turns.say(data.text ?? data.part?.text);
+        if (!this.conversations.isSubagent(conversation)) this.core.turns.say(data.text ?? data.part?.text);
         return;
       case 'session.tool.called':
         // A command that fails may have written files too.
@@ -291,7 +338,7 @@ export class OpenCodeDriver extends CliDriver<Ask> {
     // An interrupt between two attempts brings no error.
     if (status === 'retry') return this.conversations.expect(conversation, 'interrupted');
     this.conversations.working(conversation);
-    this.requests.closeAll(isRefused);
+    this.core.requests.closeAll(isRefused);
   }
 
   private errorOccurred(conversation: string, { error }: EventData): void {
@@ -314,20 +361,21 @@ export class OpenCodeDriver extends CliDriver<Ask> {
   /** A prompt that is sent during a turn joins it. */
   private promptTaken(conversation: string, { info }: EventData): void {
     const isPrompt = info === undefined || info.role === 'user';
-    if (isPrompt && this.turns.running && !this.conversations.isSubagent(conversation)) this.turns.stopExpecting();
+    if (isPrompt && this.core.turns.running && !this.conversations.isSubagent(conversation))
+      this.core.turns.stopExpecting();
   }
 
   private stopped(...[conversation, outcome]: Parameters<Conversations['stopped']>): void {
     this.conversations.stopped(conversation, outcome);
-    this.requests.closeAll(({ handle }) => handle.sessionID === conversation, CLOSED_BY_CLI);
-    if (!this.turns.running) this.calls.clear();
+    this.core.requests.closeAll(({ handle }) => handle.sessionID === conversation, CLOSED_BY_CLI);
+    if (!this.core.turns.running) this.calls.clear();
   }
 
   private toolEnded(id: string): void {
     const { path, command, content, newString, patchText } = this.calls.get(id) ?? {};
     this.calls.delete(id);
     if (typeof path === 'string' && (content ?? newString) !== undefined)
-      this.port.wrote([resolve(this.spec.cwd, path)]);
+      this.port.wrote([resolve(this.core.spec.cwd, path)]);
     else if (command ?? patchText) this.port.wrote([]);
   }
 }
