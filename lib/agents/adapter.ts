@@ -1,8 +1,10 @@
+import type { CliWords } from '../config/types';
 import type { Scope } from '../lifetime/scope';
 import type { UserInput } from '../protocol/keys';
 import type { Environment, Program } from '../protocol/program';
 import type { Fact } from '../status/facts';
 import type { Answer, Request, Summary } from '../status/types';
+import type { Abilities } from './abilities';
 import type { Reading, RecordMetering } from './metering';
 import type { Entry } from './transcript/history';
 import type { ConversationSummary } from './transcript/listing';
@@ -53,6 +55,8 @@ export interface LaunchSpec {
   silenceMs: number;
   /** For a lead: the MCP server to add to the user's own, under the name nsq. */
   tools: ToolServer | null;
+  /** What the config says of a CLI that has no adapter of its own. */
+  words?: CliWords;
   /** Whether nsq may put itself in front of the CLI's status line, to learn what only that is told. */
   wrapsStatusLine: boolean;
 }
@@ -97,6 +101,8 @@ export interface DriverPort {
   lineAfterCursor(): string | null;
   /** Whether the program leaves it to the kernel to gather its input into lines. */
   isInLineMode(): Promise<boolean>;
+  /** Whether the program has asked for bracketed pastes. */
+  takesPastes(): boolean;
   /** Whether nsq itself is to grant permissions now: live dangerous mode, or a deadline that has not passed. */
   grantsPermissions(): boolean;
   /** For `nsq log`. Once for each request, when it closes, those that were never shown included. */
@@ -180,8 +186,9 @@ export interface Diagnosis {
   problems: string[];
 }
 
-/** What only an agent CLI has. */
+/** What only an agent CLI has. One that is described in the config lacks the optional methods. */
 export interface CliTraits {
+  readonly can: Abilities;
   /** Variables that locate its home, saved with the agent. Never one that can hold a secret. */
   readonly homeVariables: readonly string[];
   /** Variables that it sets for its children, which a new pane must not inherit. */
@@ -194,27 +201,25 @@ export interface CliTraits {
   readonly titlePattern?: RegExp;
   /** Whether these arguments open a conversation at its input box, as against a subcommand or a run for a script. */
   opensConversation(args: readonly string[]): boolean;
-  /** Dangerous mode goes on and off while it runs. */
-  readonly liveDangerous: boolean;
   /** The CLI's own command for that conversation. */
-  resumeCommand(conversation: string): string[];
+  resumeCommand?(conversation: string): string[];
   /** What its messages are headed with in a history. */
   readonly speaker: string;
   /** The conversation, from the CLI's own record. */
-  entries(installation: Installation, conversation: string, transcript: string | null): Promise<Entry[]>;
+  entries?(installation: Installation, conversation: string, transcript: string | null): Promise<Entry[]>;
   /** The latest conversations that were begun in the installation's folder, by nsq or not. */
-  conversations(installation: Installation): Promise<ConversationSummary[]>;
+  conversations?(installation: Installation): Promise<ConversationSummary[]>;
   /** What starts it in plan mode: arguments, or a command that is typed before the first prompt. */
-  readonly planMode: { args: string[] } | { command: string };
+  readonly planMode?: { args: string[] } | { command: string };
   /** Null if its driver hears of all that it spends. */
   readonly metering: RecordMetering | null;
   /** Until a launch says otherwise. */
   readonly reportsCost: boolean;
-  diagnose(installation: Installation): Promise<Diagnosis>;
+  diagnose?(installation: Installation): Promise<Diagnosis>;
 }
 
 export interface Adapter {
-  /** "Claude Code". */
+  /** As its makers write it. */
   readonly title: string;
   /** Null for a plain command and a shell. */
   readonly cli: CliTraits | null;

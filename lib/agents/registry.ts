@@ -1,13 +1,14 @@
-import { isKind, type Kind } from '../protocol/agent-info';
+import { type BuiltInCli, isBuiltInKind } from '../protocol/clis';
 import type { Adapter } from './adapter';
 import { claude } from './kinds/claude/adapter';
 import { codex } from './kinds/codex/adapter';
+import { configured } from './kinds/configured/adapter';
 import { command } from './kinds/plain/command';
 import { shell } from './kinds/shell/adapter';
 import { opencode } from './kinds/opencode/adapter';
 import { traceable } from './driver/trace';
 
-export const adapters: Record<Kind, Adapter> = {
+export const adapters: Record<BuiltInCli | 'command' | 'shell', Adapter> = {
   claude: traceable(claude),
   codex: traceable(codex),
   opencode: traceable(opencode),
@@ -17,5 +18,10 @@ export const adapters: Record<Kind, Adapter> = {
 
 /** A kind that another version of nsq saved is never started. It keeps its pane, as a plain command does. */
 export function adapterFor(kind: string): Adapter {
-  return isKind(kind) ? adapters[kind] : command;
+  return isBuiltInKind(kind) ? adapters[kind] : command;
+}
+
+/** As `adapterFor`, for an agent that may have been started from the config. */
+export function adapterOf(identity: { kind: string; configured: boolean }): Adapter {
+  return identity.configured && !isBuiltInKind(identity.kind) ? configured : adapterFor(identity.kind);
 }

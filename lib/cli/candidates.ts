@@ -1,6 +1,7 @@
 import type { Options } from 'yargs';
 import { STATUSES } from '../protocol/agent-info';
 import { isSessionName, type SessionPaths, sessionPaths } from '../protocol/paths';
+import { cliNames } from './cli-names';
 import { listAgents } from './client';
 import { type Command, commandNamed, SESSION_FLAG } from './command';
 import { open } from './commands/open';
@@ -49,6 +50,7 @@ async function choicesFor(
   const place = command.positionals?.split(' ')[positionals]?.replace(/\W/g, '') ?? '';
   if (place === 'contest') return [...new Set((await listAgents(paths)).flatMap(({ contest }) => contest ?? []))];
   const earlier = place === 'agents' || place === 'cli' ? current.slice(0, current.lastIndexOf(',') + 1) : '';
+  if (place === 'cli' && !command.choices) return (await cliNames(paths)).names.map((name) => earlier + name);
   if (place !== 'agent' && place !== 'agents')
     return (command.choices?.[place] ?? []).map((choice) => earlier + choice);
   return (await listAgents(paths)).map(({ name }) => earlier + name);

@@ -1,6 +1,6 @@
 // `nsq --guest PID [KIND PROGRAM ARGUMENT...]` is run by a starter in a shell pane, which evaluates what it prints.
 import { messageOf } from '../errors/refusal';
-import { isCliKind } from '../protocol/agent-info';
+import { isBuiltInCli } from '../protocol/clis';
 import { nsqHome, sessionPaths } from '../protocol/paths';
 import type { Program } from '../protocol/program';
 import { shellWord } from '../text/shell';
@@ -27,7 +27,7 @@ function lineFor({ file, args, cwd, env }: Program, typed: string[]): string {
 
 export async function startGuest([pid, ...words]: string[]): Promise<void> {
   const [kind, program = '', ...args] = words;
-  const typed = isCliKind(kind) ? { kind, program, args } : undefined;
+  const typed = isBuiltInCli(kind) ? { kind, program, args } : undefined;
   try {
     const paths = sessionPaths(nsqHome(), defaultSession());
     const reply = await tryCall(paths, 'guest', { agent: process.env.NSQ_AGENT ?? '', pid: Number(pid), typed });

@@ -1,4 +1,5 @@
-import type { Config } from './types';
+import { BUILT_IN_CLIS } from '../protocol/clis';
+import type { CliSettings, Config } from './types';
 
 export const DEFAULTS: Readonly<Config> = {
   leader: 'C-]',
@@ -10,11 +11,9 @@ export const DEFAULTS: Readonly<Config> = {
   direct_keys: {},
   commands: {},
   sidebar: { side: 'left', width: null },
-  agents: {
-    claude: { command: ['claude'], args: [] },
-    codex: { command: ['codex'], args: [] },
-    opencode: { command: ['opencode'], args: [] },
-  },
+  agents: Object.fromEntries(
+    BUILT_IN_CLIS.map((kind): [string, CliSettings] => [kind, { command: [kind], args: [] }]),
+  ) as Config['agents'],
   notify: { bell: true, title: true, terminal: true, desktop: true, command: null },
   worktree: { copy: [], setup: null, teardown: null },
   checkpoints: { enabled: true, max_mb: 2000, wait: 0.25 },

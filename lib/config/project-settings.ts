@@ -1,5 +1,5 @@
 // What a repository's nsq.toml may say. It comes from a clone, so it has no key that lifts a permission.
-import { CLI_KINDS, type CliKind } from '../protocol/agent-info';
+import { BUILT_IN_CLIS, type BuiltInCli, SOME_CLI } from '../protocol/clis';
 import { LIMITS } from '../protocol/limits';
 import { DEFAULTS } from './defaults';
 import { parseToml } from './parse';
@@ -11,7 +11,7 @@ export const NO_SETTINGS: Readonly<ProjectSettings> = { check: null, worktree: n
 
 const SERVICE = { command: null as string[] | null, worktrees: false };
 const AGENT = {
-  cli: null as CliKind | null,
+  cli: null as BuiltInCli | null,
   prompt: null as string | null,
   model: null as string | null,
   worktree: false,
@@ -64,9 +64,9 @@ const services = named((value, path) => {
 
 const agents = named((value, path) => {
   refuseKeys(value, path, ['dangerous', 'args', 'env'], NEVER_HERE);
-  const readers = { cli: oneOf(CLI_KINDS), prompt: text, model, worktree: boolean };
+  const readers = { cli: oneOf(BUILT_IN_CLIS), prompt: text, model, worktree: boolean };
   const { cli, ...rest } = table(AGENT, readers)(value, path);
-  if (!cli) throw new Mistake(path, 'has no cli. Add a line such as cli = "claude".');
+  if (!cli) throw new Mistake(path, `has no cli. Add a line such as cli = "${SOME_CLI}".`);
   return { cli, ...rest };
 });
 

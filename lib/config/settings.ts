@@ -1,4 +1,4 @@
-import type { CliKind } from '../protocol/agent-info';
+import { agents } from './agents';
 import { DEFAULTS } from './defaults';
 import { checkKeysDiffer, commands, directKeys, keys } from './keys';
 import { type Config, GUARDED } from './types';
@@ -12,12 +12,10 @@ import {
   number,
   oneOf,
   orOff,
-  program,
   type Reader,
   shellCommand,
   table,
   text,
-  words,
 } from './values';
 
 const pathInRepository: Reader<string> = (value, path) => {
@@ -32,9 +30,6 @@ export const readWorktree = table(DEFAULTS.worktree, {
   teardown: shellCommand,
 });
 
-const cli = (kind: CliKind): Reader<Config['agents'][CliKind]> =>
-  table(DEFAULTS.agents[kind], { command: program, args: words });
-
 const settings = table<Config>(DEFAULTS, {
   leader: key,
   theme: oneOf(['auto', 'dark', 'light']),
@@ -45,7 +40,7 @@ const settings = table<Config>(DEFAULTS, {
   direct_keys: directKeys,
   commands,
   sidebar: table(DEFAULTS.sidebar, { side: oneOf(['left', 'right']), width: number(12, 120, 'whole number') }),
-  agents: table(DEFAULTS.agents, { claude: cli('claude'), codex: cli('codex'), opencode: cli('opencode') }),
+  agents,
   notify: table(DEFAULTS.notify, {
     bell: boolean,
     title: boolean,

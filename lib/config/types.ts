@@ -1,4 +1,4 @@
-import type { CliKind } from '../protocol/agent-info';
+import type { BuiltInCli } from '../protocol/clis';
 import type { Budget } from '../protocol/usage';
 
 /** What an agent CLI may not do from its own pane unless the config allows it. */
@@ -12,6 +12,21 @@ export interface UserCommand {
   /** Its keys after the leader, and those that need none. */
   key: string[];
   direct_key: string[];
+}
+
+/** The arguments with which a CLI that has no adapter is asked for each thing. Empty where it cannot be. */
+export interface CliWords {
+  /** `{prompt}` stands for the first prompt. */
+  prompt: string[];
+  resume: string[];
+  dangerous: string[];
+}
+
+export interface CliSettings {
+  command: string[];
+  args: string[];
+  /** Only a CLI that has no adapter has these. */
+  words?: CliWords;
 }
 
 /** The user's file with every default filled in. Keys are spelled by `keyName`. */
@@ -29,7 +44,8 @@ export interface Config {
   commands: Record<string, UserCommand>;
   /** A null width fits itself to the terminal. */
   sidebar: { side: 'left' | 'right'; width: number | null };
-  agents: Record<CliKind, { command: string[]; args: string[] }>;
+  /** By name: those that are built in, and then the user's own. */
+  agents: Record<BuiltInCli, CliSettings> & Record<string, CliSettings>;
   notify: { bell: boolean; title: boolean; terminal: boolean; desktop: boolean; command: string[] | null };
   worktree: { copy: string[]; setup: string[] | null; teardown: string[] | null };
   /** `wait` is how many seconds a turn may be held up for its checkpoint. */
@@ -49,5 +65,5 @@ export interface ProjectSettings {
   /** Null leaves the user's own in force. */
   worktree: Config['worktree'] | null;
   services: { name: string; command: string[]; worktrees: boolean }[];
-  agents: { name: string; cli: CliKind; prompt: string | null; model: string | null; worktree: boolean }[];
+  agents: { name: string; cli: BuiltInCli; prompt: string | null; model: string | null; worktree: boolean }[];
 }

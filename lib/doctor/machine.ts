@@ -72,7 +72,7 @@ export function checkHome({ home, folder, socketFolder }: SessionPaths): Finding
 
 export async function checkHooks({ env }: Caller): Promise<Finding> {
   if (!(await findExecutable('curl', env.PATH, '/')))
-    return fail('Hooks', 'curl was not found', 'Install curl: the hooks of Claude Code and Codex use it.');
+    return fail('Hooks', 'curl was not found', 'Install curl: the hooks of most agent CLIs use it.');
   const scope = new Scope();
   const server = new HookServer(LIMITS.hookBytes, () => undefined);
   try {

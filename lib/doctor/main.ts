@@ -1,27 +1,31 @@
-import { adapters } from '../agents/registry';
+import { adapterFor } from '../agents/registry';
 import { ConfigFile } from '../config/config-file';
 import { messageOf } from '../errors/refusal';
-import { CLI_KINDS, type CliKind } from '../protocol/agent-info';
+import { isBuiltInCli } from '../protocol/clis';
 import { lostKeyWarnings } from '../protocol/bindings';
 import { configFile, type SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
-import type { Config } from '../config/types';
+import type { CliSettings, Config } from '../config/types';
 import { findExecutable } from '../system/executables';
 import { counted } from '../text/count';
 import { fail, type Finding, note, ok } from './finding';
 import { checkGit, checkHome, checkHooks, checkNode, checkPty, checkTerminal } from './machine';
 
-async function checkCli(kind: CliKind, config: Config, { env, cwd }: Caller): Promise<Finding> {
-  const { title, cli } = adapters[kind];
-  const [word = kind, ...rest] = config.agents[kind].command;
+const titleOf = (kind: string): string => (isBuiltInCli(kind) ? adapterFor(kind).title : kind);
+
+async function checkCli(kind: string, { command }: CliSettings, { env, cwd }: Caller): Promise<Finding> {
+  const title = titleOf(kind);
+  const { cli } = adapterFor(kind);
+  const [word = kind, ...rest] = command;
   const file = await findExecutable(word, env.PATH, cwd);
-  if (!file || !cli) {
+  if (!file) {
     return note(
       title,
       `"${word}" was not found`,
       `To use it, install it, or set \`command\` under [agents.${kind}] in config.toml.`,
     );
   }
+  if (!cli?.diagnose) return ok(title, `at ${file}, from the config`);
   const { version, problems } = await cli.diagnose({ command: [file, ...rest], cwd, env });
   const found = `${version ?? 'an unknown version'} at ${file}`;
   return problems.length > 0 ? fail(title, found, problems.join(' ')) : ok(title, `${found}, supported`);
@@ -56,7 +60,10 @@ export async function examine(
     ['Host', () => checkHost(paths, countAgents)],
     ['Hooks', () => checkHooks(caller)],
     ['git', () => checkGit(caller)],
-    ...CLI_KINDS.map((kind): (typeof checks)[number] => [adapters[kind].title, () => checkCli(kind, config, caller)]),
+    ...Object.entries(config.agents).map(([kind, settings]): (typeof checks)[number] => [
+      titleOf(kind),
+      () => checkCli(kind, settings, caller),
+    ]),
   ];
   return Promise.all(
     checks.map(async ([subject, check]) => {

@@ -1,4 +1,5 @@
 // The nsq.toml that `nsq init` writes.
+import { OTHER_CLI } from '../protocol/clis';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
@@ -96,7 +97,7 @@ ${setting('setup', setups, 'make install')}
 # worktrees = true          # also one beside each worktree
 
 # [agents.reviewer]
-# cli = "codex"
+# cli = "${OTHER_CLI}"
 # prompt = "Review what changed on main today"
 # worktree = true
 `;

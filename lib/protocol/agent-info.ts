@@ -2,10 +2,6 @@ import type { Request, Status, Turn } from '../status/types';
 import type { Budget, Usage } from './usage';
 
 export const STATUSES: readonly Status[] = ['working', 'needs-you', 'finished', 'idle', 'failed', 'exited', 'stopped'];
-export const CLI_KINDS = ['claude', 'codex', 'opencode'] as const;
-export const KINDS = [...CLI_KINDS, 'command', 'shell'] as const;
-export type CliKind = (typeof CLI_KINDS)[number];
-export type Kind = (typeof KINDS)[number];
 
 /** Where the work in a worktree stands against the branch that it goes to. */
 export interface Landing {
@@ -86,7 +82,7 @@ export interface AgentInfo {
   number: number | null;
   /** Its task in a line: the conversation's title, or else its first prompt; or a plain command's words. */
   title: string | null;
-  /** One of `KINDS`, unless another version of nsq saved it. */
+  /** `command`, `shell`, or the name of an agent CLI. */
   kind: string;
   status: Status;
   detail: string | null;
@@ -173,12 +169,4 @@ export function isInTurn({ turn }: Pick<AgentInfo, 'turn'>): boolean {
 /** A service that runs has the status `idle`, since it has no turns. People are shown "running". */
 export function isServing({ service, status }: AgentInfo): boolean {
   return service && status === 'idle';
-}
-
-export function isKind(kind: string): kind is Kind {
-  return KINDS.some((each) => each === kind);
-}
-
-export function isCliKind(kind: string | undefined): kind is CliKind {
-  return CLI_KINDS.some((each) => each === kind);
 }

@@ -1,9 +1,9 @@
-import type { CliKind } from './agent-info';
+import type { BuiltInCli } from './clis';
 
 /** A conversation as `nsq conversations --json` prints it. */
 export interface ConversationInfo {
   id: string;
-  cli: CliKind;
+  cli: BuiltInCli;
   title: string;
   /** ISO 8601. */
   updated: string;

@@ -25,6 +25,7 @@ import { GitWatcher } from './checkout/git-watcher';
 import { PullRequestWatcher } from './checkout/pull-request-watcher';
 import { sweepTrash } from './checkout/trash-sweeper';
 import { leaveWorktree, type Placed, withWorktree } from './checkout/worktrees';
+import { checkConfiguredOrder } from './launch/cli-settings';
 import { installationOf, missingFolder } from './launch/command';
 import { resumeAgents } from './launch/resume';
 import { watchService } from './project/service-watcher';
@@ -118,6 +119,7 @@ export class Session {
   async add(order: AgentOrder, placement: Placement, work: Work): Promise<Agent> {
     const { caller, signal } = work;
     const prompt = order.prompt?.trim() ? cleanPrompt(order.prompt) : null;
+    checkConfiguredOrder(order, this.services.config);
     const ordered = newRecord(order, caller, this.records());
     let placed: Placed | undefined;
     let agent: Agent | undefined;

@@ -1,5 +1,4 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import type { Kind } from '../../lib/protocol/agent-info';
 import { rig } from './support/rig';
 
 // A real file would be read in real time, which a fake clock does not wait for.
@@ -11,7 +10,7 @@ afterEach(() => void vi.useRealTimers());
 const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
 const bash = (command: string) => ({ tool_name: 'Bash', tool_input: { command } });
 
-async function started(kind: Kind, overrides = {}) {
+async function started(kind: string, overrides = {}) {
   vi.useFakeTimers();
   const agent = await rig(kind, overrides);
   const on = (event: string, fields = {}) => agent.hook({ hook_event_name: event, session_id: 'main', ...fields });

@@ -31,6 +31,12 @@ describe('config.toml', () => {
     });
   });
 
+  it('reads a CLI of your own from lists or from lines', async () => {
+    const { agents } = await read('[agents.acme]\ncommand = "npx acme"\nprompt = "--ask {prompt}"\nresume = ["-c"]');
+    const words = { prompt: ['--ask', '{prompt}'], resume: ['-c'], dangerous: [] };
+    expect(agents).toEqual({ ...DEFAULTS.agents, acme: { command: ['npx', 'acme'], args: [], words } });
+  });
+
   it.each([
     ['a byte order mark', `\ufeff${SAMPLE}`],
     ['CRLF', SAMPLE.replaceAll('\n', '\r\n')],
@@ -48,6 +54,12 @@ describe('config.toml', () => {
     ['mouse = true\n\nscrolback = 5', /line 3: "scrolback" is not a setting\. The nearest is "scrollback"/],
     ['[sidebar]\nside = "left"\n[agents.claud]\nargs = []', /line 3: "agents\.claud" .* "claude"/],
     ['[agents.claude]\nargs = []\n[agents.codex]\nargs = [\n  7,\n]', /line 4: "agents\.codex\.args" must be text/],
+    ['[agents.acme]\nargs = []', /line 1: "agents\.acme" has no command/],
+    ['[agents.acme]\ncommand = "a"\nprompt = "--ask"', /line 3: .*where the prompt goes/],
+    ['[agents.acme]\ncommand = "a"\nresme = "-c"', /line 3: .*The nearest is "resume"/],
+    ['[agents.shell]\ncommand = "a"', /line 1: .*is a kind of pane already/],
+    ['[agents."a,b"]\ncommand = "a"', /line 1: .*cannot be the name of a CLI/],
+    ['[agents]\ncommand = "a"', /line 2: .*\[agents\.NAME\]/],
     ['[keys]\nzom = "f"', /line 2: "keys\.zom" .* "zoom"/],
     ['[keys]\nzoom = "f"\nhelp = "f"', /line 3: "keys\.help" takes "f", and so does "zoom"/],
     ['[sidebar]\ntheme = "dark"', /line 2: .*move the line above the first \[table\]/],

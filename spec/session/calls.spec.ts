@@ -17,7 +17,7 @@ function context() {
     id,
     adapter: { cli: id === 'shell' ? null : {} },
     info: { dangerous: id === 'dangerous', budget: id === 'cli' ? { unit: 'tokens', amount: 500 } : null },
-    record: readRecord({ id, name: id, kind: 'claude', cwd: '/' }),
+    record: readRecord({ id, name: id, kind: 'claude', configured: id === 'configured', cwd: '/' }),
   });
   const session = { panes, find, agents: [], services: { config: DEFAULTS }, state: { save() {} } };
   return { session, host: { focusedAgents: () => ['cli'] } };
@@ -108,6 +108,7 @@ const RULES: Record<string, Cases> = {
   removalPreview: free,
   remove: always('rm'),
   renameTab: free,
+  report: free,
   resize: free,
   restart: launching,
   restoreWorktree: always('rm'),
@@ -137,6 +138,8 @@ const RULES: Record<string, Cases> = {
   userCommand: always('command'),
   selectTab: always('keys'),
   send: [
+    [{ agents: ['configured'], text: 'go on' }, []],
+    [{ agents: ['configured'], text: 'go on', force: true }, ['keys']],
     [{ agents: ['cli'], text: 'hello' }, []],
     [{ agents: ['cli'], text: ' \x03!ls' }, ['shell']],
     [{ agents: ['cli'], text: '/permissions' }, ['keys']],

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'smol-toml';
-import type { CliKind } from '../../lib/protocol/agent-info';
+import type { BuiltInCli } from '../../lib/protocol/clis';
 import type { Environment } from '../../lib/protocol/program';
 
 // Specs and scripts run from the root of the checkout.
@@ -21,11 +21,14 @@ interface HomeOptions {
 /** A pinned copy of a real agent CLI. */
 export interface RealCli {
   name: 'claude' | 'codex' | 'opencode1' | 'opencode2';
-  kind: CliKind;
+  kind: BuiltInCli;
   executable: string;
   /** Writes settings with which it starts at its prompt and asks before it acts. Returns the variables it needs. */
   configure(options: HomeOptions): Environment;
 }
+
+/** A file of a pinned package. */
+export const installed = (file: string): string => join(INSTALLED, file);
 
 export function putFile(path: string, content: string | object): void {
   mkdirSync(dirname(path), { recursive: true });
@@ -111,8 +114,8 @@ function configureOpenCode({ home, modelUrl, settings }: HomeOptions): Environme
   };
 }
 
-function realCli(name: RealCli['name'], kind: CliKind, file: string, configure: RealCli['configure']): RealCli {
-  return { name, kind, executable: join(INSTALLED, file), configure };
+function realCli(name: RealCli['name'], kind: BuiltInCli, file: string, configure: RealCli['configure']): RealCli {
+  return { name, kind, executable: installed(file), configure };
 }
 
 export const CLIS = {

@@ -1,8 +1,11 @@
+import { plainLine } from '../../text/plain';
 import type { DriverPort } from '../adapter';
 
 const MAX_REPORT_LENGTH = 4096;
 // A program that invents an id for every report must not grow the host.
 const MAX_RECORDS = 256;
+// At three bytes each, they stay within the protocol's 2,048.
+const MAX_TEXT_CHARS = 680;
 const STATES = ['idle', 'working', 'done', 'blocked', 'error', 'clear'] as const;
 const CONTROL = /[\x00-\x1f\x7f-\x9f]/;
 
@@ -30,6 +33,11 @@ export function parseReport(source: string): Report | null {
     app: fields.get('app') ?? null,
     text: message || title || null,
   };
+}
+
+/** The report of a program's own record that says this. */
+export function reportSource(state: Report['state'], text: string): string {
+  return `state=${state}:msg=${Buffer.from(plainLine(text, MAX_TEXT_CHARS)).toString('base64')}`;
 }
 
 /** The latest report for each of a program's records. */

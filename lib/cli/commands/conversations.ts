@@ -1,5 +1,5 @@
 import { wrongUsage } from '../../errors/refusal';
-import { CLI_KINDS, isCliKind } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS, isBuiltInCli } from '../../protocol/clis';
 import { configFile } from '../../protocol/paths';
 import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
@@ -12,14 +12,14 @@ import { localTime, printTable } from '../table';
 export const conversations = defineCommand({
   name: 'conversations',
   positionals: '[cli]',
-  choices: { cli: CLI_KINDS },
+  choices: { cli: BUILT_IN_CLIS },
   summary: "List a folder's conversations, newest first, with those begun outside nsq",
   flags: { cwd: textFlag('The folder; this one by default'), ...jsonFlag },
   examples: [['nsq conversations codex', 'Then `nsq run codex --resume ID` takes one over']],
   async run({ paths, words: [kind], flags: { cwd, json } }) {
-    if (kind !== undefined && !isCliKind(kind))
+    if (kind !== undefined && !isBuiltInCli(kind))
       throw wrongUsage(
-        `"${plainLine(kind, 60)}" is not an agent CLI.${didYouMean(kind, CLI_KINDS) || ` Choose one of ${CLI_KINDS.join(', ')}.`}`,
+        `"${plainLine(kind, 60)}" is not an agent CLI.${didYouMean(kind, BUILT_IN_CLIS) || ` Choose one of ${BUILT_IN_CLIS.join(', ')}.`}`,
       );
     const { listConversations } = await import('../../session/conversations/main');
     const { config, mistake } = await (

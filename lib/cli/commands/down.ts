@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { ConfigFile } from '../../config/config-file';
 import { codeOf, EXIT, Refusal } from '../../errors/refusal';
-import { isCliKind } from '../../protocol/agent-info';
+import { isCliKind } from '../../protocol/clis';
 import { configFile, type SessionPaths } from '../../protocol/paths';
 import { guardRefusal, sessionIsDown } from '../../protocol/sentences';
 import { holderOrHeir, holdsLock, lockHeir, lockHolder, takeLock } from '../../store/lock';

@@ -28,6 +28,7 @@ import { apply, init, trust } from './project';
 import { push } from './push';
 import { queue } from './queue';
 import { reload } from './reload';
+import { report } from './report';
 import { restart } from './restart';
 import { rm } from './rm';
 import { run } from './run';
@@ -65,6 +66,7 @@ export const commands: readonly Command[] = [
   peek,
   keys,
   events,
+  report,
   history,
   search,
   conversations,

@@ -2,6 +2,7 @@ import { type AgentInfo, isServing } from '../../protocol/agent-info';
 import { limitText, overBudgetText, queueText } from '../../protocol/limit-text';
 import { contextFill } from '../../protocol/usage';
 import { checkText, pullRequestText } from '../../protocol/sentences';
+import { SOME_CLI } from '../../protocol/clis';
 import type { Status } from '../../status/types';
 import { plainLine } from '../../text/plain';
 import { listAgents, measuredAgents } from '../client';
@@ -56,7 +57,7 @@ export const ls = defineCommand({
   async run({ paths, flags }) {
     if (flags.json) return printJson(await measuredAgents(paths));
     const agents = await listAgents(paths);
-    if (agents.length === 0) return print(adviceFor(paths, 'No agents. `nsq run claude` starts one.'));
+    if (agents.length === 0) return print(adviceFor(paths, `No agents. \`nsq run ${SOME_CLI}\` starts one.`));
     const rows = agents.map((agent) => [
       agent.name,
       agent.service ? 'service' : agent.kind,

@@ -1,33 +1,41 @@
 import { wrongUsage } from '../../errors/refusal';
-import { type AgentInfo, CLI_KINDS, type CliKind, isCliKind, type Kind } from '../../protocol/agent-info';
+import type { AgentInfo } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS, isBuiltInCli, SOME_CLI } from '../../protocol/clis';
+import type { SessionPaths } from '../../protocol/paths';
 import { didYouMean } from '../../text/nearest';
 import { plainLine } from '../../text/plain';
+import { cliNames } from '../cli-names';
 import { callStarting } from '../client';
 import { agentList, defineCommand, jsonFlag, textFlag } from '../command';
 import { print, printJson, warn } from '../output';
 import { checkCanGoToAgent, goToAgent } from '../open-workspace';
 
-function kindOf(cli: string | undefined, command: string[]): Kind {
-  if (isCliKind(cli)) return cli;
+async function kindOf(cli: string | undefined, command: string[], paths: SessionPaths): Promise<string> {
+  if (isBuiltInCli(cli)) return cli;
   if (cli === undefined && command.length > 0) return 'command';
+  const { names, mistake } = await cliNames(paths);
+  if (mistake && cli !== undefined) throw mistake;
+  if (cli !== undefined && names.includes(cli)) return cli;
   const cause =
     cli === undefined
       ? 'Nothing was given to run.'
-      : `"${plainLine(cli, 60)}" is not an agent CLI.${didYouMean(cli, CLI_KINDS)}`;
+      : `"${plainLine(cli, 60)}" is not an agent CLI.${didYouMean(cli, names)}`;
   throw wrongUsage(
-    `${cause} Use \`nsq run claude|codex|opencode [PROMPT]\`, or \`nsq run -- COMMAND\` for anything else.`,
+    `${cause} Use \`nsq run ${names.join('|')} [PROMPT]\`, or \`nsq run -- COMMAND\` for anything else.`,
   );
 }
 
 /** Null unless several agents are asked for. */
-function rivalsOf(cli: string | undefined, count: string | undefined): { kinds: CliKind[]; count?: number } | null {
+async function rivalsOf(
+  cli: string | undefined,
+  count: string | undefined,
+  paths: SessionPaths,
+): Promise<{ kinds: string[]; count?: number } | null> {
   if (count === undefined && !cli?.includes(',')) return null;
   if (count !== undefined && !/^[1-9]\d{0,5}$/.test(count))
     throw wrongUsage(`--count takes a number from 1, not "${plainLine(count, 40)}".`);
-  if (cli === undefined) throw wrongUsage('--count is for claude, codex and opencode. Name one of them.');
-  const kinds = agentList(cli)
-    .map((word) => kindOf(word, []))
-    .filter(isCliKind);
+  if (cli === undefined) throw wrongUsage(`--count is for an agent CLI. Name one, such as ${SOME_CLI}.`);
+  const kinds = await Promise.all(agentList(cli).map((word) => kindOf(word, [], paths)));
   return { kinds, count: count === undefined ? undefined : Number(count) };
 }
 
@@ -46,8 +54,7 @@ export const run = defineCommand({
   name: 'run',
   positionals: '[cli] [prompt]',
   passesOn: true,
-  choices: { cli: CLI_KINDS },
-  summary: 'Start an agent (claude, codex or opencode), or after -- a plain command',
+  summary: `Start an agent (${BUILT_IN_CLIS.join(', ')}, or one from the config), or after -- a plain command`,
   flags: {
     name: textFlag('Its name; rivals are NAME-1, NAME-2 and so on'),
     count: textFlag('Start this many of each CLI as rivals, in worktrees of their own'),
@@ -83,7 +90,7 @@ export const run = defineCommand({
     const env = Object.fromEntries((flags.env ?? []).map(variableOf));
     const shared = { args: rest, prompt, name, cwd, env, tab, model, dangerous, plan };
     if (flags.attach) checkCanGoToAgent(paths);
-    const rivals = rivalsOf(cli, flags.count);
+    const rivals = await rivalsOf(cli, flags.count, paths);
     if (flags.in !== undefined && cwd !== undefined) throw wrongUsage('Give either --in or --cwd.');
     if (flags.service && cli !== undefined)
       throw wrongUsage('--service is for a plain command: `nsq run --service -- COMMAND`.');
@@ -98,12 +105,11 @@ export const run = defineCommand({
       return;
     }
 
-    const kind = kindOf(cli, rest);
+    const kind = await kindOf(cli, rest, paths);
     const cliFlag = (['model', 'dangerous', 'plan', 'resume', 'lead'] as const).find(
       (flag) => flags[flag] !== undefined,
     );
-    if (kind === 'command' && cliFlag)
-      throw wrongUsage(`--${cliFlag} is for claude, codex and opencode, not for a plain command.`);
+    if (kind === 'command' && cliFlag) throw wrongUsage(`--${cliFlag} is for an agent CLI, not for a plain command.`);
     if (!flags.worktree && (base ?? branch) !== undefined)
       throw wrongUsage('--base and --branch go with --worktree. Add that.');
     const worktree = flags.worktree ? { base, branch } : undefined;

@@ -1,5 +1,6 @@
 import { wrongUsage } from '../../errors/refusal';
 import type { WorktreeInfo } from '../../protocol/agent-info';
+import { SOME_CLI } from '../../protocol/clis';
 import { roughDuration } from '../../text/durations';
 import { currentCaller } from '../caller';
 import { call, tryCall } from '../client';
@@ -36,7 +37,7 @@ export const worktrees = defineCommand({
       (await tryCall(paths, 'worktrees', {}))?.result ??
       (await (await import('../../session/checkout/main')).listWithoutHost(paths, currentCaller()));
     if (json) return printJson(found);
-    if (found.length === 0) return print('No worktrees. `nsq run claude --worktree` makes one.');
+    if (found.length === 0) return print(`No worktrees. \`nsq run ${SOME_CLI} --worktree\` makes one.`);
     const rows = found.map((each) => [each.name, each.state, workOf(each), each.branch, each.path]);
     printTable(['NAME', 'STATE', 'WORK', 'BRANCH', 'FOLDER'], rows);
   },

@@ -1,7 +1,8 @@
 // Each tool makes one of the host's calls, and gives a model only as much of the result as it needs.
 import * as z from 'zod';
 import { EXIT, Refusal } from '../../errors/refusal';
-import { type AgentInfo, CLI_KINDS } from '../../protocol/agent-info';
+import type { AgentInfo } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS } from '../../protocol/clis';
 import type { SessionPaths } from '../../protocol/paths';
 import { call, callStarting, listAgents } from '../client';
 
@@ -53,7 +54,7 @@ export const TOOLS: Record<string, Tool> = {
   start_agent: defineTool({
     description: 'Start a coding agent in a pane of its own, with a first prompt. It returns at once.',
     input: z.object({
-      cli: z.string().describe(`Which agent CLI to run, such as ${CLI_KINDS.join(', ')}`),
+      cli: z.string().describe(`Which agent CLI to run, such as ${BUILT_IN_CLIS.join(', ')}`),
       prompt: z.string().describe('Its whole task, since it sees nothing of your conversation'),
       name: z.string().optional(),
       model: z.string().optional(),

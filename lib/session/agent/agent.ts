@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Adapter, CliTraits, Relaunch, Settlement } from '../../agents/adapter';
 import { service } from '../../agents/kinds/plain/service';
 import type { Reading } from '../../agents/metering';
-import { adapterFor } from '../../agents/registry';
+import { adapterOf } from '../../agents/registry';
 import { messageOf, Refusal } from '../../errors/refusal';
 import { asRefusal } from '../../errors/system-errors';
 import { Barrier } from '../../lifetime/barrier';
@@ -91,7 +91,7 @@ export class Agent {
     readonly pane: Pane,
     private readonly services: SessionServices,
   ) {
-    this.adapter = currentRecord.service.service ? service : adapterFor(currentRecord.identity.kind);
+    this.adapter = currentRecord.service.service ? service : adapterOf(currentRecord.identity);
     this.runner = new ProcessRunner(this.id, this.adapter, pane, services);
     this.turns = turnsAfter(currentRecord.lastTurn.turn, turnSourceOf(this.adapter));
     if (origin === 'saved') this.restore();

@@ -23,12 +23,12 @@ interface AgentState {
 /** Whether nsq itself grants this agent's permission requests now. */
 export function grantsPermissions({ record: { permissions, budget }, cli }: AgentState, now: Moment): boolean {
   if (budget.overBudget) return false;
-  return (permissions.dangerous && cli?.liveDangerous === true) || timeLeftMs(permissions, now) > 0;
+  return (permissions.dangerous && cli?.can.dangerous === 'live') || timeLeftMs(permissions, now) > 0;
 }
 
 function restartNeeded({ record: { permissions }, cli }: AgentState, launch: LiveLaunch): boolean {
   if (launch.bypassesPermissions) return bypassIsRevoked(permissions);
-  return permissions.dangerous && !cli?.liveDangerous;
+  return permissions.dangerous && cli?.can.dangerous !== 'live';
 }
 
 /** A launch that has had no turn yet knows nothing of how the last one ended. */

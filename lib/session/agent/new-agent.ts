@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { adapterFor } from '../../agents/registry';
 import { Refusal, wrongUsage } from '../../errors/refusal';
-import type { Kind } from '../../protocol/agent-info';
+import { isBuiltInKind, isCliKind } from '../../protocol/clis';
 import { LIMITS } from '../../protocol/limits';
 import type { Caller, Environment } from '../../protocol/program';
 import { plainLine } from '../../text/plain';
@@ -10,7 +10,7 @@ import { type AgentRecord, readRecord } from './record';
 
 /** What the user asks a new agent to be. */
 export interface AgentOrder {
-  kind: Kind;
+  kind: string;
   args?: string[];
   prompt?: string;
   name?: string;
@@ -53,7 +53,7 @@ export function checkName(name: string, others: readonly AgentRecord[]): void {
 }
 
 function freeName({ kind, args, nameLike }: AgentOrder, others: readonly AgentRecord[]): string {
-  const program = adapterFor(kind).cli ? '' : basename(args?.[0] ?? '');
+  const program = isCliKind(kind) ? '' : basename(args?.[0] ?? '');
   const stem = (nameLike ?? program).replace(/[^\p{L}\p{N}._-]+|^-+/gu, '').slice(0, 32) || kind;
   for (let number = 1; ; number++) {
     const name = number === 1 ? stem : `${stem}-${number}`;
@@ -96,12 +96,11 @@ function checkWords({ args = [], env = {}, prompt, model, resume }: AgentOrder):
 }
 
 function checkFitsKind(order: AgentOrder): void {
-  const { cli, closesOnExit } = adapterFor(order.kind);
   if (order.service && order.kind !== 'command') throw wrongUsage('Only a plain command can be a service.');
-  if (cli) return;
+  if (isCliKind(order.kind)) return;
   const option = (['prompt', 'model', 'dangerous', 'plan', 'resume', 'lead'] as const).find((name) => order[name]);
-  if (option) throw wrongUsage(`Only claude, codex and opencode take "${option}". Leave it out for a plain command.`);
-  if (!closesOnExit && !order.args?.length) throw wrongUsage('No command was given.', 'no-command');
+  if (option) throw wrongUsage(`Only an agent CLI takes "${option}". Leave it out for a plain command.`);
+  if (order.kind === 'command' && !order.args?.length) throw wrongUsage('No command was given.', 'no-command');
 }
 
 /** What the order adds to the agent's arguments, and what is typed before its first prompt. */
@@ -129,6 +128,7 @@ export function newRecord(order: AgentOrder, caller: Caller, others: readonly Ag
     id: freeId(others),
     name: order.name ?? freeName(order, others),
     kind: order.kind,
+    configured: !isBuiltInKind(order.kind),
     cwd: resolve(caller.cwd, folder),
     args: [...planModeOf(order).args, ...(order.args ?? [])],
     argumentsUnused: true,

@@ -1,5 +1,6 @@
 import type { Moment } from '../../lifetime/clock';
-import { type AgentInfo, isKind } from '../../protocol/agent-info';
+import type { AgentInfo } from '../../protocol/agent-info';
+import { isBuiltInKind } from '../../protocol/clis';
 import type { SavedAgent } from '../../store/state';
 import { plainLine } from '../../text/plain';
 import type { LifeEvent, Part } from './part';
@@ -47,10 +48,12 @@ const WITHOUT_PROCESS = {
   memory: null,
 } satisfies Partial<AgentInfo>;
 
-function problemOf(kind: string, unreadable: string[]): string | null {
+function problemOf({ kind, configured }: SavedAgent, unreadable: string[]): string | null {
   const wayOut = 'It is kept as it is, for the version of nsq that saved it.';
   if (unreadable.length > 0) return `This nsq cannot read what is saved as its ${unreadable.join(', ')}. ${wayOut}`;
-  return isKind(kind) ? null : `This nsq does not know the kind "${plainLine(kind, 40)}". ${wayOut}`;
+  return configured === true || isBuiltInKind(kind)
+    ? null
+    : `This nsq does not know the kind "${plainLine(kind, 40)}". ${wayOut}`;
 }
 
 /** Never fails: a field that cannot be read takes its default in memory, and makes the record one that cannot start. */
@@ -65,7 +68,7 @@ export function readRecord(saved: SavedAgent): AgentRecord {
     for (const field of savedNames(part)) if (!bad.includes(field)) delete foreign[field];
     unreadable.push(...new Set(bad));
   }
-  return { ...slices, foreign, problem: problemOf(saved.kind, unreadable) } as AgentRecord;
+  return { ...slices, foreign, problem: problemOf(saved, unreadable) } as AgentRecord;
 }
 
 /** On disk the fields of all parts lie side by side. */

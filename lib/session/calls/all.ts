@@ -17,6 +17,7 @@ export { apply, init, projectFile, trust } from './project';
 export { interrupt, keys, queue, retry, send } from './prompts';
 export { push } from './push';
 export { removalPreview, remove } from './removal';
+export { report } from './report';
 export { changes, diff, markReviewed, turns } from './review';
 export { compare, keep, runRivals } from './rivals';
 export { seen, set } from './settings';

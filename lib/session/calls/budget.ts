@@ -20,6 +20,8 @@ export async function checkBudget(agent: Agent, { unit }: Budget, session: Sessi
   const { name, cli } = agent;
   if (!cli)
     throw new Refusal('not-an-agent-cli', `${name} is not an agent CLI, so it spends nothing that nsq can count.`);
+  if (!cli.can.countsUsage)
+    throw new Refusal('reports-no-usage', `${name} does not tell nsq what it spends, so no budget could hold.`);
   await session.usage.catchUp([agent]);
   if (unit === 'tokens' || (agent.record.usage.reportsCost ?? cli.reportsCost)) return;
   throw new Refusal(

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import * as z from 'zod/mini';
 import { messageOf, wrongUsage } from '../../errors/refusal';
-import { CLI_KINDS } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS } from '../../protocol/clis';
 import type { Match } from '../../protocol/conversations';
 import { LIMITS } from '../../protocol/limits';
 import { expressionPattern, literalPattern } from '../../text/search';
@@ -16,7 +16,7 @@ const AGENTS_AT_A_TIME = 2;
 const MAX_CONTEXT_LINES = 100;
 
 export const conversations = defineCall({
-  args: z.strictObject({ cwd: optionalText, kind: z.optional(z.enum(CLI_KINDS)) }),
+  args: z.strictObject({ cwd: optionalText, kind: z.optional(z.enum(BUILT_IN_CLIS)) }),
   effect: 'reads',
   runsProgram: true,
   needs: nothingGuarded,

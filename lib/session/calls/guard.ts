@@ -1,6 +1,6 @@
 // The guard stops accidents, not a program that means harm: that one runs as the user, and can change its environment.
 import type { Guarded } from '../../config/types';
-import { isCliKind } from '../../protocol/agent-info';
+import { isCliKind } from '../../protocol/clis';
 import { guardRefusal } from '../../protocol/sentences';
 import type { Caller, Environment } from '../../protocol/program';
 import type { Agent } from '../agent/agent';

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { adapterFor } from '../../agents/registry';
-import { CLI_KINDS } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS } from '../../protocol/clis';
 import { homeEnvironment } from '../launch/environment';
 import { isWrapped, processInFront } from '../launch/guest-process';
 import { defineCall, words } from './call';
@@ -13,7 +13,7 @@ export const guest = defineCall({
   args: z.strictObject({
     agent: z.string(),
     pid: z.int(),
-    typed: z.optional(z.strictObject({ kind: z.enum(CLI_KINDS), program: z.string(), args: words })),
+    typed: z.optional(z.strictObject({ kind: z.enum(BUILT_IN_CLIS), program: z.string(), args: words })),
   }),
   effect: 'changes',
   runsProgram: true,

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { Refusal, wrongUsage } from '../../errors/refusal';
-import { CLI_KINDS, isCliKind } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS, isBuiltInCli } from '../../protocol/clis';
 import { counted } from '../../text/count';
 import { plainLine } from '../../text/plain';
 import type { AgentOrder } from '../agent/new-agent';
@@ -38,8 +38,8 @@ export const startHelper = defineCall({
   needs: ({ prompt }) => needsOfPrompt(prompt),
   async run({ cli: kind, worktree, ...order }, context) {
     const { session } = context;
-    if (!isCliKind(kind))
-      throw wrongUsage(`"${plainLine(kind, 60)}" is not an agent CLI. They are: ${CLI_KINDS.join(', ')}.`);
+    if (!isBuiltInCli(kind))
+      throw wrongUsage(`"${plainLine(kind, 60)}" is not an agent CLI. They are: ${BUILT_IN_CLIS.join(', ')}.`);
     const lead = callingAgent(context);
     // A CLI may give its MCP servers only a few of its variables, and none of its keys.
     const env = lead?.launch?.setup.spec.env ?? context.caller.env;

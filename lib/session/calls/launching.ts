@@ -2,7 +2,8 @@ import * as z from 'zod/mini';
 import { adapterFor } from '../../agents/registry';
 import type { Guarded } from '../../config/types';
 import type { Placement } from '../../panes/layout/layout';
-import { type AgentInfo, CLI_KINDS, isCliKind, KINDS } from '../../protocol/agent-info';
+import type { AgentInfo } from '../../protocol/agent-info';
+import { isBuiltInCli, isCliKind } from '../../protocol/clis';
 import { findExecutable } from '../../system/executables';
 import { isFolder } from '../../system/stalling-paths';
 import { plainLine } from '../../text/plain';
@@ -33,7 +34,7 @@ async function folderOf(wanted: string, context: CallContext & Work): Promise<st
 
 export const run = defineCall({
   args: z.strictObject({
-    kind: z.enum(KINDS),
+    kind: z.string(),
     /** A CLI's own arguments, or the whole of a plain command. */
     args: z.optional(words),
     prompt: optionalText,
@@ -181,10 +182,13 @@ export const clis = defineCall({
   needs: nothingGuarded,
   run: (_args, { session, caller }) =>
     Promise.all(
-      CLI_KINDS.map(async (kind) => {
-        const [program = kind] = session.services.config.agents[kind].command;
+      Object.entries(session.services.config.agents).map(async ([kind, { command, words }]) => {
+        const [program = kind] = command;
         const file = await findExecutable(program, caller.env.PATH, caller.cwd);
-        return { kind, title: adapterFor(kind).title, installed: file !== null };
+        const found = { kind, title: isBuiltInCli(kind) ? adapterFor(kind).title : kind, installed: file !== null };
+        // For a CLI from the config, all that it can be started with.
+        const takes = words && { prompt: words.prompt.length > 0, dangerous: words.dangerous.length > 0 };
+        return { ...found, ...(takes && { takes }) };
       }),
     ),
 });

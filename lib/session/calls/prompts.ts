@@ -78,9 +78,12 @@ function queuedFor({ name, place, held }: Queued): string {
 export const send = defineCall({
   args: z.strictObject({ agents: words, text: z.string(), force: optionalFlag, whenDone: optionalFlag }),
   effect: 'changes',
-  needs: ({ agents, text }, { session }) =>
+  needs: ({ agents, text, force = false }, { session }) =>
     findAll(session, agents).flatMap((agent) =>
-      agent.adapter.cli ? [needsToReach(agent), ...needsOfPrompt(text)] : 'shell',
+      // A forced prompt may land in a dialog that nsq cannot see.
+      agent.adapter.cli
+        ? [needsToReach(agent), ...needsOfPrompt(text), force && agent.record.identity.configured && 'keys']
+        : 'shell',
     ),
   async run({ agents, text, force = false, whenDone }, { session, signal }) {
     const targets = findAll(session, agents);

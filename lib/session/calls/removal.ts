@@ -13,7 +13,7 @@ import { accessFor, findWorktree, leftOverNamed } from './worktrees';
 function resumeCommandOf({ record, adapter: { cli } }: Agent, folderIsGone: boolean): string | null {
   const { conversation } = record.conversation;
   const { cwd, env, homeEnv } = record.identity;
-  if (!cli || conversation === null) return null;
+  if (!cli?.resumeCommand || conversation === null) return null;
   const variables = Object.entries({ ...homeEnv, ...env })
     .filter(([name]) => name !== 'HOME' && cli.homeVariables.includes(name))
     .flatMap(([name, value]) => (value === null ? [] : `${name}=${shellWord(value)}`));

@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { messageOf, Refusal, wrongUsage } from '../../errors/refusal';
 import { listed } from '../../git/files';
 import { TRASH_DAYS } from '../../git/trash';
-import { CLI_KINDS } from '../../protocol/agent-info';
+import { isCliKind, SOME_CLI } from '../../protocol/clis';
 import { LIMITS } from '../../protocol/limits';
 import type { RivalInfo } from '../../protocol/turns';
 import { didYouMean } from '../../text/nearest';
@@ -11,6 +11,7 @@ import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import { type AgentOrder, checkName, newRecord } from '../agent/new-agent';
 import { agentsIn } from '../checkout/users';
+import { checkConfiguredOrder } from '../launch/cli-settings';
 import { installationOf } from '../launch/command';
 import { startServicesBeside } from '../project/apply';
 import type { Work } from '../services';
@@ -36,7 +37,7 @@ function freeContestName(session: Session): string {
 const runRivalsArgs = z.extend(
   z.omit(run.args, { kind: true, resume: true, worktree: true, service: true, in: true }),
   {
-    kinds: z.array(z.enum(CLI_KINDS)),
+    kinds: z.array(z.string().check(z.refine(isCliKind))),
     /** Of each kind. */
     count: z.optional(count),
     base: optionalText,
@@ -46,7 +47,7 @@ const runRivalsArgs = z.extend(
 function ordersFor(args: z.infer<typeof runRivalsArgs>, session: Session): AgentOrder[] {
   const { kinds, count: each = 1, base, name: contest = freeContestName(session), ...shared } = args;
   const total = kinds.length * each;
-  if (total === 0) throw wrongUsage('No CLI was named. Name claude, codex or opencode.');
+  if (total === 0) throw wrongUsage(`No CLI was named. Name one, such as ${SOME_CLI}.`);
   if (session.agents.length + total > LIMITS.panes) {
     throw new Refusal('too-many-panes', `${total} more would be over the limit of ${LIMITS.panes} panes in a session.`);
   }
@@ -80,10 +81,11 @@ export const runRivals = defineCall({
   args: runRivalsArgs,
   effect: 'launches',
   runsProgram: true,
-  needs: ({ kinds: [kind = 'claude'], ...order }, context) => run.needs({ ...order, kind }, context),
+  needs: ({ kinds: [kind = SOME_CLI], ...order }, context) => run.needs({ ...order, kind }, context),
   async run(args, context) {
     const { session, caller } = context;
     const orders = ordersFor(args, session);
+    for (const order of orders) checkConfiguredOrder(order, session.services.config);
     const others = session.agents.map(({ record }) => record);
     for (const order of orders)
       await installationOf(newRecord(order, caller, others).identity, caller, session.services);

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { Config } from '../../config/types';
 import { Refusal } from '../../errors/refusal';
 import { currentMoment } from '../../lifetime/clock';
 import { budgetSentence } from '../../protocol/budget';
@@ -7,6 +8,7 @@ import { timeOfDay } from '../../text/durations';
 import { shellWord } from '../../text/shell';
 import type { Agent } from '../agent/agent';
 import { grantsPermissions } from '../agent/describe';
+import { checkHasWords } from '../launch/cli-settings';
 import { budgetArg, checkBudget, raisesBudget, setBudget } from './budget';
 import { defineCall, nothingGuarded, oneAgent, optionalFlag, optionalText } from './call';
 
@@ -19,12 +21,18 @@ interface DangerousMode {
   restartNeeded: boolean;
 }
 
-function checkDangerous({ name, cli }: Agent, forMs: number | undefined): void {
+function checkDangerous({ name, cli, record }: Agent, on: boolean, forMs: number | undefined, config: Config): void {
   if (forMs !== undefined) checkDeadline(forMs);
   if (!cli) {
     const cause = `${name} is not an agent CLI, so it asks for no permissions and has no dangerous mode.`;
     throw new Refusal('not-an-agent-cli', cause);
   }
+  if (forMs !== undefined && cli.can.answersBy.length === 0)
+    throw new Refusal(
+      'bad-deadline',
+      `Only the pane of ${name} can answer its requests, so nsq cannot grant them for a time.`,
+    );
+  if (on) checkHasWords(record.identity.kind, 'dangerous', config);
 }
 
 async function setDangerous(agent: Agent, on: boolean, forMs: number | undefined): Promise<DangerousMode> {
@@ -58,7 +66,7 @@ export const set = defineCall({
   async run({ agent, name, dangerous, forMs, budget }, { session }) {
     const target = session.find(agent);
     const renamedFrom = name === undefined ? null : target.name;
-    if (dangerous !== undefined) checkDangerous(target, forMs);
+    if (dangerous !== undefined) checkDangerous(target, dangerous, forMs, session.services.config);
     if (budget) await checkBudget(target, budget, session);
     if (name !== undefined) session.rename(target, name);
     const mode = dangerous === undefined ? null : await setDangerous(target, dangerous, forMs);

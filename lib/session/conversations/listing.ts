@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { adapters } from '../../agents/registry';
 import type { Config } from '../../config/types';
 import { messageOf } from '../../errors/refusal';
-import { type AgentInfo, CLI_KINDS, type CliKind } from '../../protocol/agent-info';
+import type { AgentInfo } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS, type BuiltInCli } from '../../protocol/clis';
 import type { ConversationInfo } from '../../protocol/conversations';
 import { LIMITS } from '../../protocol/limits';
 import type { Caller } from '../../protocol/program';
@@ -17,7 +18,7 @@ const TITLE_CHARS = 200;
 interface ConversationQuery {
   /** Relative to the caller's folder. */
   cwd?: string;
-  kind?: CliKind;
+  kind?: BuiltInCli;
 }
 
 interface ConversationList {
@@ -38,10 +39,11 @@ export async function listConversations(
   if (!(await isFolder(cwd))) throw missingFolder('no-such-folder', cwd);
   const env = { ...inheritedEnvironment(caller.env), PWD: cwd };
   const problems: string[] = [];
-  const conversationsOf = async (kind: CliKind): Promise<ConversationInfo[]> => {
+  const conversationsOf = async (kind: BuiltInCli): Promise<ConversationInfo[]> => {
     const [program = kind, ...words] = config.agents[kind].command;
     const file = await findExecutable(program, caller.env.PATH, cwd);
-    const found = file === null ? [] : await adapters[kind].cli!.conversations({ command: [file, ...words], cwd, env });
+    const found =
+      file === null ? [] : await adapters[kind].cli!.conversations!({ command: [file, ...words], cwd, env });
     return found.slice(0, LIMITS.listedConversations).map(({ id, title, updatedMs }) => ({
       id,
       cli: kind,
@@ -50,7 +52,7 @@ export async function listConversations(
       agent: agents.find(({ conversation }) => conversation === id)?.name ?? null,
     }));
   };
-  const lists = (query.kind ? [query.kind] : CLI_KINDS).map((kind) =>
+  const lists = (query.kind ? [query.kind] : BUILT_IN_CLIS).map((kind) =>
     conversationsOf(kind).catch((error: unknown) => {
       problems.push(`The conversations of ${adapters[kind].title} are not listed: ${plainLine(messageOf(error), 300)}`);
       return [];

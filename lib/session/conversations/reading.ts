@@ -1,5 +1,5 @@
 import type { Installation } from '../../agents/adapter';
-import { adapterFor } from '../../agents/registry';
+import { adapterOf } from '../../agents/registry';
 import { type Entry, formatHistory } from '../../agents/transcript/history';
 import { Refusal } from '../../errors/refusal';
 import type { Caller } from '../../protocol/program';
@@ -17,13 +17,17 @@ export async function readConversation(
 ): Promise<{ speaker: string; entries: Entry[] }> {
   const { guest, guestFile } = record.guest;
   const identity = guest ? { ...record.identity, kind: guest.kind, homeEnv: guest.homeEnv } : record.identity;
-  const { cli } = adapterFor(identity.kind);
+  const { cli } = adapterOf(identity);
   const { conversation, transcript } = record.conversation;
   if (!cli) {
     throw new Refusal('has-no-conversation', `${name} is not an agent CLI, so it has no conversation.`, {
       agent: name,
     });
   }
+  if (!cli.entries)
+    throw new Refusal('has-no-conversation', `${name} is a CLI from the config, so nsq cannot read its conversation.`, {
+      agent: name,
+    });
   if (conversation === null) {
     throw new Refusal('no-conversation-yet', `${name} has no conversation yet. Send it a prompt first.`);
   }

@@ -4,13 +4,14 @@ import type { Installation } from '../../agents/adapter';
 import { adapterFor } from '../../agents/registry';
 import type { Config } from '../../config/types';
 import { Refusal } from '../../errors/refusal';
-import { isCliKind } from '../../protocol/agent-info';
+import { isBuiltInCli, isCliKind } from '../../protocol/clis';
 import type { Caller, Environment } from '../../protocol/program';
 import { findExecutable } from '../../system/executables';
 import { exists, isFolder, unlessStalled } from '../../system/stalling-paths';
 import { plainLine } from '../../text/plain';
 import type { AgentRecord } from '../agent/record';
 import type { SessionServices } from '../services';
+import { settingsOf } from './cli-settings';
 import { launchEnvironment } from './environment';
 
 // The kernel reads no more of a script's first line.
@@ -60,7 +61,7 @@ export async function locate(
   if (!isCliKind(kind)) throw new Refusal('command-not-found', notFound);
   throw new Refusal(
     'cli-not-found',
-    `${notFound} Install ${adapterFor(kind).title}, or set \`command\` under [agents.${kind}] in config.toml.`,
+    `${notFound} Install ${isBuiltInCli(kind) ? adapterFor(kind).title : 'it'}, or set \`command\` under [agents.${kind}] in config.toml.`,
   );
 }
 
@@ -69,7 +70,10 @@ async function commandLine(
   env: Environment,
   config: Config,
 ): Promise<{ words: readonly string[]; args: string[] }> {
-  if (isCliKind(kind)) return { words: config.agents[kind].command, args: [...config.agents[kind].args, ...args] };
+  if (isCliKind(kind)) {
+    const settings = settingsOf(kind, config);
+    return { words: settings.command, args: [...settings.args, ...args] };
+  }
   if (args.length > 0) return { words: args, args: [] };
   // No command means the user's shell.
   return { words: [(await findExecutable(env.SHELL ?? '', env.PATH, cwd)) ?? '/bin/sh'], args: [] };

@@ -1,10 +1,10 @@
 // Which program has a shell pane's terminal. Screen text never decides that: the process table does.
-import { CLI_KINDS } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS } from '../../protocol/clis';
 import type { ProcessEntry } from '../../system/process-entry';
 import { living, processes } from '../../system/process-table';
 
 // Packages name their binaries "claude.exe" and ".opencode", on every system.
-const CLI_PROCESS = new RegExp(`^\\.?(${CLI_KINDS.join('|')})(\\.exe)?$`);
+const CLI_PROCESS = new RegExp(`^\\.?(${BUILT_IN_CLIS.join('|')})(\\.exe)?$`);
 
 /** That process, if it is in the foreground of this shell's terminal. */
 export async function processInFront(shellPid: number, pid: number): Promise<ProcessEntry | null> {

@@ -232,6 +232,7 @@ export class LiveLaunch {
       lineBeforeCursor: () => pane.lineBeforeCursor(),
       lineAfterCursor: () => pane.lineAfterCursor(),
       isInLineMode: () => pane.isInLineMode(),
+      takesPastes: () => pane.bracketedPaste,
       grantsPermissions: () => !scope.closed && owner.grantsPermissions(),
       settled: whileLive((request, settlement) => owner.settled(request, settlement)),
       wrote: whileLive((files) => owner.wrote(files)),

@@ -2,7 +2,7 @@
 import { topOf } from '../../project/location';
 import { notInRepository, Project } from '../../project/project';
 import { writeProjectFile } from '../../project/template';
-import { isCliKind } from '../../protocol/agent-info';
+import { isCliKind } from '../../protocol/clis';
 import type { SessionPaths } from '../../protocol/paths';
 import type { Caller } from '../../protocol/program';
 import { agentCannotTrust } from '../../protocol/sentences';

@@ -35,7 +35,7 @@ export class SessionUsage {
   /** A shell gets its meter with its first guest. */
   watch(agent: Agent): void {
     if (agent.record.problem !== null) return;
-    if (agent.cli || agent.record.usage.usage) return void this.addMeter(agent);
+    if (agent.cli?.can.countsUsage || agent.record.usage.usage) return void this.addMeter(agent);
     const stopListening = agent.events.listen(({ type }) => {
       if (type !== 'guest-typed') return;
       stopListening();

@@ -23,6 +23,7 @@ const ADVICE: Record<AdvisedCode, Advice | null> = {
   'not-ready': () => 'Look at its pane.',
   'input-not-read': () => 'Look at its pane.',
   'draft-in-input': () => 'Send or clear that first.',
+  'dialogs-unseen': () => 'Look at its pane.',
   'prompt-held': (key) =>
     `Look at its pane. ${key('release-queue')} sends it again, and ${key('clear-queue')} drops it.`,
   'guest-missed': () => 'Start it in its pane.',

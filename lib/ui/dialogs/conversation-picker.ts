@@ -1,5 +1,5 @@
 import type { Keystroke } from '../../panes/input/keys';
-import { CLI_KINDS } from '../../protocol/agent-info';
+import { BUILT_IN_CLIS } from '../../protocol/clis';
 import type { ConversationInfo } from '../../protocol/conversations';
 import type { Size } from '../../protocol/program';
 import type { Result } from '../../session/calls/types';
@@ -30,7 +30,7 @@ export class ConversationPicker implements Dialog {
     cwd: string,
     private readonly onChoice: (conversation: ConversationInfo) => void,
   ) {
-    this.lookups = CLI_KINDS.map((kind) => {
+    this.lookups = BUILT_IN_CLIS.map((kind) => {
       const lookup = new Lookup<Result<'conversations'>>(workspace);
       lookup.start((options) => workspace.calls.make('conversations', { cwd, kind }, options));
       return lookup;

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { isCliKind, type Kind } from '../../protocol/agent-info';
+import { isBuiltInCli } from '../../protocol/clis';
 import type { ConversationInfo } from '../../protocol/conversations';
 import { Refusal } from '../../errors/refusal';
-import type { Args } from '../../session/calls/types';
+import type { Args, Result } from '../../session/calls/types';
 import type { Workspace } from '../workspace';
 import { withHome, withTilde } from './folders';
 import { PromptEditor } from './prompt-editor';
@@ -21,7 +21,8 @@ export class NewAgentForm {
 
   constructor(
     private readonly workspace: Workspace,
-    public kind: Kind,
+    private readonly clis: Result<'clis'>,
+    public kind: string,
   ) {
     const { caller } = workspace.options;
     // A second agent beside one in a worktree belongs in the repository, not in that worktree.
@@ -54,20 +55,21 @@ export class NewAgentForm {
 
   /** Those that apply to what has been chosen so far. */
   get rows(): Row[] {
-    const isCli = isCliKind(this.kind);
+    const hasAdapter = isBuiltInCli(this.kind);
+    const takes = this.clis.find(({ kind }) => kind === this.kind)?.takes;
     const mayHaveWorktree = this.conversation === null;
     const all: [Row, boolean][] = [
       ['CLI', true],
       ['Name', true],
       ['Folder', true],
-      ['Prompt', isCli],
+      ['Prompt', takes?.prompt ?? hasAdapter],
       ['Command', this.kind === 'command'],
       ['Worktree', mayHaveWorktree],
       ['Base', mayHaveWorktree && this.ticks.Worktree],
-      ['Dangerous', isCli],
-      ['Plan mode', isCli],
-      ['Model', isCli],
-      ['Resume', isCli],
+      ['Dangerous', takes?.dangerous ?? hasAdapter],
+      ['Plan mode', hasAdapter],
+      ['Model', hasAdapter],
+      ['Resume', hasAdapter],
     ];
     return all.flatMap(([row, applies]) => (applies ? row : []));
   }

@@ -1,5 +1,4 @@
 import type { Keystroke } from '../../panes/input/keys';
-import type { Kind } from '../../protocol/agent-info';
 import type { Size } from '../../protocol/program';
 import type { CallOptions, Result } from '../../session/calls/types';
 import { around } from '../actions/handler';
@@ -34,7 +33,7 @@ export class NewAgent implements Dialog {
   readonly name = 'new agent';
   readonly maxCols = 72;
   readonly submission: Submission;
-  private readonly kinds: { kind: Kind; title: string; installed: boolean }[];
+  private readonly kinds: { kind: string; title: string; installed: boolean }[];
   private readonly form: NewAgentForm;
   private row: Row = 'CLI';
   /** The row of each line, as last drawn. */
@@ -52,7 +51,7 @@ export class NewAgent implements Dialog {
       { kind: 'shell', title: 'Shell', installed: true },
       { kind: 'command', title: 'Command', installed: true },
     ];
-    this.form = new NewAgentForm(workspace, this.kinds.find(({ installed }) => installed)!.kind);
+    this.form = new NewAgentForm(workspace, clis, this.kinds.find(({ installed }) => installed)!.kind);
     this.submission = new Submission(workspace, this);
   }
 

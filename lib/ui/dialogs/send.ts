@@ -60,7 +60,12 @@ export class Send implements Dialog {
     if (this.editor.text.trim() === '') return;
     return this.send(false, options).catch((error: unknown) => {
       const cause = causeOf(error);
-      if (cause instanceof Refusal && cause.code === 'draft-in-input') this.offerToReplaceDraft();
+      const { name } = this.agent;
+      const code = cause instanceof Refusal ? cause.code : null;
+      if (code === 'draft-in-input')
+        this.offerToForce(`Replace the draft of ${name}?`, 'What is in its input box would be lost.');
+      if (code === 'dialogs-unseen')
+        this.offerToForce(`Type it into ${name}?`, 'nsq cannot see its dialogs. If one is open, this may approve it.');
       throw error;
     });
   }
@@ -72,11 +77,10 @@ export class Send implements Dialog {
     editor.wasSent();
   }
 
-  private offerToReplaceDraft(): void {
+  private offerToForce(title: string, text: string): void {
     const { workspace } = this;
     if (!workspace.isOpen(this)) return;
-    const title = `Replace the draft of ${this.agent.name}?`;
-    const replace = (): void => this.submission.start((options) => this.send(true, options));
-    workspace.open(new Confirm(workspace, { title, text: 'What is in its input box would be lost.' }, replace));
+    const force = (): void => this.submission.start((options) => this.send(true, options));
+    workspace.open(new Confirm(workspace, { title, text }, force));
   }
 }

@@ -1,9 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DriverPort, LaunchSpec } from '../../../lib/agents/adapter';
-import { adapters } from '../../../lib/agents/registry';
+import { adapterOf } from '../../../lib/agents/registry';
 
-import type { Kind } from '../../../lib/protocol/agent-info';
 import { initialState, reduce, summarize } from '../../../lib/status/reducer';
 import { scratchFolder, testScope } from '../../support/scratch';
 
@@ -36,7 +35,7 @@ export function launchSpec({
 }
 
 /** A driver with no process behind it. `inherited` is one of the `notes` of an earlier one. */
-export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0] = {}, inherited = new Map()) {
+export async function rig(kind: string, overrides: Parameters<typeof launchSpec>[0] = {}, inherited = new Map()) {
   let state = initialState();
   const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [], readings: [] };
   const world = { grants: false, screen: '', line: '>', note: null };
@@ -64,6 +63,7 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     lineBeforeCursor: () => world.line,
     lineAfterCursor: () => '',
     isInLineMode: async () => false,
+    takesPastes: () => true,
     grantsPermissions: () => world.grants,
     settled: ({ text }, settlement) => seen.settled.push({ text, ...settlement }),
     wrote: (files) => seen.wrote.push(files),
@@ -71,7 +71,7 @@ export async function rig(kind: Kind, overrides: Parameters<typeof launchSpec>[0
     noteTold: () => (world.note = null),
     pid: () => null,
   };
-  const driver = (await adapters[kind].prepare(launchSpec(overrides))).drive(port);
+  const driver = (await adapterOf({ kind, configured: true }).prepare(launchSpec(overrides))).drive(port);
   return {
     ...seen,
     world,

@@ -316,7 +316,7 @@ export class FakeSession {
     const session = { panes: this.panes, agents: [], find: (id: string) => ({ id }) };
     const call = async (name: string, args: unknown, callOptions?: CallOptions) => {
       if (name in layoutCalls) return layoutCalls[name].run(args, { session });
-      if (name === 'clis') return CLIS;
+      if (name === 'clis') return this.answers[name]?.(args, callOptions) ?? CLIS;
       this.calls.push([name, args]);
       if (name === 'seen') return void this.change(args['agent'], { unread: false });
       return this.answers[name]?.(args, callOptions) ?? plainResult(args);

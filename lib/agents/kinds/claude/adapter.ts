@@ -85,6 +85,13 @@ async function prepare(given: LaunchSpec): Promise<Launch> {
 export const claude: Adapter = {
   title: 'Claude Code',
   cli: {
+    can: {
+      statusFrom: ['hooks', 'reports', 'record'],
+      answersBy: ['reply', 'keys'],
+      confirmsPrompts: true,
+      dangerous: 'live',
+      countsUsage: true,
+    },
     homeVariables: ['CLAUDE_CONFIG_DIR'],
     markers:
       /^(?:AI_AGENT|CLAUDECODE|CLAUDE_(?:PID|EFFORT)|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SESSION_(?:ID|ATTENDED)|SSE_PORT|(?:CHILD|MESSAGING|STARTER)_\w+))$/,
@@ -94,7 +101,6 @@ export const claude: Adapter = {
     // After a spinner, if there is one.
     titlePattern: /^(?:[\p{So}·] )?(?![\p{So}·] |Claude Code$)(.+)/u,
     opensConversation,
-    liveDangerous: true,
     resumeCommand: (conversation) => ['claude', '--resume', conversation],
     speaker: 'Claude',
     entries: readTranscript,

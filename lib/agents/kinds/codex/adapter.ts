@@ -58,6 +58,13 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
 export const codex: Adapter = {
   title: 'Codex',
   cli: {
+    can: {
+      statusFrom: ['hooks', 'reports', 'record'],
+      answersBy: ['keys'],
+      confirmsPrompts: true,
+      dangerous: 'next launch',
+      countsUsage: true,
+    },
     homeVariables: ['CODEX_HOME', 'CODEX_SQLITE_HOME'],
     markers: /^CODEX_(?:THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|SANDBOX\w*|MANAGED_\w+)$/,
     accountVariables:
@@ -66,7 +73,6 @@ export const codex: Adapter = {
     // Between a spinner or a call for attention, and the project's name.
     titlePattern: /^(?:\p{So} |\[ . \] Action Required \| )?(?![\p{So}[])([^|]*[^|\p{So}]) \| [^|]+$/u,
     opensConversation,
-    liveDangerous: false,
     resumeCommand: (conversation) => ['codex', 'resume', conversation],
     speaker: 'Codex',
     entries: readRollout,

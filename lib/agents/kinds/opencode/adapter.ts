@@ -55,6 +55,13 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
 export const opencode: Adapter = {
   title: 'OpenCode',
   cli: {
+    can: {
+      statusFrom: ['plugin', 'reports'],
+      answersBy: ['id'],
+      confirmsPrompts: true,
+      dangerous: 'next launch',
+      countsUsage: true,
+    },
     homeVariables: [
       'OPENCODE_CONFIG',
       'OPENCODE_CONFIG_DIR',
@@ -69,7 +76,6 @@ export const opencode: Adapter = {
     appName: 'opencode',
     titlePattern: /^OC \| (?!New session - )(.+)/,
     opensConversation,
-    liveDangerous: false,
     resumeCommand: (conversation) => ['opencode', '--session', conversation],
     speaker: 'OpenCode',
     entries: exportEntries,

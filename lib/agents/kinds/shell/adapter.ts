@@ -1,5 +1,5 @@
 import { basename, delimiter, join } from 'node:path';
-import { CLI_KINDS } from '../../../protocol/agent-info';
+import { BUILT_IN_CLIS } from '../../../protocol/clis';
 import type { Program } from '../../../protocol/program';
 import { findExecutable } from '../../../system/executables';
 import type { Adapter, Launch, LaunchSpec } from '../../adapter';
@@ -44,8 +44,8 @@ const SET_UPS = new Map<string, SetUp>([
 /** Any other shell gets the starters on the PATH that it begins with, and runs once its guest has ended. */
 async function withStartersOnPath(program: Program, { layer, resumesGuest }: LaunchSpec): Promise<Program> {
   const { file, args, cwd, env } = program;
-  const found = await Promise.all(CLI_KINDS.map((kind) => findExecutable(kind, env.PATH, cwd)));
-  const starters = CLI_KINDS.filter((_kind, index) => found[index]).map((kind) => starterFolder(layer, kind));
+  const found = await Promise.all(BUILT_IN_CLIS.map((kind) => findExecutable(kind, env.PATH, cwd)));
+  const starters = BUILT_IN_CLIS.filter((_kind, index) => found[index]).map((kind) => starterFolder(layer, kind));
   const withPath = { ...program, env: { ...env, ...(env.PATH && { PATH: [...starters, env.PATH].join(delimiter) }) } };
   if (!resumesGuest) return withPath;
   return { ...withPath, file: '/bin/sh', args: ['-c', '"$0"; exec "$@"', join(layer, 'guest'), file, ...args] };
@@ -61,7 +61,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const env = {
     ...program.env,
     NSQ_SHELL_LAYER: layer,
-    NSQ_GUEST_KINDS: CLI_KINDS.join(' '),
+    NSQ_GUEST_KINDS: BUILT_IN_CLIS.join(' '),
     ...(resumesGuest && { NSQ_RESUME_GUEST: '1' }),
   };
   return { ...launch, program: setUp({ ...program, env }, layer) };

@@ -1,11 +1,13 @@
 import * as z from 'zod/mini';
-import { isCliKind } from '../../../protocol/agent-info';
+import { isBuiltInCli } from '../../../protocol/clis';
 import { type Part, savedFlag, savedList, savedText, type SliceOf } from '../part';
 
 const schema = z.object({
   id: z.string(),
   name: z.string(),
   kind: z.string(),
+  /** Its kind is a CLI from the config, and not one that another version of nsq has built in. */
+  configured: savedFlag,
   cwd: z.string(),
   /** A CLI's own arguments, or the whole of a plain command. */
   args: savedList,
@@ -37,5 +39,11 @@ export const identity: Part<SliceOf<typeof schema>, IdentityEvent> = {
     if (event.type === 'turn-began' && slice.argumentsUnused) return { ...slice, argumentsUnused: false };
     return slice;
   },
-  describe: ({ id, name, kind, cwd }) => ({ id, name, kind, cwd, ...(isCliKind(kind) && { cli: kind }) }),
+  describe: ({ id, name, kind, configured, cwd }) => ({
+    id,
+    name,
+    kind,
+    cwd,
+    ...((configured || isBuiltInCli(kind)) && { cli: kind }),
+  }),
 };
