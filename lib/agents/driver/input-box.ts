@@ -75,7 +75,7 @@ export class InputBox {
     this.draft.bindings = bindings;
   }
 
-  /** What would be lost here with the process. No channel tells of the CLI's own menus, but they take the cursor away. */
+  /** What would be lost here with the process. No channel tells of the CLI's own menus, but in some CLIs they take the cursor away. */
   get unsavedWork(): string | null {
     if (this.showsCursor && this.port.lineBeforeCursor() === null) return 'a menu open';
     return this.draft.present ? 'a draft in its input box' : null;

@@ -166,11 +166,12 @@ it.each([CLIS.opencode1, CLIS.opencode2])('$name reports the cost of a model tha
   expect(await agent.nsq('set', '--budget', '$5')).toContain('$0.50 of $5.00');
 });
 
-it('Claude Code does not sleep under a menu of its own', async () => {
-  const agent = await Subject.forTest(CLIS.claude);
+it('Codex does not sleep under a menu of its own', async () => {
+  const agent = await Subject.forTest(CLIS.codex);
   await agent.launch();
+  await agent.converse();
   await agent.nsq('send', '/model');
-  await agent.shows('Select model');
+  await agent.shows(/Select model/i);
   await expect.poll(() => agent.refusal('sleep')).toContain('a menu open');
 });
 
