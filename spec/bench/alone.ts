@@ -38,7 +38,7 @@ const startUp: Work = {
     for (let repeat = 0; repeat < REPEATS; repeat++) {
       samples.node.push((await timeOf(run, [nsq[0], '-e', '0'])).ms);
       const listing = await timeOf(run, [...nsq, 'ls', '--json']);
-      await listing.terminal.shows('"name": "pane-3"');
+      await listing.terminal.shows('"number": 4');
       samples.ls.push(listing.ms);
       samples.reattach.push(await run.reattach(...times(4, (index) => `pane-ready-${index}.`)));
       const cold = new Run(run.multiplexer);

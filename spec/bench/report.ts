@@ -25,10 +25,10 @@ export function rowsOf(work: Work, results: Record<string, Samples[]>): string[]
       tmux: tmux?.value,
       zellij: zellij?.value,
       faster: tmux && zellij && Math.min(tmux.value, zellij.value),
-      node: work.rows.node && summary(results.nsq, 'node', work.rows.node)?.value,
     };
     const checks = (row.targets ?? []).map(({ of, times }) => {
-      const ratio = nsq && others[of] ? nsq.value / others[of] : undefined;
+      const base = of in work.rows ? summary(results.nsq, of, work.rows[of])?.value : others[of];
+      const ratio = nsq && base ? nsq.value / base : undefined;
       return {
         text: `${ratio === undefined ? '?' : figure(ratio)}x ${of === 'faster' ? 'the faster' : of} (${times})`,
         met: ratio && ratio <= times,

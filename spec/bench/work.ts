@@ -8,8 +8,8 @@ export interface Row {
   unit: string;
   /** Of all the samples of all runs. The median if not given. */
   percentile?: number;
-  /** The most that nsq may take, as a multiple of another column. `faster` is the better of the two peers. */
-  targets?: { of: 'tmux' | 'zellij' | 'faster' | 'node'; times: number }[];
+  /** The most that nsq may take, as a multiple of `tmux`, `zellij`, the `faster` of those, or another of its rows. */
+  targets?: { of: string; times: number }[];
   /** The most that nsq may take, in the row's unit. */
   limit?: number;
   /** The row whose samples it reads, if not its own. */
