@@ -35,6 +35,22 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(summary()).toMatchObject({ status: 'idle', heard: false, ready: false });
   });
 
+  it.each([
+    ['blocked:kind=permission', 'needs-you'],
+    ['done', 'finished'],
+    ['error', 'failed'],
+  ])('has taken a prompt if, with no hooks, its next report is already %s', async (report, status) => {
+    const agent = await started(kind);
+    agent.report('idle');
+    await pass(10_000);
+    const receipt = agent.driver.submit('Build it', false);
+    await pass(100);
+    agent.report(report);
+    await pass(5000);
+    expect(await Promise.race([receipt, 'unanswered'])).toMatchObject({ doubt: null });
+    expect(agent.status()).toBe(status);
+  });
+
   it('still needs you after arrows, a click or a paste', async () => {
     const agent = await asking('make');
     for (const key of ['Down', 'Up', 'Left', 'PageUp', 'x']) agent.key(key);

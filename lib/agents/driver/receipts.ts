@@ -129,6 +129,11 @@ export class Receipts {
     return this.awaited?.prompt.isCommand ?? false;
   }
 
+  /** The prompt that has just been typed is for the model. */
+  get awaitsPrompt(): boolean {
+    return this.awaited !== null && !this.awaited.prompt.isCommand;
+  }
+
   /** A prompt has been accepted, and is not in the CLI's record yet. */
   get hasUnrecorded(): boolean {
     return this.followed.some(({ state }) => state === 'accepted');

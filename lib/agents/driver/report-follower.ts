@@ -31,10 +31,24 @@ export class ReportFollower {
   }
 
   take(text: string): void {
-    const { core, habits } = this;
-    const { port, board, box } = core;
     const report = parseReport(text);
     if (!report) return;
+    if (this.skipsWork(report)) this.apply({ ...report, state: 'working', kind: null, text: null });
+    this.apply(report);
+  }
+
+  /** A CLI reports once for each frame, so a quick turn may be first heard of when it asks or is over. */
+  private skipsWork({ state, id, kind }: Report): boolean {
+    const { port, board, receipts, notices } = this.core;
+    if (id !== '' || notices.hooksHeard || !receipts.awaitsPrompt || port.summary().turnRunning) return false;
+    return (
+      state !== board.ownState && (state === 'done' || state === 'error' || (state === 'blocked' && kind !== 'auth'))
+    );
+  }
+
+  private apply(report: Report): void {
+    const { core, habits } = this;
+    const { port, board, box } = core;
     const wasBlocked = board.blocked !== undefined;
     board.apply(report);
     core.hasReports = true;

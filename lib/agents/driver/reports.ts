@@ -52,6 +52,10 @@ export class ReportBoard {
     this.records.clear();
   }
 
+  get ownState(): Report['state'] | undefined {
+    return this.records.get('')?.state;
+  }
+
   /** What the program waits on, in any of its records. */
   get blocked(): Report | undefined {
     return [...this.records.values()].find(({ state }) => state === 'blocked');
