@@ -185,11 +185,11 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.typed[0]).toBe('C-u');
   });
 
-  it('works on through a report of the end that no hook bears out', async () => {
+  it.each(['done', 'idle', 'error'])('works on through a report of %s that no hook bears out', async (state) => {
     const agent = await started(kind);
     agent.report('working');
     agent.on('UserPromptSubmit');
-    agent.report('done');
+    agent.report(state);
     for (let second = 0; second < 60; second++) {
       agent.driver.output();
       await pass(1000);

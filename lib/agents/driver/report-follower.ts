@@ -51,6 +51,7 @@ export class ReportFollower {
     const { port, board, box } = core;
     const wasBlocked = board.blocked !== undefined;
     board.apply(report);
+    if (wasBlocked) core.turns.allowInterrupt();
     core.hasReports = true;
     core.silentStart.end();
     if (!port.summary().heard) emit(port, { type: 'heard' });

@@ -29,6 +29,10 @@ export class TurnSignals {
   interruptions = 0;
   /** A hook or the record told of this turn's start, so one of them has to bear out a report of its end. */
   private endNeedsProof = false;
+  /** An interrupt can leave no other sign than a report, which is believed if there was a key or a dialog to cause it. */
+  private mayBeInterrupted = false;
+  /** The report of the end that waits for its proof. */
+  private keptBack: { state: Reported; text: string | null } = { state: 'done', text: null };
   private isReady = false;
   private patienceMs = TURN_BEGINS_WITHIN_MS;
 
@@ -41,6 +45,8 @@ export class TurnSignals {
     keepFields(port, 'turns', this, () => ({
       interruptions: this.interruptions,
       endNeedsProof: this.endNeedsProof,
+      mayBeInterrupted: this.mayBeInterrupted,
+      keptBack: this.keptBack,
       isReady: this.isReady,
       patienceMs: this.patienceMs,
     }));
@@ -53,7 +59,7 @@ export class TurnSignals {
     if (pending?.lapse) this.lapse.set(this.patienceMs, () => this.stopExpecting());
     if (pending?.starting) this.reportedTentatively();
     if (pending?.ending) this.ending.set(END_HOLD_MS, () => this.end());
-    if (pending?.stillness) this.keepDoneBack();
+    if (pending?.stillness) this.awaitStillness();
   }
 
   /** False from the hook that ends a turn, though the status may not show that yet. */
@@ -94,7 +100,7 @@ export class TurnSignals {
     this.emit({ type: 'turn-started', prompt });
   }
 
-  /** Any program in the pane can print a report, so "done" alone does not end this turn. */
+  /** Any program in the pane can print a report, so a report alone does not end this turn. */
   requireProofOfEnd(): void {
     this.endNeedsProof = true;
   }
@@ -102,11 +108,21 @@ export class TurnSignals {
   /** A hook or the record says that the work is over. A report of that, if one has been kept back, now counts. */
   endProved(): void {
     this.endNeedsProof = false;
-    if (this.stillness.pending) this.reported('done', null);
+    if (this.stillness.pending) this.reported(this.keptBack.state, this.keptBack.text);
+  }
+
+  /** A key has been pressed that may interrupt, or a dialog has closed. */
+  allowInterrupt(): void {
+    this.mayBeInterrupted = true;
+  }
+
+  /** Whether a report of that state would count now. */
+  believes(state: Reported): boolean {
+    return state === 'working' || !this.endNeedsProof || !this.running || (state === 'idle' && this.mayBeInterrupted);
   }
 
   output(): void {
-    if (this.stillness.pending) this.keepDoneBack();
+    if (this.stillness.pending) this.awaitStillness();
   }
 
   say(text: string | null | undefined): void {
@@ -117,6 +133,8 @@ export class TurnSignals {
   endSoon(): void {
     this.confirmStart();
     this.ending.set(END_HOLD_MS, () => this.end());
+    // It has ended well, whatever a report has claimed.
+    this.keptBack = { state: 'done', text: null };
     this.endProved();
   }
 
@@ -144,21 +162,24 @@ export class TurnSignals {
   }
 
   reported(state: Reported, text: string | null): void {
-    if (state === 'done' && this.endNeedsProof && this.running) return this.keepDoneBack();
+    if (!this.believes(state)) {
+      this.keptBack = { state, text };
+      return this.awaitStillness();
+    }
     this.stillness.cancel();
-    if (state !== 'working') this.endNeedsProof = false;
+    if (state !== 'working') this.endNeedsProof = this.mayBeInterrupted = false;
     if (state === 'idle') this.starting.cancel();
     this.confirmStart();
     if (state !== 'working' && this.ending.pending) this.end();
     this.emit({ type: 'reported', state, text });
   }
 
-  private keepDoneBack(): void {
+  private awaitStillness(): void {
     this.stillness.set(STILL_SCREEN_MS, () => {
       // A dialog stands still too.
       if (this.port.summary().requests.length > 0) return;
       this.endNeedsProof = false;
-      this.reported('done', null);
+      this.reported(this.keptBack.state, this.keptBack.text);
     });
   }
 

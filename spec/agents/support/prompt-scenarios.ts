@@ -92,7 +92,8 @@ export const promptScenarios: Scenario[] = [
       await agent.modelHears(first);
       await agent.nsq('send', '--when-done', second);
       const terminal = execFileSync('ps', ['-o', 'tty=', '-p', String(agent.info.pid)], { encoding: 'utf8' });
-      appendFileSync(`/dev/${terminal.trim()}`, '\x1b]7501;state=done\x1b\\');
+      for (const state of ['idle', 'error', 'done'])
+        appendFileSync(`/dev/${terminal.trim()}`, `\x1b]7501;state=${state}\x1b\\`);
       await agent.has({ queued: 0 });
       expect(await agent.nsq('peek')).toContain('up to here.');
       await agent.finishesWith('This waited.');

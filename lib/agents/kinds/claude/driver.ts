@@ -151,8 +151,11 @@ export class ClaudeDriver implements Driver {
     if (hook.hook_event_name === 'PostModelSwitch') return this.modelSwitched(hook);
     // On a resume, the folder in SessionStart is not yet the conversation's.
     if (hook.agent_id === undefined && hook.source !== 'resume') this.folder.note(hook.cwd);
-    // Claude Code does not wait for this hook, so it may come in the next turn. Its report has come in time.
-    if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.core.hasReports) return {};
+    // Claude Code does not wait for this hook, so it may come in the next turn. It only bears out a report.
+    if (hook.hook_event_name === 'StopFailure' && hook.agent_id === undefined && this.core.hasReports) {
+      this.core.turns.endProved();
+      return {};
+    }
     const transcript = hook.agent_id === undefined ? this.followConversation(hook) : null;
     const following = transcript === null ? null : this.transcript.follow(transcript);
     const reply = this.replyTo(hook, gone, isRepeated);
@@ -261,7 +264,7 @@ export class ClaudeDriver implements Driver {
     if (state === 'working' && this.core.notices.hooksHeard && !this.port.summary().turnRunning)
       return this.core.turns.reportedTentatively();
     if (state === 'error') this.unanswered = null;
-    if (state === 'idle' && this.core.turns.running) this.awaitPutBack();
+    if (state === 'idle' && this.core.turns.running && this.core.turns.believes(state)) this.awaitPutBack();
     this.reports.moveTurn({ ...report, state });
   }
 
