@@ -140,6 +140,11 @@ export class ClaudeDriver implements Driver {
     if (pending?.firstReport) this.firstReport.set(FIRST_REPORT_WITHIN_MS, () => this.core.turns.ready());
   }
 
+  receiptOf = (prompt: string): Promise<Receipt> | null => this.prompter.receiptOf(prompt);
+  grantOpen = (): Promise<void> => this.core.requests.grantOpen(this);
+  interrupt = (): Promise<boolean> => this.interrupter.interrupt();
+  exit = (code: number): Relaunch | null => takeExit(this.core, code, LAST_WORDS);
+
   hook(payload: unknown, gone: AbortSignal, isRepeated = false): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return this.statusLine.take(payload) ?? {};
@@ -210,24 +215,8 @@ export class ClaudeDriver implements Driver {
     if (this.stillness.pending) this.awaitStillness();
   }
 
-  receiptOf(prompt: string): Promise<Receipt> | null {
-    return this.prompter.receiptOf(prompt);
-  }
-
   findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {
     return findPrompts(this.core, typings, (conversation) => readTranscript(this.core.spec, conversation, null));
-  }
-
-  grantOpen(): Promise<void> {
-    return this.core.requests.grantOpen(this);
-  }
-
-  interrupt(): Promise<boolean> {
-    return this.interrupter.interrupt();
-  }
-
-  exit(code: number): Relaunch | null {
-    return takeExit(this.core, code, LAST_WORDS);
   }
 
   /** The versions that send no reports drop the key that comes with their first paste, and the prompt stays in the box. */

@@ -128,6 +128,13 @@ export class CodexDriver implements Driver {
     if (port.keep('codex-blocked', () => this.blockShown.pending)) this.turnEnded(null);
   }
 
+  submit = (prompt: string, force: boolean): Promise<Receipt> => this.prompter.submit(prompt, force);
+  output = (): void => this.core.output();
+  receiptOf = (prompt: string): Promise<Receipt> | null => this.prompter.receiptOf(prompt);
+  grantOpen = (): Promise<void> => this.core.requests.grantOpen(this);
+  interrupt = (): Promise<boolean> => this.interrupter.interrupt();
+  exit = (code: number): Relaunch | null => takeExit(this.core, code, LAST_WORDS);
+
   hook(payload: unknown): Promise<object> | object {
     const hook = Hook.safeParse(payload).data;
     if (!hook) return {};
@@ -182,36 +189,12 @@ export class CodexDriver implements Driver {
     if (receipt?.doubt) throw new Refusal('reason-not-taken', `It took the no, but not the reason. ${receipt.doubt}`);
   }
 
-  submit(prompt: string, force: boolean): Promise<Receipt> {
-    return this.prompter.submit(prompt, force);
-  }
-
-  output(): void {
-    this.core.output();
-  }
-
   unsavedWork(): string | null {
     return this.core.box.unsavedWork;
   }
 
-  receiptOf(prompt: string): Promise<Receipt> | null {
-    return this.prompter.receiptOf(prompt);
-  }
-
   findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {
     return findPrompts(this.core, typings, (conversation) => readRollout(this.core.spec, conversation, null));
-  }
-
-  grantOpen(): Promise<void> {
-    return this.core.requests.grantOpen(this);
-  }
-
-  interrupt(): Promise<boolean> {
-    return this.interrupter.interrupt();
-  }
-
-  exit(code: number): Relaunch | null {
-    return takeExit(this.core, code, LAST_WORDS);
   }
 
   private async readKeys(): Promise<KeyBindings> {

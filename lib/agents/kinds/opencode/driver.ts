@@ -89,6 +89,12 @@ export class OpenCodeDriver implements Driver {
     }));
   }
 
+  output = (): void => this.core.output();
+  receiptOf = (prompt: string): Promise<Receipt> | null => this.prompter.receiptOf(prompt);
+  grantOpen = (): Promise<void> => this.core.requests.grantOpen(this);
+  interrupt = (): Promise<boolean> => interruptBetweenPrompts(this.core, () => this.stopTurn());
+  exit = (code: number): Relaunch | null => takeExit(this.core, code, LAST_WORDS);
+
   hook(payload: unknown, gone: AbortSignal): Promise<object> | object {
     const post = Post.safeParse(payload).data;
     if (!post) return {};
@@ -128,32 +134,12 @@ export class OpenCodeDriver implements Driver {
     return this.dialogs.answer(request, answer, settlement);
   }
 
-  output(): void {
-    this.core.output();
-  }
-
   unsavedWork(): string | null {
     return this.core.box.unsavedWork;
   }
 
-  receiptOf(prompt: string): Promise<Receipt> | null {
-    return this.prompter.receiptOf(prompt);
-  }
-
   findPrompts(typings: readonly Typing[]): Promise<boolean[] | null> {
     return findPrompts(this.core, typings, (conversation) => this.readRecord(conversation));
-  }
-
-  grantOpen(): Promise<void> {
-    return this.core.requests.grantOpen(this);
-  }
-
-  interrupt(): Promise<boolean> {
-    return interruptBetweenPrompts(this.core, () => this.stopTurn());
-  }
-
-  exit(code: number): Relaunch | null {
-    return takeExit(this.core, code, LAST_WORDS);
   }
 
   async submit(prompt: string, force: boolean): Promise<Receipt | void> {
