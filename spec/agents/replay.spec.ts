@@ -4,7 +4,7 @@ import { CLIS } from '../support/clis';
 import { readRecording, type Traced } from './support/recording';
 import { rig } from './support/rig';
 import { statusesOf } from './support/scenario';
-import { SCENARIOS } from './support/scenarios';
+import { ALL_SCENARIOS } from './support/scenarios';
 
 // Longer than any hold.
 const AFTERMATH_MS = 5000;
@@ -61,7 +61,7 @@ async function replay(kind, events: Traced[]) {
 // `NSQ_RECORD=1 npm run test:agents` records these anew.
 describe.each(Object.values(CLIS))('what $name really sent', ({ name, kind }) => {
   const recording = readRecording(name);
-  const scenarios = SCENARIOS.filter(({ impossible, unrecorded }) => !impossible?.[name] && !unrecorded);
+  const scenarios = ALL_SCENARIOS.filter(({ impossible, unrecorded }) => !impossible?.[name] && !unrecorded);
 
   it.each(scenarios)('gives the statuses of $name', async (scenario) => {
     expect(await replay(kind, recording[scenario.name])).toEqual(statusesOf(scenario, name));

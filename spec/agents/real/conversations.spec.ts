@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { CLIS } from '../../support/clis';
+import { SAMPLED_CLIS } from '../support/extent';
 import { NAME, Subject } from '../support/subject';
 
 it.each(Object.values(CLIS))(
@@ -31,7 +32,7 @@ it.each(Object.values(CLIS))(
   },
 );
 
-it.each(Object.values(CLIS))('$name runs its first prompt in plan mode', async (cli) => {
+it.each(SAMPLED_CLIS)('$name runs its first prompt in plan mode', async (cli) => {
   // Codex takes no command until its MCP servers have started.
   const slowServer = { mcp_servers: { slow: { command: 'sleep', args: ['2'] } } };
   const agent = await Subject.forTest(cli, cli.kind === 'codex' ? slowServer : undefined);

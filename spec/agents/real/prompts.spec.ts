@@ -3,13 +3,14 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { CLIS, putFile } from '../../support/clis';
+import { SAMPLED_CLIS } from '../support/extent';
 import { gate, NAME, Subject } from '../support/subject';
 
 const { claude, codex, opencode2 } = CLIS;
 
 const queueOf = async (agent: Subject) => JSON.parse(await agent.nsq('queue', '--json'));
 
-describe.each(Object.values(CLIS))('$name', (cli) => {
+describe.each(SAMPLED_CLIS)('$name', (cli) => {
   it('never runs a first prompt that was cleared, and keeps a prompt that was typed as it died', async () => {
     const agent = await Subject.forTest(cli);
     const { box, model } = agent;

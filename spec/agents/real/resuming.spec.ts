@@ -6,6 +6,7 @@ import { SYNTAX as CLAUDE_SYNTAX } from '../../../lib/agents/kinds/claude/argume
 import { SYNTAX as CODEX_SYNTAX } from '../../../lib/agents/kinds/codex/arguments';
 import { CLIS, putFile } from '../../support/clis';
 import { cannotRun } from '../../support/needs';
+import { SAMPLED_CLIS } from '../support/extent';
 import { sha256 } from '../support/lived-in-home';
 import { NAME, Subject } from '../support/subject';
 
@@ -24,7 +25,7 @@ async function pressUntil(agent: Subject, key: string, shown: RegExp): Promise<v
   await expect.poll(attempt, { interval: 1000 }).toMatch(shown);
 }
 
-describe.each(Object.values(CLIS))('$name', (cli) => {
+describe.each(SAMPLED_CLIS)('$name', (cli) => {
   it('runs a task in its own arguments once, and is still failed after a crash', async () => {
     const agent = await Subject.forTest(cli);
     const { box, model } = agent;

@@ -5,6 +5,7 @@ import { CLIS, type RealCli } from '../../support/clis';
 import type { Step } from '../../support/model/steps';
 import { realSandbox } from '../../support/real-sandbox';
 import { makeRepository } from '../../support/repository';
+import { SAMPLED_CLIS } from '../support/extent';
 import { NAME, Subject } from '../support/subject';
 
 /** It asks for nothing, so each edit follows its prompt as fast as the CLI can go. */
@@ -83,7 +84,9 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     expect(agent.heardByModel.match(/undid the changes/g)).toHaveLength(2);
     expect(await turnsOf(agent)).toHaveLength(4);
   });
+});
 
+describe.each(SAMPLED_CLIS)('$name', (cli) => {
   it('has checkpoints when it is typed in a shell', async () => {
     const agent = await unasking(cli, 'shell');
     await agent.send({ run: 'rm old.txt' }, { say: 'Gone.' });

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { sumOf } from '../../../lib/protocol/usage';
 import { CLIS } from '../../support/clis';
+import { SAMPLED_CLIS } from '../support/extent';
 import { gate, NAME, Subject } from '../support/subject';
 
 const CARRY_ON = 'Carry on with it.';
@@ -66,7 +67,9 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
       { name: NAME, removed: true, ...tokens(total), cost: total.cost },
     ]);
   });
+});
 
+describe.each(SAMPLED_CLIS)('$name', (cli) => {
   it('is carried on after a rate limit, and its queue then moves', async () => {
     const agent = await Subject.forTest(cli);
     agent.box.config('[retry]\npause = "2s"\n');

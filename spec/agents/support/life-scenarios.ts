@@ -6,6 +6,7 @@ import type { Scenario } from './scenario';
 export const lifeScenarios: Scenario[] = [
   {
     name: 'a new conversation from inside the CLI',
+    core: true,
     statuses: 'working finished working finished',
     async play(agent) {
       const earlier = await agent.converse('Before the break.');
@@ -21,6 +22,7 @@ export const lifeScenarios: Scenario[] = [
   },
   {
     name: 'a crash, and a start that resumes',
+    core: true,
     statuses: 'working exited idle working finished',
     unrecorded: true,
     async play(agent) {

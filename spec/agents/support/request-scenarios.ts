@@ -67,6 +67,7 @@ export const permissionScenarios: Scenario[] = [
   },
   {
     name: 'a permission granted in the pane, for a tool that runs on',
+    core: true,
     statuses: GOES_ON,
     async play(agent) {
       const hold = agent.box.write('long.hold', '');
@@ -126,6 +127,7 @@ export const permissionScenarios: Scenario[] = [
   },
   {
     name: 'an edit',
+    core: true,
     statuses: GOES_ON,
     async play(agent) {
       await agent.send({ write: join(agent.box.project, 'note.txt'), content: 'A new line\n' });
@@ -139,6 +141,7 @@ export const permissionScenarios: Scenario[] = [
   },
   {
     name: 'dangerous mode with a deadline',
+    core: true,
     statuses: 'working needs-you working finished working needs-you idle',
     async play(agent) {
       const steps = ['job open', 'job unasked', 'forbidden'].map((run) => ({ run }));
@@ -168,6 +171,7 @@ export const permissionScenarios: Scenario[] = [
 export const planModeScenarios: Scenario[] = [
   {
     name: 'a question answered with an option, which dangerous mode leaves alone',
+    core: true,
     statuses: GOES_ON,
     async play(agent) {
       if (agent.cli.name === 'opencode1') await agent.nsq('keys', 'Tab');

@@ -15,7 +15,7 @@ export interface Scenario {
   impossible?: Partial<Record<CliName, string>>;
   /** It cannot be replayed, as when it spans several launches. */
   unrecorded?: boolean;
-  /** `npm run test:agents` plays it in the customised home too. The soak plays them all there. */
+  /** `npm run test:agents` plays it. The soak plays them all. */
   core?: boolean;
   play(agent: Subject): Promise<void>;
 }

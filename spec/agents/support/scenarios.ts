@@ -1,10 +1,11 @@
+import { IS_WHOLE_RUN } from './extent';
 import { lifeScenarios } from './life-scenarios';
 import { customScenarios, promptScenarios } from './prompt-scenarios';
 import { permissionScenarios, planModeScenarios } from './request-scenarios';
 import { turnScenarios } from './turn-scenarios';
 
 /** In the order in which one agent plays them. */
-export const SCENARIOS = [
+export const ALL_SCENARIOS = [
   ...turnScenarios,
   ...promptScenarios,
   ...permissionScenarios,
@@ -12,6 +13,6 @@ export const SCENARIOS = [
   ...lifeScenarios,
 ];
 
-export const CUSTOMISED_SCENARIOS = [...customScenarios, ...SCENARIOS];
+export const SCENARIOS = ALL_SCENARIOS.filter(({ core }) => core || IS_WHOLE_RUN);
 
-export const CUSTOMISED_CORE = [...customScenarios, ...SCENARIOS.filter(({ core }) => core)];
+export const CUSTOMISED_SCENARIOS = [...customScenarios, ...SCENARIOS];

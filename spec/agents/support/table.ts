@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, expect, it, onTestFailed } from 'vitest';
 import type { RealCli } from '../../support/clis';
 import { customise } from './customised-home';
+import { IS_WHOLE_RUN } from './extent';
 import { moveIn, OWN_SETTINGS, sha256 } from './lived-in-home';
 import { catchUp, Recorder } from './recording';
 import { type Scenario, statusesOf } from './scenario';
@@ -18,7 +19,7 @@ export function playTable(cli: RealCli, scenarios: Scenario[], { customised = fa
   const hashes = () => home.files.map((file) => sha256(readFileSync(join(agent.box.home, file))));
 
   afterAll(async () => {
-    if (process.env.NSQ_RECORD && !failed && !customised) recorder.save(cli.name);
+    if (process.env.NSQ_RECORD && IS_WHOLE_RUN && !failed && !customised) recorder.save(cli.name);
     await agent?.box.close();
   });
 

@@ -76,6 +76,7 @@ export const turnScenarios: Scenario[] = [
   },
   {
     name: 'an interrupt while a tool runs',
+    core: true,
     statuses: 'working needs-you working idle',
     async play(agent) {
       const hold = agent.box.write('cut.hold', '');
@@ -101,6 +102,7 @@ export const turnScenarios: Scenario[] = [
   },
   {
     name: 'a prompt that waits for the end of the turn',
+    core: true,
     statuses: 'working finished working finished',
     async play(agent) {
       const { after, open } = gate();
