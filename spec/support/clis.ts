@@ -6,9 +6,9 @@ import type { Environment } from '../../lib/protocol/program';
 
 // Specs and scripts run from the root of the checkout.
 const INSTALLED = resolve(process.env.NSQ_SPEC_CLIS ?? 'spec/agents/clis', 'node_modules');
-const MADE_UP_KEY = 'sk-ant-scripted-000000000000000000000000';
+export const MADE_UP_KEY = 'sk-ant-scripted-000000000000000000000000';
 
-interface HomeOptions {
+export interface HomeOptions {
   /** A scratch folder. */
   home: string;
   /** The folders that the CLI is to trust. */
