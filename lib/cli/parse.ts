@@ -6,7 +6,7 @@ import { VERSION } from '../protocol/version';
 import { didYouMean } from '../text/nearest';
 import { plainLine } from '../text/plain';
 import { type Command, commandNamed, SESSION_FLAG } from './command';
-import { commands, open } from './commands';
+import { commandGroups, commands, open } from './commands';
 import { isTerminal, write } from './output';
 import { adviceFor, defaultSession } from './session-flag';
 import { yargs } from './yargs';
@@ -59,12 +59,24 @@ function parserFor(command: Command): Argv {
   });
 }
 
-function helpOf(command: Command): Promise<string> {
+const helpColumns = (): number => Math.min(HELP_COLUMNS, (isTerminal(1) && process.stdout.columns) || HELP_COLUMNS);
+
+/** yargs knows no groups of commands, but lays out each row of an `example` as they need. */
+async function listOfCommands(): Promise<string> {
+  const width = Math.max(...commands.map(({ name }) => name.length));
+  const groups: string[] = [];
+  for (const [job, members] of Object.entries(commandGroups)) {
+    const group = yargs().help(false).version(false).wrap(helpColumns());
+    group.example(members.map(({ name, summary }) => [name.padEnd(width), summary]));
+    groups.push((await group.getHelp()).replace(/^.*/, `${job}:`));
+  }
+  return groups.join('\n\n');
+}
+
+async function helpOf(command: Command): Promise<string> {
   const parser = parserFor(command).usage(`nsq ${usageOf(command)}\n\n${command.summary}`);
-  if (command === open)
-    for (const each of commands) parser.command([each.name, each.positionals].join(' ').trim(), each.summary);
-  for (const [line, does] of command.examples) parser.example(line, does);
-  return parser.wrap(Math.min(HELP_COLUMNS, (isTerminal(1) && process.stdout.columns) || HELP_COLUMNS)).getHelp();
+  const help = await parser.example(command.examples).wrap(helpColumns()).getHelp();
+  return command === open ? help.replace('Options:', `${await listOfCommands()}\n\nOptions:`) : help;
 }
 
 function checkFlags(command: Command, given: string[]): void {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { commands, open } from '../../lib/cli/commands';
+import { commandGroups, commands, open } from '../../lib/cli/commands';
 import { DEFAULTS } from '../../lib/config/defaults';
 import { parseConfig } from '../../lib/config/parse';
 import { LIMITS } from '../../lib/protocol/limits';
@@ -83,4 +83,15 @@ it('gives each command a help with an example', async () => {
       new RegExp(`^nsq ?${name}[^]*--session[^]*Examples:\\n.*nsq`),
     );
   }
+});
+
+it('lists every command in the help, under its job', async () => {
+  const help = await sandbox().nsq('--help');
+  const listedUnder = (job: string) =>
+    help
+      .split(`\n${job}:\n`)[1]
+      .split('\n\n')[0]
+      .match(/(?<=^ {2})[a-z]+/gm);
+  expect(listedUnder('Landing their work')).toEqual(['commit', 'update', 'merge', 'push', 'worktrees']);
+  expect(Object.keys(commandGroups).flatMap(listedUnder)).toEqual(commands.map(({ name }) => name));
 });
