@@ -1,5 +1,6 @@
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import { runJob } from './jobs';
+import { hasProc } from './process-table';
 
 const LISTENING = '0A';
 const LSOF_TIMEOUT_MS = 10_000;
@@ -36,6 +37,6 @@ export async function listeningPortsByLsof(pids: number[]): Promise<number[]> {
 /** The TCP ports that these processes listen on, the lowest first. */
 export async function listeningPorts(pids: number[]): Promise<number[]> {
   if (pids.length === 0) return [];
-  const ports = await (process.platform === 'linux' ? fromProc(pids) : listeningPortsByLsof(pids));
+  const ports = await (hasProc ? fromProc(pids) : listeningPortsByLsof(pids));
   return ports.sort((a, b) => a - b);
 }

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
+import { codeOf } from '../errors/refusal';
 import { whenDescriptorsAllow } from './descriptors';
 import { procTable } from './proc-table';
 import type { ProcessId, ProcessTable } from './process-entry';
 import { psTable } from './ps-table';
 
-const table = existsSync('/proc/self/stat') ? procTable : psTable;
+export const hasProc = existsSync('/proc/self/stat');
+const table = hasProc ? procTable : psTable;
 
 export const processes: ProcessTable = {
   ...table,
@@ -18,8 +20,17 @@ export async function identify(pid: number): Promise<ProcessId | null> {
   return entry ? { pid, start: entry.start } : null;
 }
 
+/** Costs no more than a system call. A zombie counts, and so does another process that has been given the pid. */
+export function isPidInUse(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
 /** Those that have not ended. */
 export async function living(targets: ProcessId[]): Promise<ProcessId[]> {
-  const entries = await processes.some(targets.map(({ pid }) => pid));
+  const entries = await processes.some(targets.map(({ pid }) => pid).filter(isPidInUse));
   return targets.filter((target) => entries.some(({ pid, start }) => pid === target.pid && start === target.start));
 }

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ProcessEntry, ProcessId } from './process-entry';
-import { living, processes } from './process-table';
+import { hasProc, isPidInUse, living, processes } from './process-table';
 import { HOST_MARK, TREE_VARIABLE } from './tree-mark';
 
 // A hang-up is what a closed terminal sends. The CLIs take up to two seconds to save and leave.
@@ -12,6 +12,8 @@ const ESCALATION = [
   { signal: 'SIGKILL', patienceMs: 1000 },
 ] as const;
 const POLL_MS = 15;
+// Only the table tells a zombie from a living process, and without /proc each look at it starts a ps.
+const POLLS_FOR_EACH_LOOK = hasProc ? 1 : 16;
 
 // The first program to need one of these starts it, and from then on it serves all that the user does.
 const SHARED_DAEMON =
@@ -21,6 +23,8 @@ const MULTIPLEXER_VARIABLES = ['TMUX', 'STY', 'ZELLIJ'];
 
 interface Tree {
   roots: ProcessId[];
+  /** A root that may have ended a moment ago. What is left in its session or its group belongs to the tree. */
+  leader?: number;
   /** Which values of `TREE_VARIABLE` belong to it. */
   marked(mark: string): boolean;
 }
@@ -37,12 +41,14 @@ function census(): Promise<Census> {
   return upcoming;
 }
 
-/** Those, with their children and the members of their sessions, and so on. */
+const isLedBy = (pid: number | undefined, { leader, group }: ProcessEntry): boolean => leader === pid || group === pid;
+
+/** Those, with their children and the members of the sessions and groups that they lead, and so on. */
 function withDescendants(ancestors: ProcessEntry[], table: ProcessEntry[]): Set<ProcessEntry> {
   const found = new Set(ancestors);
   // A set visits what is added to it on the way.
   for (const { pid } of found) {
-    for (const entry of table) if (entry.parent === pid || entry.leader === pid) found.add(entry);
+    for (const entry of table) if (entry.parent === pid || isLedBy(pid, entry)) found.add(entry);
   }
   return found;
 }
@@ -58,12 +64,17 @@ export async function memoryOfTrees(roots: number[]): Promise<Map<number, number
   return new Map(trees.map((pids) => [pids[0]!, pids.reduce((sum, pid) => sum + (bytes.get(pid) ?? 0), 0)]));
 }
 
+/** The members of the session and of the group that this process leads, or led. */
+export async function ledBy(pid: number): Promise<ProcessEntry[]> {
+  return (await processes.all()).filter((entry) => isLedBy(pid, entry));
+}
+
 /** What `endTree` would end, and the daemons that it would spare. */
 export async function survey(tree: Tree): Promise<{ members: ProcessEntry[]; daemons: ProcessEntry[] }> {
   const [table, variables] = await census();
   const markOf = ({ pid }: ProcessEntry): string | undefined => variables.get(pid)?.[TREE_VARIABLE];
-  const isRoot = ({ pid, start }: ProcessEntry): boolean =>
-    tree.roots.some((root) => root.pid === pid && root.start === start);
+  const isRoot = (entry: ProcessEntry): boolean =>
+    isLedBy(tree.leader, entry) || tree.roots.some(({ pid, start }) => pid === entry.pid && start === entry.start);
   const isMarked = (entry: ProcessEntry): boolean => {
     const mark = markOf(entry);
     return mark !== undefined && tree.marked(mark);
@@ -97,8 +108,10 @@ export async function signalProcesses(targets: ProcessId[], ...signals: NodeJS.S
 /** False if one of them is still there when the time is up. */
 export async function untilEnded(targets: ProcessId[], patienceMs: number): Promise<boolean> {
   const deadline = performance.now() + patienceMs;
-  while ((await living(targets)).length > 0) {
-    if (performance.now() > deadline) return false;
+  for (let poll = 1; targets.some(({ pid }) => isPidInUse(pid)); poll++) {
+    const isLate = performance.now() > deadline;
+    if ((isLate || poll % POLLS_FOR_EACH_LOOK === 0) && (await living(targets)).length === 0) break;
+    if (isLate) return false;
     await delay(POLL_MS);
   }
   return true;

@@ -429,7 +429,7 @@ export class Agent {
 
   private onExit(code: number, relaunch: Relaunch | null, order: LaunchOrder): void {
     this.cutTurnOff();
-    this.runner.disconnect();
+    this.runner.exited(this.record.life.process);
     const lost = relaunch === 'lost-conversation' && this.record.conversation.conversation !== null;
     const rejected = relaunch === 'rejected-flags' && !order.withoutLayer;
     if (!lost && !rejected) return this.enter('exited', { type: 'ended', by: 'exit', code });

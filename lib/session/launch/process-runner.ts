@@ -9,7 +9,7 @@ import { setupMark, treeMark } from '../../store/survivors';
 import { checkSpareDescriptors } from '../../system/descriptors';
 import { makePrivateFolder } from '../../system/private-folder';
 import type { ProcessEntry, ProcessId } from '../../system/process-entry';
-import { endTree } from '../../system/process-tree';
+import { endTree, ledBy } from '../../system/process-tree';
 import type { AgentRecord } from '../agent/record';
 import type { HookHandler, SessionServices } from '../services';
 import { installationOf } from './command';
@@ -49,6 +49,7 @@ export class ProcessRunner {
   private current: LiveLaunch | null = null;
   private currentGuests: GuestRunner | null = null;
   private scope = new Scope();
+  private leftAtExit: Promise<ProcessId[]> = Promise.resolve([]);
   private readonly layer: string;
 
   constructor(
@@ -136,6 +137,12 @@ export class ProcessRunner {
     }
   }
 
+  /** What the program has left in its group or session is noted now: later its pid may lead somebody else's. */
+  exited(root: ProcessId | null): void {
+    this.disconnect();
+    if (root) this.leftAtExit = ledBy(root.pid).catch(() => []);
+  }
+
   /**
    * Resolves when nothing of the last launch is left, to the shared daemons that were spared. What a worktree's set-up
    * left running goes only when the agent is ended for good.
@@ -143,9 +150,12 @@ export class ProcessRunner {
   async end(root: ProcessId | null, extent: 'for now' | 'for good'): Promise<ProcessEntry[]> {
     const { paths } = this.services;
     const marks = [treeMark(paths, this.agentId), ...(extent === 'for good' ? [setupMark(paths, this.agentId)] : [])];
+    // The pid of an earlier launch may lead somebody else's group by now.
+    const leader = this.current ? root?.pid : undefined;
     this.disconnect();
     const mayHaveProcesses = root !== null || extent === 'for good';
-    const tree = { roots: root ? [root] : [], marked: (mark: string) => marks.includes(mark) };
+    const roots = [...(root ? [root] : []), ...(await this.leftAtExit)];
+    const tree = { roots, leader, marked: (mark: string) => marks.includes(mark) };
     const spared = mayHaveProcesses ? await endTree(tree) : [];
     await this.paneIsFree();
     await this.removeLayer().catch((error: unknown) => this.services.log(error));
