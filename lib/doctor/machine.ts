@@ -14,6 +14,7 @@ import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import { findExecutable } from '../system/executables';
 import { checkOwnFolder } from '../system/private-folder';
+import { refuseMusl } from '../system/c-library';
 import { usesUtf8 } from '../text/locale';
 import { fail, type Finding, note, ok } from './finding';
 
@@ -29,6 +30,7 @@ export function checkNode(): Finding {
 }
 
 export async function checkPty({ env }: Caller): Promise<Finding> {
+  refuseMusl();
   const scope = new Scope();
   try {
     // Here, so that a binding that does not load is a finding.
