@@ -52,6 +52,8 @@ export interface LaunchSpec {
   withoutLayer: boolean;
   /** For a shell: an agent CLI ran in it when it was last ended, and is to be started again. */
   resumesGuest: boolean;
+  /** For a shell: it is to read the user's profile. */
+  loginShell: boolean;
   silenceMs: number;
   /** For a lead: the MCP server to add to the user's own, under the name nsq. */
   tools: ToolServer | null;

@@ -6,6 +6,8 @@ export const DEFAULTS: Readonly<Config> = {
   theme: 'auto',
   scrollback: 10_000,
   mouse: true,
+  // As the system's own terminal does.
+  login_shell: process.platform === 'darwin',
   silence: 2.5,
   keys: {},
   direct_keys: {},

@@ -35,6 +35,7 @@ const settings = table<Config>(DEFAULTS, {
   theme: oneOf(['auto', 'dark', 'light']),
   scrollback: number(0, 1_000_000, 'whole number'),
   mouse: boolean,
+  login_shell: boolean,
   silence: number(0.05, 86_400, 'number of seconds'),
   keys,
   direct_keys: directKeys,

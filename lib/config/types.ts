@@ -35,6 +35,7 @@ export interface Config {
   theme: 'auto' | 'dark' | 'light';
   scrollback: number;
   mouse: boolean;
+  login_shell: boolean;
   /** Seconds without output after which a plain command is finished. */
   silence: number;
   /** The keys of each action that the user bound anew, by its name in the table of actions. They beat the defaults. */

@@ -28,6 +28,7 @@ export function specFrom(record: AgentRecord, { config, paths }: SessionServices
     dangerousRevoked: bypassIsRevoked(record.permissions),
     resumesGuest: record.guest.guestStays && !record.guest.guest?.wrapped,
     tools: record.team.lead ? toolServer(record.identity.id, paths) : null,
+    loginShell: config.login_shell,
     silenceMs: config.silence * 1000,
     words: config.agents[record.identity.kind]?.words,
     wrapsStatusLine: config.usage.status_line,

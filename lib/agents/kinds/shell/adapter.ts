@@ -12,6 +12,7 @@ import pathFunctions from './scripts/path.sh?raw' with { type: 'text' };
 import zshenv from './scripts/zshenv.zsh?raw' with { type: 'text' };
 import { starterFolder, writeStarters } from './starters';
 
+/** The program's only argument is `-l`, for a login shell. */
 type SetUp = (program: Program, layer: string) => Program;
 
 /** How each shell is made to read a file of ours beside the user's own, none of which is changed. */
@@ -20,7 +21,9 @@ const SET_UPS = new Map<string, SetUp>([
     'bash',
     (program, layer) => {
       writeLayerFile(layer, 'path.sh', pathFunctions);
-      return { ...program, args: ['--rcfile', writeLayerFile(layer, 'bashrc', bashrc)] };
+      // With -l it would not read ours, so ours reads the profile.
+      const env = { ...program.env, ...(program.args.length > 0 && { NSQ_LOGIN_SHELL: '1' }) };
+      return { ...program, env, args: ['--rcfile', writeLayerFile(layer, 'bashrc', bashrc)] };
     },
   ],
   [
@@ -36,7 +39,7 @@ const SET_UPS = new Map<string, SetUp>([
     'fish',
     (program, layer) => {
       writeLayerFile(layer, 'init.fish', fishInit);
-      return { ...program, args: ['--init-command', 'source $NSQ_SHELL_LAYER/init.fish'] };
+      return { ...program, args: [...program.args, '--init-command', 'source $NSQ_SHELL_LAYER/init.fish'] };
     },
   ],
 ]);
@@ -54,9 +57,10 @@ async function withStartersOnPath(program: Program, { layer, resumesGuest }: Lau
 async function prepare(spec: LaunchSpec): Promise<Launch> {
   const { layer, resumesGuest } = spec;
   const launch = plainLaunch(spec, driveShell);
-  const { program } = launch;
+  const isBare = launch.program.args.length === 0;
+  const program = isBare && spec.loginShell ? { ...launch.program, args: ['-l'] } : launch.program;
   writeStarters(layer);
-  const setUp = program.args.length === 0 ? SET_UPS.get(basename(program.file)) : undefined;
+  const setUp = isBare ? SET_UPS.get(basename(program.file)) : undefined;
   if (!setUp) return { ...launch, program: await withStartersOnPath(program, spec) };
   const env = {
     ...program.env,
