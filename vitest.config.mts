@@ -15,6 +15,11 @@ export default defineConfig({
         exclude: ['**/node_modules/**', 'spec/{e2e,release,soak,install}/**', 'spec/agents/real/**'],
       }),
       project('e2e', ['spec/{e2e,release}/**/*.spec.ts'], patient),
+      project('macos-paths', ['spec/e2e/*.spec.ts'], {
+        ...patient,
+        env: { NSQ_SPEC_MACOS_PATHS: '1' },
+        setupFiles: ['spec/support/macos-paths.cjs'],
+      }),
       project('agents', ['spec/agents/real/**/*.spec.ts'], {
         ...withRealClis,
         testTimeout: 300_000,

@@ -7,11 +7,12 @@ permissions:
   contents: read
 jobs:
   ci:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
+        os: [ubuntu-latest, macos-latest]
         node: ['20', 'latest']
     steps:
       - uses: actions/checkout@v4
@@ -23,4 +24,5 @@ jobs:
           node-version: ${{ matrix.node }}
       # The real agent CLIs run in a network namespace, which Ubuntu denies an ordinary user.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        if: runner.os == 'Linux'
       - run: .ci/run

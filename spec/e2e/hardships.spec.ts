@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs';
 import { git, makeRepository } from '../support/repository';
-import { NSQ, type Sandbox, sandbox } from '../support/sandbox';
+import { NSQ, preloading, type Sandbox, sandbox } from '../support/sandbox';
 import { isRunning, standInSandbox, turn } from '../support/stand-in';
 
 /** A command that is left running, as in a user's other terminal. */
@@ -25,8 +25,6 @@ async function pidIn(box: Sandbox, file: string): Promise<number> {
   await expect.poll(() => box.read(join(box.home, file))).toMatch(/\n$/);
   return Number(box.read(join(box.home, file)));
 }
-
-const preloading = (file: string) => ({ NODE_OPTIONS: `--require ${file}` });
 
 it('lets a folder that stalls hold up nothing but its own panes', async () => {
   const box = standInSandbox();

@@ -7,7 +7,7 @@ import { messageFrame } from '../../lib/protocol/frames';
 import { untilEnded } from '../../lib/system/process-tree';
 import { crashRepeatedly } from '../support/crashes';
 import { parentOf } from '../support/processes';
-import { sandbox } from '../support/sandbox';
+import { preloading, sandbox } from '../support/sandbox';
 import { isRunning, launches, standInSandbox, turn } from '../support/stand-in';
 
 describe('resume', () => {
@@ -249,7 +249,7 @@ describe('the host', () => {
   it('logs an exception, with no secret in it, and leaves the agents running under a new host', async () => {
     const box = sandbox();
     const fault = `process.on('SIGWINCH', () => { Promise.reject(new Error('later')); throw new Error('Bearer ${'ab'.repeat(32)}'); });`;
-    await box.try(['run', '--', 'cat'], { env: { NODE_OPTIONS: `--require ${box.write('fault.cjs', fault)}` } });
+    await box.try(['run', '--', 'cat'], { env: preloading(box.write('fault.cjs', fault)) });
     const { pid } = await box.agent('cat');
     const host = box.host();
     process.kill(host.pid, 'SIGWINCH');

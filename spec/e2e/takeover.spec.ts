@@ -6,7 +6,7 @@ import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
 import { callHost } from '../support/direct';
 import { otherBuild } from '../support/other-build';
 import { hostsAndKeepers, isRunning, parentOf } from '../support/processes';
-import { NSQ, type Sandbox, sandbox } from '../support/sandbox';
+import { NSQ, preloading, type Sandbox, sandbox } from '../support/sandbox';
 import { filesUnder, launches, standInSandbox, turn } from '../support/stand-in';
 
 const builds = mkdtempSync('/tmp/nsq-builds-');
@@ -262,7 +262,7 @@ describe('a crash', () => {
   ])('by %s is survived', async (_name, fault, logged) => {
     const box = sandbox();
     box.write('fault.cjs', `process.on('SIGURG', () => { ${fault} });`);
-    const NODE_OPTIONS = `--max-old-space-size=128 --require ${join(box.project, 'fault.cjs')}`;
+    const NODE_OPTIONS = `--max-old-space-size=128 ${preloading(join(box.project, 'fault.cjs')).NODE_OPTIONS}`;
     await box.try(['up'], { env: { NODE_OPTIONS } });
     const { pid } = await box.run('--', 'cat');
     const host = box.host();

@@ -150,7 +150,11 @@ describe('sleep', () => {
     await box.nsq('keys', 'draft', 'half a thought');
     await box.nsq('send', 'asks', 'RUN true');
     box.write('hold', '');
-    await turn(box, 'serves', `SH setsid sh -c 'while [ -e hold ]; do sleep 0.1; done' >/dev/null 2>&1 &`);
+    await turn(
+      box,
+      'serves',
+      `SH perl -MPOSIX -e 'setsid; exec @ARGV' sh -c 'while [ -e hold ]; do sleep 0.1; done' >/dev/null 2>&1 &`,
+    );
     box.config('sleep_after = "0.3s"');
     await box.until('rests', { asleep: true });
     for (const [name, reason] of Object.entries({ draft: 'a draft', asks: 'needs you', serves: 'in the background' }))

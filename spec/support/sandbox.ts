@@ -11,6 +11,14 @@ import { type TerminalOptions, UserTerminal } from './user-terminal';
 
 export const NSQ = join(import.meta.dirname, '../../bin/nsq.js');
 
+export const MACOS_PATHS = join(import.meta.dirname, 'macos-paths.cjs');
+
+/** The variable that loads these files into each nsq, with the macOS paths where the whole run is to take them. */
+export function preloading(...files: string[]): Record<string, string> {
+  const all = new Set([...(process.env.NSQ_SPEC_MACOS_PATHS ? [MACOS_PATHS] : []), ...files]);
+  return all.size > 0 ? { NODE_OPTIONS: [...all].map((file) => `--require "${file}"`).join(' ') } : {};
+}
+
 interface Ran {
   code: number;
   stdout: string;
@@ -50,6 +58,7 @@ export class Sandbox {
       LANG: 'C.UTF-8',
       TERM: 'xterm-256color',
       COLORTERM: 'truecolor',
+      ...preloading(),
       ...env,
     };
   }

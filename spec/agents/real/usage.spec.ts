@@ -109,7 +109,11 @@ describe.each(SAMPLED_CLIS)('$name', (cli) => {
     expect(agent.heardByModel).toContain(first);
 
     box.write('night.hold', '');
-    await turn(agent, { run: 'setsid job night >/dev/null 2>&1 & sleep 0.2' }, { say: 'Started.' });
+    await turn(
+      agent,
+      { run: `perl -MPOSIX -e 'setsid; exec @ARGV' job night >/dev/null 2>&1 & sleep 0.2` },
+      { say: 'Started.' },
+    );
     expect(await agent.refusal('sleep')).toMatch(/work in the background/);
   });
 });
