@@ -21,7 +21,7 @@ export function adapterFor(kind: string): Adapter {
   return isBuiltInKind(kind) ? adapters[kind] : command;
 }
 
-/** As `adapterFor`, for an agent that may have been started from the config. */
+/** As `adapterFor`, for an agent that may have been started from the config. It stays so if its CLI gets an adapter. */
 export function adapterOf(identity: { kind: string; configured: boolean }): Adapter {
-  return identity.configured && !isBuiltInKind(identity.kind) ? configured : adapterFor(identity.kind);
+  return identity.configured ? configured : adapterFor(identity.kind);
 }

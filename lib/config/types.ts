@@ -25,7 +25,7 @@ export interface CliWords {
 export interface CliSettings {
   command: string[];
   args: string[];
-  /** Only a CLI that has no adapter has these. */
+  /** Only for agents that were started with no adapter. */
   words?: CliWords;
 }
 

@@ -11,6 +11,11 @@ export function isBuiltInCli(kind: string | undefined): kind is BuiltInCli {
   return BUILT_IN_CLIS.some((each) => each === kind);
 }
 
+/** Whether it got its adapter after a config could describe a CLI, so that a user may have one under this name. */
+export function mayHaveBeenDescribed(kind: BuiltInCli): boolean {
+  return !['claude', 'codex', 'opencode'].includes(kind);
+}
+
 /** Whether that kind of agent is an agent CLI, built in or from the config. */
 export function isCliKind(kind: string | undefined): boolean {
   return Boolean(kind) && kind !== 'command' && kind !== 'shell';

@@ -7,7 +7,7 @@ import { BUILT_IN_CLIS } from '../../lib/protocol/clis';
 import { rig } from './support/rig';
 
 const kinds = [...BUILT_IN_CLIS, 'acme'];
-const adapters = kinds.map((kind) => adapterOf({ kind, configured: true }));
+const adapters = kinds.map((kind) => adapterOf({ kind, configured: kind === 'acme' }));
 const yes = (isSo: unknown) => (isSo ? 'yes' : 'no');
 
 const ROWS: Record<string, (cli: CliTraits) => string> = {
@@ -37,7 +37,7 @@ it('the manual has the table of what the adapters declare', () => {
 describe.each(kinds)('the driver of %s', (kind) => {
   it('has the methods for what its adapter declares, and no others', async () => {
     const { driver } = await rig(kind);
-    const { can } = adapterOf({ kind, configured: true }).cli;
+    const { can } = adapterOf({ kind, configured: kind === 'acme' }).cli;
     const declared = {
       hook: can.statusFrom.includes('hooks') || can.statusFrom.includes('plugin'),
       report: can.statusFrom.includes('reports'),

@@ -32,7 +32,7 @@ function checkDangerous({ name, cli, record }: Agent, on: boolean, forMs: number
       'bad-deadline',
       `Only the pane of ${name} can answer its requests, so nsq cannot grant them for a time.`,
     );
-  if (on) checkHasWords(record.identity.kind, 'dangerous', config);
+  if (on && record.identity.configured) checkHasWords(record.identity.kind, 'dangerous', config);
 }
 
 async function setDangerous(agent: Agent, on: boolean, forMs: number | undefined): Promise<DangerousMode> {

@@ -16,9 +16,9 @@ export function settingsOf(kind: string, { agents }: Config): CliSettings {
   );
 }
 
-/** Refuses if it is a CLI from the config, and that does not say how to ask it for this. */
+/** For a CLI from the config. Refuses if that does not say how to ask it for this. */
 export function checkHasWords(kind: string, key: 'prompt' | 'dangerous', config: Config): void {
-  if (isBuiltInKind(kind) || settingsOf(kind, config).words?.[key].length) return;
+  if (settingsOf(kind, config).words?.[key].length) return;
   const thing = { prompt: 'a first prompt', dangerous: 'dangerous mode' }[key];
   throw new Refusal(
     'not-configured',

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DriverPort, LaunchSpec } from '../../../lib/agents/adapter';
 import { adapterOf } from '../../../lib/agents/registry';
-
+import { isBuiltInKind } from '../../../lib/protocol/clis';
 import { initialState, reduce, summarize } from '../../../lib/status/reducer';
 import { scratchFolder, testScope } from '../../support/scratch';
 
@@ -71,7 +71,9 @@ export async function rig(kind: string, overrides: Parameters<typeof launchSpec>
     noteTold: () => (world.note = null),
     pid: () => null,
   };
-  const driver = (await adapterOf({ kind, configured: true }).prepare(launchSpec(overrides))).drive(port);
+  const driver = (await adapterOf({ kind, configured: !isBuiltInKind(kind) }).prepare(launchSpec(overrides))).drive(
+    port,
+  );
   return {
     ...seen,
     world,
