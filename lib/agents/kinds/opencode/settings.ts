@@ -5,20 +5,17 @@ import type { Environment } from '../../../protocol/program';
 import { unlessStalled } from '../../../system/stalling-paths';
 import type { LaunchSpec, ToolServer } from '../../adapter';
 import { readPart } from '../../files/regular-files';
-import { parseJson } from '../../transcript/json-lines';
+import { parseJsonWithComments } from '../../files/json-with-comments';
 import { writeLayerFile } from '../../launch/layer';
 import { anyFields } from '../../transcript/lenient';
 import type { PluginOptions } from './plugin';
 import pluginSource from './plugin.ts?raw' with { type: 'text' };
 
 const PLUGIN_FOLDER = 'nsq-plugin';
-// Each keeps the strings that it meets, which may look like either.
-const COMMENT = /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[^]*?\*\//g;
-const TRAILING_COMMA = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
 
 /** OpenCode's settings are JSON with comments. */
 function parseSettings(variable: string, text = ''): Record<string, unknown> {
-  const json = parseJson(text.replace(COMMENT, '$1').replace(TRAILING_COMMA, '$1').trim() || '{}');
+  const json = parseJsonWithComments(text);
   if (json === undefined)
     throw new Refusal('bad-cli-settings', `The settings in ${variable} are not JSON. Correct them, or unset it.`);
   return anyFields.parse(json);
