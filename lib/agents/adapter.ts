@@ -38,6 +38,8 @@ export interface LaunchSpec {
   transcript: string | null;
   /** The folder that the CLI has moved to, if it has left `cwd`. */
   folder: string | null;
+  /** The last that its driver told of with `mode-changed`. */
+  mode?: string | null;
   /** A turn has begun since the arguments were given, so what they asked for once has been done. */
   argumentsUsed: boolean;
   /** Whether the user wants dangerous mode, with no deadline. */

@@ -36,6 +36,8 @@ export type Occurrence =
   | { type: 'conversation-lost' }
   /** The user has chosen another model in the CLI. */
   | { type: 'model-changed'; model: string }
+  /** The CLI's own name for its mode of permissions, where its record does not keep that. */
+  | { type: 'mode-changed'; mode: string }
   /** Where the CLI works. Null is the folder that it was started in. */
   | { type: 'folder-changed'; folder: string | null }
   | { type: 'bypass-changed'; bypassing: boolean }

@@ -118,6 +118,7 @@ export function reduce(state: State, fact: Fact): State {
     case 'interrupt-confirmed':
     case 'conversation-lost':
     case 'model-changed':
+    case 'mode-changed':
     case 'folder-changed':
       return state;
     case 'bypass-changed':

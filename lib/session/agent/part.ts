@@ -48,6 +48,7 @@ export type LifeEvent =
   | { type: 'message-reported'; text: string }
   | { type: 'failure-reported'; reason: string | null }
   | { type: 'model-reported'; model: string }
+  | { type: 'mode-reported'; mode: string }
   | { type: 'folder-reported'; folder: string | null }
   | { type: 'conversation-reported'; conversation: string; transcript: string | null }
   /** The CLI could not find the conversation that it was asked to resume. */

@@ -16,13 +16,14 @@ function toolServer(agentId: string, { home, name }: SessionPaths): ToolServer {
 
 /** What a launch has to know of the agent's past, be it the pane's own process or a guest in its shell. */
 export function specFrom(record: AgentRecord, { config, paths }: SessionServices): FromRecord {
-  const { conversation, transcript, folder } = record.conversation;
+  const { conversation, transcript, folder, mode } = record.conversation;
   return {
     model: record.identity.model,
     prompt: firstPromptOf(record.queue),
     conversation,
     transcript,
     folder,
+    mode,
     argumentsUsed: !record.identity.argumentsUnused,
     dangerous: record.permissions.dangerous,
     dangerousRevoked: bypassIsRevoked(record.permissions),

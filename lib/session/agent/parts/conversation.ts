@@ -12,6 +12,8 @@ const schema = z.object({
   transcript: savedText,
   /** Where the CLI last said that it works. Null while that is the agent's own folder. */
   folder: savedText,
+  /** The mode of permissions that the CLI last said it was in, for one whose record does not keep that. */
+  mode: savedText,
   /** While a turn runs, the message of the last one stands. */
   lastMessage: savedText,
 });
@@ -37,7 +39,9 @@ export const conversation: Part<Conversation> = {
       case 'conversation-lost':
         return { ...leave(slice), folder: null };
       case 'guest-typed':
-        return { ...leave(slice), folder: null, lastMessage: null };
+        return { ...leave(slice), folder: null, mode: null, lastMessage: null };
+      case 'mode-reported':
+        return event.mode === slice.mode ? slice : { ...slice, mode: event.mode };
       case 'folder-reported':
         return event.folder === slice.folder ? slice : { ...slice, folder: event.folder };
       case 'message-reported':
