@@ -113,6 +113,7 @@ export class Host {
     for (const { info } of session.agents) this.notifier.hear({ type: 'snapshot', agent: info });
     scope.defer(session.events.listen((event) => this.notifier.hear(event)));
     scope.defer(configFile.changed.listen(() => session.configChanged()));
+    scope.defer(configFile.changed.listen(() => this.terminals.configChanged()));
     scope.defer(session.emptied.listen(() => void this.shutDown({ farewell: 'nsq: the last pane has closed.' })));
     scope.defer(claim.lost.listen(() => void this.shutDown({ farewell: DISPLACED })));
     claim.regained.listen(() => {

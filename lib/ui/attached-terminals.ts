@@ -62,6 +62,12 @@ export class AttachedTerminals {
     clearTimeout(patience);
   }
 
+  /** The theme, the mouse and the sidebar's place follow the config. */
+  configChanged(): void {
+    for (const connection of this.connections) connection.repaint();
+    this.fitPanes('settled');
+  }
+
   focus(agentId: string): void {
     this.lastUsed?.workspace.enter(agentId);
   }

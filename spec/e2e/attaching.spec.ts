@@ -160,3 +160,17 @@ describe('opening', () => {
     await box.open(['--foreground']).until(`resumed ${conversation}`);
   });
 });
+
+it('follows a change of the sidebar in the config at the next command, and of a key at the next attach', async () => {
+  const box = sandbox();
+  await box.run('--name', 'cat', '--', 'cat');
+  const terminal = box.open();
+  await terminal.until(/PANE {2}cat/);
+  const paneCols = async () => JSON.parse(await box.nsq('layout', '--json'))[0].panes[0].cols;
+  const before = await paneCols();
+
+  box.config('leader = "C-b"\n[sidebar]\nwidth = 60');
+  await expect.poll(paneCols).toBeLessThan(Math.min(before, 61));
+  expect(terminal.lines().at(-1)).toContain('Ctrl+]');
+  await box.open().until(/Ctrl\+B/);
+});
