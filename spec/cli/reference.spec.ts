@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { commandGroups, commands, open } from '../../lib/cli/commands';
 import { DEFAULTS } from '../../lib/config/defaults';
@@ -35,12 +36,48 @@ describe('the manual', () => {
 
   it('names every field of an agent', () => {
     const info = describeRecord(readRecord({ id: 'a', name: 'a', kind: 'shell', cwd: '/' }), currentMoment());
-    expect(Object.keys(info).filter((field) => !page('scripting').includes(`\`${field}\``))).toEqual([]);
+    expect(Object.keys(info).filter((field) => !page('json').includes(`\`${field}\``))).toEqual([]);
+  });
+
+  it('describes the JSON of each command that prints any', () => {
+    const described = page('json')
+      .match(/^## .*/gm)
+      .join(' ');
+    const printers = commands.filter(({ flags }) => flags?.json).map(({ name }) => name);
+    expect(printers.filter((name) => !described.includes(`\`${name}\``))).toEqual([]);
+  });
+
+  it('explains each glyph of the sidebar', () => {
+    const glyphsIn = (text: string, pattern: RegExp) => new Set([...text.matchAll(pattern)].map(([, glyph]) => glyph));
+    const drawn = glyphsIn(readFileSync('lib/ui/chrome/agent-text.ts', 'utf8'), /glyph: '(.)'/g);
+    expect(glyphsIn(page('getting-started'), /^\| `(.)` \|/gm)).toEqual(drawn);
+  });
+
+  it('has no link that leads nowhere, and no page that the README leaves out', () => {
+    const pages = readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
+    const linksIn = (file: string) =>
+      [...readFileSync(file, 'utf8').matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+        from: file,
+        to: path ? join(dirname(file), path) : file,
+        anchor,
+      }));
+    const anchorsIn = (file: string) =>
+      [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    const links = ['README.md', 'CONTRIBUTING.md', ...pages].flatMap(linksIn);
+    expect(links.filter(({ to, anchor }) => !existsSync(to) || (anchor && !anchorsIn(to).includes(anchor)))).toEqual(
+      [],
+    );
+    expect(linksIn('README.md').map(({ to }) => to)).toEqual(expect.arrayContaining(pages));
   });
 
   it('shows the real defaults of the config, and names every key', async () => {
     const [, sample] = /```toml\n([^]*?)```/.exec(page('config'));
-    expect(await parseConfig(Buffer.from(sample), 'sample')).toEqual(DEFAULTS);
+    expect(await parseConfig(Buffer.from(sample), 'sample')).toEqual({ ...DEFAULTS, login_shell: false });
     const names = Object.values(DEFAULTS).flatMap((value) =>
       typeof value === 'object' ? Object.keys(value ?? {}) : [],
     );
