@@ -103,6 +103,10 @@ export interface DriverPort {
   /** What stands before the cursor in its row, trimmed. Null while the cursor is hidden. */
   lineBeforeCursor(): string | null;
   lineAfterCursor(): string | null;
+  /** For a CLI that places the cursor and keeps it hidden. Untrimmed, so it is empty only at the start of a row. */
+  lineBeforeHiddenCursor(): string;
+  /** Under `NSQ_TRACE`: adds what the driver has found out by itself, which a replay has to be told. */
+  trace?(type: 'transcript' | 'seen', value: unknown): void;
   /** Whether the program leaves it to the kernel to gather its input into lines. */
   isInLineMode(): Promise<boolean>;
   /** Whether the program has asked for bracketed pastes. */

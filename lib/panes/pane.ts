@@ -322,9 +322,13 @@ export class Pane {
 
   /** What stands before the cursor in its row, trimmed. Null while the cursor is hidden. */
   lineBeforeCursor(): string | null {
+    return this.screen.modes.cursorVisible ? this.lineBeforeHiddenCursor().trim() : null;
+  }
+
+  /** The same untrimmed, whether the cursor is shown or not. */
+  lineBeforeHiddenCursor(): string {
     const { screen } = this;
-    if (!screen.modes.cursorVisible) return null;
-    return cellsText(screen.freezeScreen().cells(screen.cursorY), 0, screen.cursorX).trim();
+    return cellsText(screen.freezeScreen().cells(screen.cursorY), 0, screen.cursorX);
   }
 
   /** The rest of that row. */

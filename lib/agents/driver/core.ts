@@ -17,6 +17,10 @@ interface CoreOptions {
   diagnosis?: Promise<Diagnosis>;
   /** How long the CLI may show a screen before it has to send a hook or a report. */
   speaksWithinMs?: number;
+  /** False for a CLI that is never given any. */
+  usesHooks?: boolean;
+  /** Whether something that no report tells of is over its input box. Call `box.showCover` when that changes. */
+  isCovered?: () => boolean;
 }
 
 /** What the parts of one driver share: the launch's turns, requests, input box and prompts. */
@@ -29,6 +33,7 @@ export class DriverCore<Handle = unknown> {
   readonly receipts: Receipts;
   readonly board: ReportBoard;
   readonly silentStart: SilentStart;
+  private readonly usesHooks: boolean;
   hasReports = false;
   /** The request in whose text field the user is typing, where a digit is only a digit. */
   typingIn: string | null = null;
@@ -38,13 +43,14 @@ export class DriverCore<Handle = unknown> {
   constructor(
     readonly port: DriverPort,
     spec: DriverSpec,
-    { diagnosis, speaksWithinMs = SPEAKS_WITHIN_MS }: CoreOptions = {},
+    { diagnosis, speaksWithinMs = SPEAKS_WITHIN_MS, usesHooks = true, isCovered = () => false }: CoreOptions = {},
   ) {
+    this.usesHooks = usesHooks;
     this.board = new ReportBoard(port);
     this.turns = new TurnSignals(port);
     this.requests = new Requests(port);
     this.notices = new Notices(port);
-    this.box = new InputBox(port, () => this.board.blocked !== undefined);
+    this.box = new InputBox(port, () => this.board.blocked !== undefined || isCovered());
     this.receipts = new Receipts(port);
     this.silentStart = new SilentStart(port, speaksWithinMs);
     port.scope.defer(this.turns.changed.listen(() => this.turnChanged()));
@@ -68,7 +74,7 @@ export class DriverCore<Handle = unknown> {
   }
 
   get hasNoHooks(): boolean {
-    return this.notices.silent || this.spec.withoutLayer;
+    return !this.usesHooks || this.notices.silent || this.spec.withoutLayer;
   }
 
   hookHeard(): void {

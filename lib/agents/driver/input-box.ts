@@ -111,12 +111,17 @@ export class InputBox {
 
   /** Pastes the prompt and submits it. */
   enter(prompt: string): void {
+    this.paste(prompt);
+    this.press(this.keys.submit[0] ?? []);
+    this.draft.submitted();
+  }
+
+  /** For a CLI that needs a moment between the paste and the key that submits it. */
+  paste(prompt: string): void {
     this.lastTypingMs = performance.now();
     this.noteCursor();
     // After a last word such as @file, Enter would pick a completion. The space ends the word.
     this.port.write(pasted(`${prompt} `));
-    this.press(this.keys.submit[0] ?? []);
-    this.draft.submitted();
     this.mayHoldLeftover = false;
     const tail = prompt.slice(-REMEMBERED_TAIL_CHARS).replace(/\s+/g, '');
     this.entered = [...this.entered, { tail, rows: rowsOf(prompt) }].slice(-REMEMBERED_PROMPTS);

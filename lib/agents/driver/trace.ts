@@ -96,7 +96,9 @@ export function traceable(adapter: Adapter): Adapter {
       await unlessStalled(path, () => appendText(path, traceLine('launch'))).catch((error: unknown) => {
         throw new Refusal('bad-trace-file', `NSQ_TRACE names a file that cannot be written: ${messageOf(error)}`);
       });
-      return { ...launch, drive: (port) => traceDriver(launch.drive(port), port, new TraceFile(path)) };
+      const file = new TraceFile(path);
+      const trace = (type: string, value: unknown): void => file.add(type, value);
+      return { ...launch, drive: (port) => traceDriver(launch.drive({ ...port, trace }), port, file) };
     },
   };
 }

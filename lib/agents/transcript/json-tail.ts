@@ -38,7 +38,7 @@ interface TailPlace {
   maxLineBytes: number;
 }
 
-/** Follows what is appended to a file of JSON lines. It never reads what was there before. */
+/** Follows what is appended to a file of JSON lines. What was there before is left out, unless it is asked for. */
 export class JsonTail {
   private file: Followed | null = null;
   private readonly reads = new StepQueue();
@@ -83,6 +83,11 @@ export class JsonTail {
     this.file = { path, lines: new JsonLines(this.maxLineBytes), offset: null };
     this.expectLines();
     await this.read();
+  }
+
+  /** For a file that is found only after lines that matter have been written to it. */
+  followFromStart(path: string): void {
+    this.resumeAt({ path, offset: 0, maxLineBytes: this.maxLineBytes });
   }
 
   /** Takes in what has been written by now. A file that stalls is not waited for long. */

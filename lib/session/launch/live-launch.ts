@@ -231,6 +231,7 @@ export class LiveLaunch {
       screenText: () => pane.text(),
       lineBeforeCursor: () => pane.lineBeforeCursor(),
       lineAfterCursor: () => pane.lineAfterCursor(),
+      lineBeforeHiddenCursor: () => pane.lineBeforeHiddenCursor(),
       isInLineMode: () => pane.isInLineMode(),
       takesPastes: () => pane.bracketedPaste,
       grantsPermissions: () => !scope.closed && owner.grantsPermissions(),

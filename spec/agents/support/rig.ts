@@ -38,7 +38,7 @@ export function launchSpec({
 export async function rig(kind: string, overrides: Parameters<typeof launchSpec>[0] = {}, inherited = new Map()) {
   let state = initialState();
   const seen = { statuses: ['idle'], typed: [], settled: [], wrote: [], readings: [] };
-  const world = { grants: false, screen: '', line: '>', note: null };
+  const world = { grants: false, screen: '', line: '>', hiddenLine: ' > ', note: null };
   const [kept, notes] = [new Map(), []];
   const port: DriverPort = {
     keep(name, stateOf) {
@@ -62,6 +62,7 @@ export async function rig(kind: string, overrides: Parameters<typeof launchSpec>
     screenText: () => world.screen,
     lineBeforeCursor: () => world.line,
     lineAfterCursor: () => '',
+    lineBeforeHiddenCursor: () => world.hiddenLine,
     isInLineMode: async () => false,
     takesPastes: () => true,
     grantsPermissions: () => world.grants,

@@ -55,6 +55,10 @@ export interface Dialect<Body> {
   /** Whether its usage tells of tokens that were written to the cache. */
   readonly writesCache: boolean;
   stream(parts: (AsyncIterable<string> | ToolCall)[], body: Body, send: Send, tokens: Tokens): Promise<void>;
+  /** What the message of an error ends with, for a CLI that goes by that and not by a header. */
+  advice?(status: number, retryAfterMs?: number): string;
+  /** The answer to a request that wants no stream. */
+  whole?(text: string, body: Body, tokens: Tokens): object;
 }
 
 let serial = 0;
