@@ -17,6 +17,8 @@ interface CoreOptions {
   diagnosis?: Promise<Diagnosis>;
   /** How long the CLI may show a screen before it has to send a hook or a report. */
   speaksWithinMs?: number;
+  /** What to call the screen at which it has stayed silent for that long, if it is a known one. */
+  silentScreen?: () => string | undefined;
   /** False for a CLI that is never given any. */
   usesHooks?: boolean;
   /** Whether something that no report tells of is over its input box. Call `box.showCover` when that changes. */
@@ -43,7 +45,13 @@ export class DriverCore<Handle = unknown> {
   constructor(
     readonly port: DriverPort,
     spec: DriverSpec,
-    { diagnosis, speaksWithinMs = SPEAKS_WITHIN_MS, usesHooks = true, isCovered = () => false }: CoreOptions = {},
+    {
+      diagnosis,
+      speaksWithinMs = SPEAKS_WITHIN_MS,
+      usesHooks = true,
+      isCovered = () => false,
+      silentScreen,
+    }: CoreOptions = {},
   ) {
     this.usesHooks = usesHooks;
     this.board = new ReportBoard(port);
@@ -52,7 +60,7 @@ export class DriverCore<Handle = unknown> {
     this.notices = new Notices(port);
     this.box = new InputBox(port, () => this.board.blocked !== undefined || isCovered());
     this.receipts = new Receipts(port);
-    this.silentStart = new SilentStart(port, speaksWithinMs);
+    this.silentStart = new SilentStart(port, speaksWithinMs, silentScreen);
     port.scope.defer(this.turns.changed.listen(() => this.turnChanged()));
     if (spec.withoutLayer) this.notices.flagsRejected();
     this.spec = {

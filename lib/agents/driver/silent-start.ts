@@ -19,6 +19,7 @@ export class SilentStart {
   constructor(
     private readonly port: DriverPort,
     private readonly patienceMs: number,
+    private readonly describe?: () => string | undefined,
   ) {
     this.look = new Timer(port.scope);
     keepFields(port, 'silent-start', this, () => ({ shownMs: this.shownMs, request: this.request }));
@@ -43,7 +44,8 @@ export class SilentStart {
     if (this.port.summary().heard) return;
     if (this.port.screenText().trim() !== '') this.shownMs += LOOK_EVERY_MS;
     if (this.shownMs < this.patienceMs) return this.look.set(LOOK_EVERY_MS, () => this.check());
-    this.request = identify(unexplainedRequest('It has not reached its prompt, and may be asking something'));
+    const text = this.describe?.() ?? 'It has not reached its prompt, and may be asking something';
+    this.request = identify(unexplainedRequest(text));
     emit(this.port, { type: 'request-opened', request: this.request });
   }
 }
