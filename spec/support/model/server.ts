@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { chatApi } from './chat-api';
+import { geminiApi } from './gemini-api';
 import { type AccountLimit, limitError, limitHeaders } from './limits';
 import { messagesApi } from './messages-api';
 import { responsesApi } from './responses-api';
@@ -14,6 +15,8 @@ const DIALECTS: Record<string, Dialect<never>> = {
   '/v1/responses': responsesApi,
   '/v1/chat/completions': chatApi,
 };
+// Google's API has the model in its path, and another path for an answer in one piece.
+const GEMINI_PATH = /^\/v1beta\/models\/([^:]+):(?:streamGenerateContent|(generateContent))$/;
 const ERROR_TYPES: Record<number, string> = {
   400: 'invalid_request_error',
   429: 'rate_limit_error',
@@ -143,9 +146,10 @@ export class ModelServer {
     const target = request.url ?? '';
     if (!target.startsWith('/')) this.proxied.push(target);
     const { pathname } = new URL(target, this.url);
-    const dialect = DIALECTS[pathname];
+    const [, model, inOnePiece] = GEMINI_PATH.exec(pathname) ?? [];
+    const dialect: Dialect<never> = model ? geminiApi : DIALECTS[pathname];
     if (!dialect) return refuse(response, 404, 'The scripted model has no such route.');
-    const body = (await json(request)) as never;
+    const body = { model, ...((await json(request)) as object) } as never;
     if (this.refuseIfLimited(pathname, response)) return;
     const aside = dialect.aside(body);
     const tokens = this.nextTokens(dialect);
@@ -154,13 +158,21 @@ export class ModelServer {
     else {
       const step = this.nextStep(dialect, body);
       await step.after;
-      if ('fail' in step) return refuse(response, step.fail, `Scripted error ${step.fail}`, step.retryAfterMs);
+      if ('fail' in step) {
+        const message = `Scripted error ${step.fail}${dialect.advice?.(step.fail, step.retryAfterMs) ?? ''}`;
+        return refuse(response, step.fail, message, step.retryAfterMs);
+      }
       if ('limitedForMs' in step) {
         this.limit = { usedPercent: 100, resetsAtMs: Date.now() + step.limitedForMs };
         return void this.refuseIfLimited(pathname, response);
       }
       Object.assign(tokens, step.tokens);
       parts = ('all' in step ? step.all : [step]).map((action) => dialect.translate(action, body));
+    }
+    if (inOnePiece) {
+      response.writeHead(200, { 'content-type': 'application/json' });
+      this.billed.push({ ...tokens, aside: Boolean(aside) });
+      return void response.end(JSON.stringify(dialect.whole((parts[0] as Speech).say, body, tokens)));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream', ...(this.limit && limitHeaders(this.limit)) });
     const streams = parts.map((part) => ('say' in part ? words(part, response) : part));
