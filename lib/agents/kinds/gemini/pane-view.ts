@@ -33,8 +33,8 @@ export class PaneView {
     private readonly looked: () => void,
   ) {
     this.next = new Timer(port.scope);
-    keepFields(port, 'gemini-view', this, () => ({ title: this.title, inBox: this.inBox, line: this.line }));
-    this.wake();
+    const fields = (): object => ({ title: this.title, inBox: this.inBox, line: this.line });
+    if (keepFields(port, 'gemini-view', this, fields)) this.wake();
   }
 
   get stillMs(): number {
