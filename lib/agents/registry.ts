@@ -3,6 +3,7 @@ import type { Adapter } from './adapter';
 import { claude } from './kinds/claude/adapter';
 import { codex } from './kinds/codex/adapter';
 import { configured } from './kinds/configured/adapter';
+import { gemini } from './kinds/gemini/adapter';
 import { command } from './kinds/plain/command';
 import { shell } from './kinds/shell/adapter';
 import { opencode } from './kinds/opencode/adapter';
@@ -12,6 +13,7 @@ export const adapters: Record<BuiltInCli | 'command' | 'shell', Adapter> = {
   claude: traceable(claude),
   codex: traceable(codex),
   opencode: traceable(opencode),
+  gemini: traceable(gemini),
   command,
   shell,
 };

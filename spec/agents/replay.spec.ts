@@ -33,6 +33,11 @@ vi.mock('../../lib/agents/files/settings-text', () => ({ settingsText: async () 
 
 afterEach(() => void vi.useRealTimers());
 
+/** What a driver saw in its pane. A screen is traced by its rows. */
+function see(world, { rows, ...seen }: { rows?: string[] }) {
+  Object.assign(world, seen, rows && { screen: rows.join('\n') });
+}
+
 async function replay(kind, events: Traced[]) {
   transcript.add = null;
   const { driver, summary, statuses, world } = await rig(kind);
@@ -43,13 +48,16 @@ async function replay(kind, events: Traced[]) {
   vi.useFakeTimers();
   let now = 0;
   for (const { at, type, args } of events) {
-    await vi.advanceTimersByTimeAsync(at - now + (type === 'submit' ? BEFORE_PROMPT_MS : 0));
+    // A driver that looks at its pane does so at other moments here, and whoever answers has waited for the request.
+    const hasWaited = type === 'submit' || (type === 'answer' && events.some((event) => event.type === 'seen'));
+    await vi.advanceTimersByTimeAsync(at - now + (hasWaited ? BEFORE_PROMPT_MS : 0));
     now = at;
     if (type === 'hook') {
       world.grants = args[2] as boolean;
       start(() => driver.hook(args[0], senders.set(args[1], new AbortController()).get(args[1]).signal));
     } else if (type === 'gone') senders.get(args[0])?.abort();
     else if (type === 'transcript') transcript.add?.(args[0]);
+    else if (type === 'seen') see(world, args[0]);
     else if (type === 'answer') start(() => driver.answer(summary().requests[0], args[1] as never));
     else start(() => driver[type]?.(...args));
   }
@@ -69,6 +77,8 @@ describe.each(Object.values(CLIS))('what $name really sent', ({ name, kind }) =>
 
   // OpenCode's reports are not heeded while its plugin is heard.
   if (kind === 'opencode') return;
+  // Gemini CLI sends none. The customised home has its title off.
+  if (kind === 'gemini') return;
 
   describe('with its reports left out', () => {
     it.each(scenarios)('gives the statuses of $name', async (scenario) => {

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { BuiltInCli } from '../../lib/protocol/clis';
 import type { Environment } from '../../lib/protocol/program';
+import { configureGemini } from './homes/gemini';
 
 // Specs and scripts run from the root of the checkout.
 const INSTALLED = resolve(process.env.NSQ_SPEC_CLIS ?? 'spec/agents/clis', 'node_modules');
@@ -20,7 +21,7 @@ export interface HomeOptions {
 
 /** A pinned copy of a real agent CLI. */
 export interface RealCli {
-  name: 'claude' | 'codex' | 'opencode1' | 'opencode2';
+  name: 'claude' | 'codex' | 'opencode1' | 'opencode2' | 'gemini';
   kind: BuiltInCli;
   executable: string;
   /** Writes settings with which it starts at its prompt and asks before it acts. Returns the variables it needs. */
@@ -123,6 +124,12 @@ export const CLIS = {
   codex: realCli('codex', 'codex', '@openai/codex/bin/codex.js', configureCodex),
   opencode1: realCli('opencode1', 'opencode', 'opencode-ai/bin/opencode.exe', configureOpenCode),
   opencode2: realCli('opencode2', 'opencode', '@opencode/cli/bin/opencode.exe', configureOpenCode),
+  gemini: {
+    name: 'gemini',
+    kind: 'gemini',
+    executable: resolve('spec/support/homes/gemini.sh'),
+    configure: configureGemini,
+  } as RealCli,
 };
 
 /** Sets these CLIs up in a scratch home. Returns the whole environment for them: nothing of the caller's is in it. */

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { CLIS } from '../../support/clis';
+import { EACH_CLI } from '../support/extent';
 import { NAME, Subject } from '../support/subject';
 
 async function inShell(cli): Promise<Subject> {
@@ -9,7 +10,7 @@ async function inShell(cli): Promise<Subject> {
   return agent;
 }
 
-describe.each(Object.values(CLIS))('$name, typed in a shell', (cli) => {
+describe.each(EACH_CLI)('$name, typed in a shell', (cli) => {
   it('asks, is answered, comes back after down and up, and leaves the shell when it exits', async () => {
     const agent = await inShell(cli);
     const { box, model } = agent;

@@ -4,11 +4,12 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { CLIS } from '../../support/clis';
+import { EACH_CLI } from '../support/extent';
 import { gate, NAME, Subject } from '../support/subject';
 
 const { claude, codex, opencode2 } = CLIS;
 
-describe.each(Object.values(CLIS))('$name', (cli) => {
+describe.each(EACH_CLI)('$name', (cli) => {
   it('takes a first prompt as text, and after down and up has its own home, model and variables again', async () => {
     const agent = await Subject.forTest(cli);
     const { box } = agent;
@@ -17,14 +18,18 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
       claude: ['CLAUDE_CONFIG_DIR', '.claude'],
       codex: ['CODEX_HOME', '.codex'],
       opencode: ['XDG_CONFIG_HOME', '.config'],
+      gemini: ['GEMINI_CLI_HOME', '.gemini'],
     }[cli.kind];
     const own = join(box.home, 'elsewhere');
-    renameSync(join(box.home, folder), own);
+    // Gemini CLI's variable names the folder above its own.
+    if (cli.kind === 'gemini') mkdirSync(own);
+    renameSync(join(box.home, folder), cli.kind === 'gemini' ? join(own, folder) : own);
     if (cli === claude) renameSync(join(box.home, '.claude.json'), join(own, '.claude.json'));
     Object.assign(box.env, { [variable]: own, NSQ_HOME: join(box.root, `it's "$(here)"`) });
     // As if nsq were started from inside other agents.
     Object.assign(box.env, { CLAUDECODE: '1', CODEX_THREAD_ID: 'outer', CLAUDE_CODE_MESSAGING_TOKEN: 'outer' });
-    const model = { claude: 'claude-haiku-4-5', codex: 'gpt-6-sol', opencode: 'scripted/other' }[cli.kind];
+    box.env.GEMINI_CLI_IN_SHELL = '1';
+    const model = { claude: 'claude-haiku-4-5', codex: 'gpt-6-sol', opencode: 'scripted/other' }[cli.kind] ?? 'other';
     const first = agent.model.script(`Begin: -x 'a' $(b)`, { say: 'Begun.' });
 
     await agent.launch(first, '--model', model, '--env', 'FLAVOUR=plum');

@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
 import { CLIS } from '../../support/clis';
+import { EACH_CLI } from '../support/extent';
 import { NAME, Subject } from '../support/subject';
 import { takeoverStorm } from '../support/takeover-storm';
 
-it.each(Object.values(CLIS))('$name has its open request answered after a crash and a reload', async (cli) => {
+it.each(EACH_CLI)('$name has its open request answered after a crash and a reload', async (cli) => {
   const agent = await Subject.forTest(cli);
   const { box } = agent;
   await agent.launch();

@@ -5,7 +5,7 @@ import { CLIS, type RealCli } from '../../support/clis';
 import type { Step } from '../../support/model/steps';
 import { realSandbox } from '../../support/real-sandbox';
 import { makeRepository } from '../../support/repository';
-import { SAMPLED_CLIS } from '../support/extent';
+import { EACH_CLI, SAMPLED_CLIS } from '../support/extent';
 import { NAME, Subject } from '../support/subject';
 
 /** It asks for nothing, so each edit follows its prompt as fast as the CLI can go. */
@@ -44,7 +44,7 @@ async function typeInPane(agent: Subject, ...steps: Step[]): Promise<void> {
     .toBeGreaterThan(0);
 }
 
-describe.each(Object.values(CLIS))('$name', (cli) => {
+describe.each(EACH_CLI)('$name', (cli) => {
   it('has the edits of its tools and of its shell undone, and is told', async () => {
     const agent = await unasking(cli, 'run');
     const { project } = agent.box;
@@ -68,7 +68,9 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     await agent.nsq('undo');
     await agent.nsq('undo');
     expect(stateOf(project)).toEqual(first);
-    await typeInPane(agent, { say: 'Noted.' });
+    // With no hook, only a prompt of nsq's can carry the note.
+    if (cli.kind === 'gemini') await agent.send({ say: 'Noted.' });
+    else await typeInPane(agent, { say: 'Noted.' });
     await agent.finishesWith('Noted.');
     expect(agent.heardByModel).toMatch(
       /undid the changes that your turn 2 made.*moved.txt.*your turn 1 made.*tool.txt/,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { sumOf } from '../../../lib/protocol/usage';
 import { CLIS } from '../../support/clis';
-import { SAMPLED_CLIS } from '../support/extent';
+import { EACH_CLI, SAMPLED_CLIS } from '../support/extent';
 import { gate, NAME, Subject } from '../support/subject';
 
 const CARRY_ON = 'Carry on with it.';
@@ -23,7 +23,7 @@ async function turn(agent: Subject, ...steps: Parameters<Subject['send']>): Prom
   await agent.nsq('wait');
 }
 
-describe.each(Object.values(CLIS))('$name', (cli) => {
+describe.each(EACH_CLI)('$name', (cli) => {
   it('has spent what the server billed, through a subagent, a restart, a compaction and a crash', async () => {
     const agent = await Subject.forTest(cli);
     const { box, model } = agent;
@@ -51,7 +51,8 @@ describe.each(Object.values(CLIS))('$name', (cli) => {
     await agent.nsq('send', '/compact');
     await expect.poll(() => model.billed.length).toBeGreaterThan(beforeCompaction);
     // To the server, OpenCode 1's compaction looks like a title.
-    model.billed[beforeCompaction].aside = false;
+    // Gemini CLI does not record its own.
+    model.billed[beforeCompaction].aside = cli.kind === 'gemini';
     await expect
       .poll(async () => [tokens(await usageOf(agent)), billed(agent)])
       .toSatisfy(([a, b]) => a.input === b.input);

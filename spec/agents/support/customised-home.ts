@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { putFile, type RealCli } from '../../support/clis';
+import { customiseGemini } from '../../support/homes/gemini-settings';
 import type { Sandbox } from '../../support/sandbox';
 import { trustCodexHooks } from './lived-in-home';
 
@@ -10,7 +11,7 @@ export const BLOCKED = { word: 'password', reason: 'No secrets in prompts' };
 
 /** If this file is in the project, the user's Stop hook takes its time and then sends the turn back, once. */
 export const SENDS_BACK = 'send-back';
-export const SUBMIT_KEYS = { claude: 'C-y', codex: 'F6', opencode: 'C-y' };
+export const SUBMIT_KEYS = { claude: 'C-y', codex: 'F6', opencode: 'C-y', gemini: 'F6' };
 
 // Longer than nsq holds back the end of a turn.
 const SLOW = 'sleep 0.4';
@@ -77,5 +78,6 @@ function customiseOpenCode(box: Sandbox, { name }: RealCli): string[] {
  * of which one blocks prompts. Returns the arguments to launch it with.
  */
 export function customise(cli: RealCli, box: Sandbox): string[] {
+  if (cli.kind === 'gemini') return customiseGemini(box, PROMPT_HOOK, STOP_HOOK);
   return { claude: customiseClaude, codex: customiseCodex, opencode: customiseOpenCode }[cli.kind](box, cli);
 }

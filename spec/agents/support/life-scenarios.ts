@@ -64,7 +64,8 @@ export const lifeScenarios: Scenario[] = [
     async play(agent) {
       await agent.nsq('stop');
       const { home } = agent.box;
-      const records = /^\.claude\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.local\/share\/opencode$/;
+      const records =
+        /^\.claude\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.gemini\/tmp$|^\.local\/share\/opencode$/;
       for (const name of readdirSync(home, { recursive: true })) {
         if (records.test(String(name))) rmSync(join(home, String(name)), { recursive: true, force: true });
       }

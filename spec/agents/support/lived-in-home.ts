@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { putFile, type RealCli } from '../../support/clis';
+import { GEMINI_OWN_SETTINGS, moveGeminiIn } from '../../support/homes/gemini-settings';
 import type { Sandbox } from '../../support/sandbox';
 
 const OPENCODE_DENIAL = { permission: { bash: { '*': 'ask', 'forbidden*': 'deny' }, edit: 'ask' } };
@@ -14,6 +15,7 @@ export const OWN_SETTINGS: Record<RealCli['kind'], object> = {
   claude: { ...stopHook('settings'), permissions: { defaultMode: 'default', deny: ['Bash(forbidden:*)'] } },
   codex: { notify: ['sh', '-c', noting('notify')] },
   opencode: OPENCODE_DENIAL,
+  gemini: GEMINI_OWN_SETTINGS,
 };
 
 const OPENCODE_PLUGIN = `import { appendFileSync } from 'node:fs';
@@ -42,6 +44,7 @@ export function trustCodexHooks(box: Sandbox, commands: Record<string, string[]>
 export function moveIn({ kind }: RealCli, box: Sandbox): { args: string[]; notes: string[]; files: string[] } {
   box.script('forbidden', 'touch forbidden.ran');
   const put = (file: string, content: string | object): string => (putFile(join(box.home, file), content), file);
+  if (kind === 'gemini') return moveGeminiIn(box);
   if (kind === 'claude') {
     const files = ['.claude/settings.json', put('extra.json', stopHook('flag'))];
     return { args: ['--settings', join(box.home, 'extra.json')], notes: ['flag', 'settings'], files };

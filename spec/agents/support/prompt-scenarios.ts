@@ -19,7 +19,10 @@ export const promptScenarios: Scenario[] = [
       await Promise.all(prompts.map((prompt) => agent.nsq('send', prompt)));
       open();
       await agent.nsq('wait');
-      for (const prompt of prompts) agent.expectHeardAlone(prompt);
+      // Gemini CLI makes one message of those that have waited in its queue.
+      if (agent.cli.kind === 'gemini')
+        expect(prompts.map((prompt) => agent.heardByModel.split(prompt).length - 1)).toEqual(prompts.map(() => 1));
+      else for (const prompt of prompts) agent.expectHeardAlone(prompt);
     },
   },
   {
@@ -30,7 +33,8 @@ export const promptScenarios: Scenario[] = [
       const { after, open } = gate();
       await agent.modelHears(await agent.send({ say: 'The first is done.', after }));
       await agent.send({ say: 'Too late.', after: gate().after });
-      await agent.modelHears(await agent.send({ say: 'Too late.', after: gate().after }).finally(open));
+      const last = await agent.send({ say: 'Too late.', after: gate().after }).finally(open);
+      await expect.poll(() => agent.heardByModel).toContain(last);
       await agent.nsq('send', '--when-done', 'This stays.');
       await agent.nsq('interrupt');
       await agent.has({ status: 'idle', queued: 1, queueHeld: true });
@@ -79,6 +83,11 @@ export const promptScenarios: Scenario[] = [
     unrecorded: true,
     async play(agent) {
       await agent.nsq('keys', 'C-z');
+      if (agent.cli.kind === 'gemini') {
+        // There it is an undo, which brings the last prompt back.
+        expect(await agent.refusal('send', 'Anything')).toContain('draft');
+        await agent.nsq('keys', 'C-u');
+      }
       agent.expectHeardAlone(await agent.converse('Still here.'));
     },
   },

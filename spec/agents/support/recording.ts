@@ -6,7 +6,9 @@ import { putFile } from '../../support/clis';
 // Longer strings are the CLIs' own prompts, which no driver reads.
 const MAX_STRING_LENGTH = 240;
 const TRANSCRIPT_LAG_MS = 1000;
-const TELLING_LINES = /^(user|assistant|system|call-started|queue-operation|turn_context|event_msg)$/;
+const TELLING_LINES =
+  /^(user|assistant|system|call-started|queue-operation|turn_context|event_msg|gemini|info|warning|error)$/;
+const STATUS_TITLE = /^[◇✦⏲✋] {2}/;
 // Bulk that no driver reads either.
 const BULK =
   /^(usage|tokens|token_usage|context_window|rate_limits|collaboration_mode|\w*_policy|permission_profile|toolUseResult|hookInfos|tool_response|summary|thread_settings|\w+_token_usage|\w+_at(_ms)?|agent_path|uuid|parentUuid|timestamp|time|model|version)$/;
@@ -66,5 +68,7 @@ export class Recorder {
 }
 
 function isTelling({ type, args }: Traced): boolean {
-  return type === 'transcript' ? TELLING_LINES.test((args[0] as { type?: string })?.type) : type !== 'title';
+  if (type === 'title') return STATUS_TITLE.test(String(args[0]));
+  const line = args[0] as { type?: string; $set?: object };
+  return type !== 'transcript' || TELLING_LINES.test(line?.type) || line?.$set !== undefined;
 }

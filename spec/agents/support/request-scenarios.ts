@@ -182,7 +182,7 @@ export const planModeScenarios: Scenario[] = [
       await agent.nsq('set', '--dangerous', 'off');
       await agent.nsq('answer', '--option', '2');
       await agent.reaches('finished');
-      expect(agent.heardByModel).toMatch(/(=|\[)\\"Blue\\"/);
+      expect(agent.heardByModel).toMatch(/(=|\[|"0\\":)\\"Blue\\"/);
     },
   },
   {

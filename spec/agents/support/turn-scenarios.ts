@@ -137,7 +137,7 @@ export const turnScenarios: Scenario[] = [
       const prompt = await agent.send({ delegate: task });
       await agent.modelHears(task);
       // Claude Code and Codex end their own turn while the subagent goes on.
-      if (agent.cli.kind !== 'opencode') await agent.modelHears(prompt, 2);
+      if (['claude', 'codex'].includes(agent.cli.kind)) await agent.modelHears(prompt, 2);
       open();
       expect((await agent.reaches('needs-you')).detail).toContain('job delegated');
       await agent.nsq('answer', 'yes');
@@ -156,14 +156,14 @@ export const turnScenarios: Scenario[] = [
       const task = agent.script({ fail: 400, after });
       const prompt = await agent.send({ delegate: task });
       await agent.modelHears(task);
-      if (agent.cli.kind !== 'opencode') await agent.modelHears(prompt, 2);
+      if (['claude', 'codex'].includes(agent.cli.kind)) await agent.modelHears(prompt, 2);
       open();
     },
   },
   {
     name: 'a server left running in the background',
     statuses: 'working needs-you working finished working idle working finished',
-    impossible: { codex: NO_BACKGROUND, opencode1: NO_BACKGROUND, opencode2: NO_BACKGROUND },
+    impossible: { codex: NO_BACKGROUND, opencode1: NO_BACKGROUND, opencode2: NO_BACKGROUND, gemini: NO_BACKGROUND },
     async play(agent) {
       const hold = agent.box.write('server.hold', '');
       await agent.send({ run: 'job server', background: true }, { say: 'It is up.' });
@@ -187,6 +187,7 @@ export const turnScenarios: Scenario[] = [
       const words = {
         claude: 'claude -p',
         codex: 'codex exec',
+        gemini: 'gemini -p',
         opencode1: 'opencode run',
         opencode2: 'opencode run --standalone',
       };
