@@ -1,4 +1,4 @@
-import { constants, openSync } from 'node:fs';
+import { constants, openSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -9,8 +9,10 @@ import { ECHO, echoes, rareLetters } from './typing';
 import type { Work } from './work';
 
 const PANES = 20;
-const REPLAY_SECONDS = 15;
+const REPLAY_SECONDS = 60;
 const IDLE_SECONDS = 60;
+// Small enough to count a flood by, and large enough that starting cat is a small part of it.
+const FLOOD_FILE_BYTES = 250_000;
 export const REST = 'exec sleep 100000';
 export const times = <T>(count: number, make: (index: number) => T): T[] =>
   Array.from({ length: count }, (_, index) => make(index));
@@ -20,7 +22,7 @@ const ON_GO = 'until [ -e go ]; do sleep 0.2; done';
 
 const cat = (kind: Kind): Work => ({
   name: `cat-${kind.toLowerCase()}`,
-  rows: { time: { label: `cat of 20 MB, ${kind}`, unit: 'ms', targets: [{ of: 'faster', times: 0.9 }] } },
+  rows: { time: { label: `cat of 20 MB, ${kind}`, unit: 'ms', targets: [{ of: 'faster', times: 0.6 }] } },
   async measure(run, shared) {
     const { file, end } = textOf(shared, kind, { bytes: 20_000_000 });
     await run.start([`read line; cat '${file}'; ${REST}`]);
@@ -32,7 +34,7 @@ const cat = (kind: Kind): Work => ({
 });
 
 const echoTargets = [
-  { of: 'tmux', times: 2 },
+  { of: 'tmux', times: 1.4 },
   { of: 'zellij', times: 1 },
 ] as const;
 const echo: Work = {
@@ -76,19 +78,24 @@ const flood: Work = {
       percentile: 99,
       targets: [{ of: 'tmux', times: 1 }],
     },
+    flow: { label: 'What those three panes got through meanwhile', unit: 'MB/s' },
   },
   async measure(run, shared) {
-    const { file, end } = textOf(shared, 'coloured', { bytes: 2_000_000 });
+    const { file, end } = textOf(shared, 'coloured', { bytes: FLOOD_FILE_BYTES });
     const flooding = (index: number) =>
-      `${ON_GO}; : > flooding-${index}; until [ -e stop ]; do cat '${file}'; done; echo flooded-${index}; ${REST}`;
+      `${ON_GO}; : > flooding-${index}; until [ -e stop ]; do cat '${file}'; printf . >> printed; done; echo flooded-${index}; ${REST}`;
+    const filesPrinted = () => statSync(join(run.folder, 'printed')).size;
+    run.write('printed', '');
     await run.start([ECHO, ...times(3, flooding)]);
     await run.settle();
     run.write('go', '');
     await run.untilFiles(times(3, (index) => `flooding-${index}`));
+    const [printedBefore, started] = [filesPrinted(), performance.now()];
     const echo = await echoes(run);
+    const flow = ((filesPrinted() - printedBefore) * FLOOD_FILE_BYTES) / (performance.now() - started) / 1000;
     run.write('stop', '');
     await run.terminal.shows(...end, ...times(3, (index) => `flooded-${index}`));
-    return { echo };
+    return { echo, flow: [flow] };
   },
 };
 
@@ -114,15 +121,15 @@ const replay: Work = {
   name: 'replay',
   rows: {
     cpu: {
-      label: '20 agents replayed, 4 visible: CPU',
+      label: '20 agents replayed for a minute, 4 visible: CPU',
       unit: '% core',
       targets: [
-        { of: 'tmux', times: 2 },
+        { of: 'tmux', times: 1 },
         { of: 'zellij', times: 0.5 },
       ],
     },
     bytes: {
-      label: '20 agents replayed, 4 visible: sent to the terminal',
+      label: 'The same: sent to the terminal',
       unit: 'kB/s',
       targets: [{ of: 'tmux', times: 1 }],
     },
@@ -183,7 +190,7 @@ const memory: Work = {
       label: '20 panes with 10,000 lines each: PSS',
       unit: 'MB',
       targets: [
-        { of: 'tmux', times: 2 },
+        { of: 'tmux', times: 1.25 },
         { of: 'zellij', times: 0.5 },
       ],
     },

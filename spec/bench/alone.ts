@@ -26,7 +26,7 @@ const startUp: Work = {
   nsqOnly: true,
   rows: {
     node: { label: '`node -e 0`', unit: 'ms' },
-    ls: { label: '`nsq ls --json`', unit: 'ms', targets: [{ of: 'node', times: 2 }] },
+    ls: { label: '`nsq ls --json`', unit: 'ms', targets: [{ of: 'node', times: 1.4 }] },
     reattach: { label: 'Reattach to first full frame', unit: 'ms', targets: [{ of: 'node', times: 2.5 }] },
     cold: { label: 'Cold `nsq` to first frame', unit: 'ms', targets: [{ of: 'node', times: 4 }] },
   },
