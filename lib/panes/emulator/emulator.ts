@@ -5,11 +5,12 @@ import type { Appearance } from '../colours';
 import { Scrollback, type Rows, type SavedScrollback, type ScrollbackPosition } from '../scrollback/scrollback';
 import { cellsText, usedRows } from '../scrollback/text';
 import { type CoreState, restoreCore, saveCore } from './core-state';
+import { FastPath } from './fast-path';
 import { type Core, coreOf, type Line } from './internals';
 import { CLIPBOARD, limitCounts, limitPayloads, useWidthsAndLimitClusters } from './limits';
+import { stampOf } from './line-marks';
 import { Lines } from './lines';
 import { Modes } from './modes';
-import { speedUpPrinting } from './printing';
 import { answerQueries } from './queries';
 import { takeOverScrolling } from './scrolling';
 
@@ -17,10 +18,6 @@ const STATUS_REPORT = 7501;
 const SYNCHRONIZED_OUTPUT = 2026;
 // Wider than any pane.
 const MAX_TITLE_LENGTH = 512;
-// The clock is read after each piece. Smaller ones would slow ordinary output, so they are for output that proved costly.
-const PIECE_BYTES = { usual: 256, costly: 16 };
-const ESC = 0x1b;
-const C1_CSI = 0x9b;
 const POP_KITTY_KEYS = '\x1b[<99u';
 // modifyOtherKeys; the mouse; focus, colour scheme and synchronized output; the scroll region; wrapping; the cursor.
 const PROGRAM_MODES_OFF =
@@ -53,18 +50,16 @@ export interface EmulatorState {
   scrollbackNeedsWrapping: boolean;
 }
 
-let lastStamp = 0;
-
 /** A screen and its scrollback. It parses what it takes at once, so nothing is pending in it. */
 export class Emulator {
   readonly modes: Modes;
   private readonly terminal: Terminal;
   private readonly core: Core;
   private readonly lines: Lines;
+  private readonly fastPath: FastPath;
   private scrollback: Scrollback;
   /** Scrollback is wrapped again only when it is read, so that a resize costs the same however long it is. */
   private scrollbackNeedsWrapping = false;
-  private pieceBytes = PIECE_BYTES.usual;
 
   constructor({ cols, rows }: Size, scrollbackLines: number, listener: EmulatorListener) {
     this.scrollback = new Scrollback(scrollbackLines);
@@ -81,7 +76,7 @@ export class Emulator {
     this.core = coreOf(this.terminal);
     this.lines = new Lines(this.core);
     this.modes = new Modes(this.terminal, (data) => listener.reply(data));
-    speedUpPrinting(this.core);
+    this.fastPath = new FastPath(this.core);
     takeOverScrolling(this.core, (line) => this.pack(line, this.scrollback));
     answerQueries(
       this.terminal,
@@ -141,35 +136,27 @@ export class Emulator {
   }
 
   write(data: string | Uint8Array): void {
-    this.core._inputHandler.parse(data);
+    this.writeFor(Infinity, typeof data === 'string' ? Buffer.from(data) : data);
   }
 
   /** Takes as much as it can in about that time, and returns how many bytes that was. */
-  writeFor(ms: number, bytes: Buffer): number {
-    const hasSequences = bytes.includes(ESC) || bytes.includes(C1_CSI);
-    const pieceBytes = hasSequences ? this.pieceBytes : bytes.length;
-    const deadline = performance.now() + ms;
-    let taken = 0;
-    let hasTime = true;
-    while (taken < bytes.length && hasTime) {
-      const piece = bytes.subarray(taken, taken + pieceBytes);
-      this.write(piece);
-      taken += piece.length;
-      hasTime = performance.now() < deadline;
+  writeFor(ms: number, bytes: Uint8Array): number {
+    const { fastPath } = this;
+    let deadline: number | undefined;
+    let taken = fastPath.take(bytes, 0);
+    while (taken < bytes.length) {
+      deadline ??= performance.now() + ms;
+      const end = fastPath.endOfSlowPiece(bytes, taken);
+      this.core._inputHandler.parse(bytes.subarray(taken, end));
+      if (performance.now() > deadline) return end;
+      taken = fastPath.take(bytes, end);
     }
-    if (!hasTime) this.pieceBytes = PIECE_BYTES.costly;
-    else if (taken > PIECE_BYTES.usual) this.pieceBytes = PIECE_BYTES.usual;
     return taken;
   }
 
   /** A number that no other content of any row has had. A row that scrolls takes its number along. */
   rowStamp(row: number): number {
-    const line = this.core._inputHandler._activeBuffer.lines.get(row);
-    if (!line._cacheValid) {
-      line._cacheValid = true;
-      line._cache = ++lastStamp;
-    }
-    return line._cache as number;
+    return stampOf(this.core._inputHandler._activeBuffer.lines.get(row));
   }
 
   /** Copies a row of the screen into `cells`, which is as wide as the screen. */

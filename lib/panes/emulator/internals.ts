@@ -21,10 +21,9 @@ export interface Line {
   _extendedAttrs: Record<number, ExtendedAttributes>;
   /** It continues the line above. */
   _isWrapped: boolean;
-  /** Cleared by every change to the line. xterm uses it only for a cache of text that nsq never reads. */
+  /** See line-marks.ts for these two. */
   _cacheValid: boolean;
-  /** Ours: see `Emulator.rowStamp`. */
-  _cache: string | number;
+  _cache: number;
   getTrimmedLength(): number;
 }
 
@@ -49,7 +48,7 @@ export interface ScreenBuffer {
   getBlankLine(attributes: undefined, isWrapped: boolean): Line;
 }
 
-interface Params {
+export interface Params {
   length: number;
   params: Int32Array;
 }
@@ -83,6 +82,9 @@ export interface Core {
       /** Zero outside a sequence. */
       currentState: number;
       precedingJoinState: number;
+      _params: Params;
+      /** By the final byte, for a sequence with no prefix. xterm's own comes first. */
+      _csiHandlers: Record<number, ((params: Params) => boolean)[]>;
       _oscParser: PayloadParser;
       _dcsParser: PayloadParser;
       reset(): void;
@@ -90,6 +92,7 @@ export interface Core {
     };
     _utf8Decoder: { interim: Uint8Array; clear(): void };
     _eraseAttrData(): Attributes;
+    lineFeed(): void;
     parse(data: string | Uint8Array): void;
     print(codes: Uint32Array, start: number, end: number): void;
   };

@@ -2,6 +2,7 @@ import * as cell from '../cells';
 import type { Scrollback } from '../scrollback/scrollback';
 import { type ExtraSource, usedCells } from '../scrollback/packing';
 import type { Core, Line } from './internals';
+import { extentOf } from './line-marks';
 import { Links } from './links';
 
 // A link's target is sent again for each stretch of cells that has it, and a row can be cut into many stretches.
@@ -38,7 +39,7 @@ export class Lines implements ExtraSource {
 
   pack(line: Line, cols: number, scrollback: Scrollback): void {
     this.begin(line);
-    scrollback.push(line._data, usedCells(line._data, Math.min(line.length, cols)), line._isWrapped, this);
+    scrollback.push(line._data, usedCells(line._data, Math.min(extentOf(line), cols)), line._isWrapped, this);
   }
 
   /** Fills `cells`, which is as wide as the screen. */

@@ -1,5 +1,6 @@
 import { EMPTY, WORDS } from '../cells';
 import type { Core, Line } from './internals';
+import { markErased } from './line-marks';
 
 let blankCells = new Uint32Array(0);
 
@@ -10,7 +11,7 @@ function erase(line: Line, background: number): void {
   }
   cells.set(blankCells);
   if (background !== 0) for (let at = 2; at < cells.length; at += WORDS) cells[at] = background;
-  line._cacheValid = false;
+  markErased(line, background === 0);
 }
 
 /**
