@@ -25,6 +25,7 @@ import { AttachedTerminals } from '../ui/attached-terminals';
 import { type CallOrigin, CallRunner, CALLS } from './call-runner';
 import type { FolderClaim } from './folder-claim';
 import type { Handover } from './handover';
+import { HeapTrimmer } from './heap-trimmer';
 import type { Keeper } from './keeper';
 import { OtherSessions } from './other-sessions';
 import { sessionPortOf } from './session-port';
@@ -114,6 +115,7 @@ export class Host {
     scope.defer(session.events.listen((event) => this.notifier.hear(event)));
     scope.defer(configFile.changed.listen(() => session.configChanged()));
     scope.defer(configFile.changed.listen(() => this.terminals.configChanged()));
+    if (process.features.inspector) scope.defer(session.panes.output.listen(new HeapTrimmer(scope).noteOutput));
     scope.defer(session.emptied.listen(() => void this.shutDown({ farewell: 'nsq: the last pane has closed.' })));
     scope.defer(claim.lost.listen(() => void this.shutDown({ farewell: DISPLACED })));
     claim.regained.listen(() => {

@@ -31,6 +31,8 @@ export class TiledPanes implements TiledPanesView {
   /** Any pane's bell, and what any pane's program has put on the clipboard. */
   readonly rang = new Signal();
   readonly copied = new Signal<string>();
+  /** Each read of any pane. */
+  readonly output = new Signal();
   /** Read it freely, and change it through `arrange`. */
   readonly layout: Layout;
   private readonly panes = new Map<string, Pane>();
@@ -150,6 +152,7 @@ export class TiledPanes implements TiledPanesView {
     // A host that a flood keeps busy has to wait its turn for the processor, and the echo waits with it.
     pane.output.listen(() => {
       if (this.typing.id !== id && performance.now() < this.typing.until) pane.giveWay();
+      this.output.emit();
     });
   }
 
