@@ -1,11 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { readdir, readFile, readlink } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { isOutOfDescriptors } from '../errors/system-errors';
 import type { ProcessEntry, ProcessTable } from './process-entry';
 
 // A few at a time, so that a machine with thousands of processes does not use up our descriptors.
 const fewAtOnce = pLimit(6);
+// About a millisecond of work, after which keys and panes get their turn.
+const STATS_AT_A_TIME = 50;
 let bootId: string | undefined;
 
 /** The process has ended, or is another user's. For want of a descriptor, nothing is known of it. */
@@ -50,13 +53,25 @@ async function folders(): Promise<Map<number, string>> {
   return found;
 }
 
-async function readEach(file: string): Promise<[number, string | null][]> {
+const some = (pids: number[]): ProcessEntry[] => pids.flatMap((pid) => parseStat(pid, readNow(`/proc/${pid}/stat`)));
+
+async function all(): Promise<ProcessEntry[]> {
   const pids = await allPids();
-  const read = async (pid: number): Promise<[number, string | null]> => [
-    pid,
-    await readFile(`/proc/${pid}/${file}`, 'utf8').catch(nullIfGone),
-  ];
-  return Promise.all(pids.map((pid) => fewAtOnce(read, pid)));
+  const entries: ProcessEntry[] = [];
+  for (let first = 0; first < pids.length; first += STATS_AT_A_TIME) {
+    if (first > 0) await setImmediate();
+    entries.push(...some(pids.slice(first, first + STATS_AT_A_TIME)));
+  }
+  return entries;
+}
+
+/** An environment lies in its process's own memory, so reading it may have to wait. */
+async function variables(names: string[]): ReturnType<ProcessTable['variables']> {
+  const read = async (pid: number): Promise<[number, Record<string, string>]> => {
+    const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(nullIfGone);
+    return [pid, pickVariables(environment ?? '', names)];
+  };
+  return new Map(await Promise.all((await allPids()).map((pid) => fewAtOnce(read, pid))));
 }
 
 function pickVariables(environment: string, names: string[]): Record<string, string> {
@@ -78,10 +93,9 @@ function residentBytes(pid: number): number {
 }
 
 export const procTable: ProcessTable = {
-  some: (pids) => Promise.resolve(pids.flatMap((pid) => parseStat(pid, readNow(`/proc/${pid}/stat`)))),
-  all: async () => (await readEach('stat')).flatMap(([pid, stat]) => parseStat(pid, stat)),
-  variables: async (names) =>
-    new Map((await readEach('environ')).map(([pid, environment]) => [pid, pickVariables(environment ?? '', names)])),
+  some: (pids) => Promise.resolve(some(pids)),
+  all,
+  variables,
   memoryOf: (pids) => Promise.resolve(new Map(pids.map((pid) => [pid, residentBytes(pid)]))),
   folderOf,
   folders,
