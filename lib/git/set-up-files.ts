@@ -1,5 +1,5 @@
 // What set-up made and git does not ignore looks like the agent's new files. It becomes that only once it is changed.
-import { createHash } from 'node:crypto';
+import { sha256 } from '../system/crypto';
 import { filesBelow, fromRawName, type RawName, stampsOf } from './files';
 import type { WorktreeRecord } from './records';
 
@@ -9,7 +9,7 @@ export async function stampsOfMade(top: string, names: RawName[]): Promise<Map<R
   for (const name of names.filter((each) => each.endsWith('/'))) {
     const inside = await stampsOf(top, await filesBelow(top, name.slice(0, -1)));
     const text = [...inside].map(String).sort().join('\0');
-    stamps.set(name, createHash('sha256').update(text).digest('hex'));
+    stamps.set(name, sha256(text));
   }
   return stamps;
 }

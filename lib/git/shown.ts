@@ -1,9 +1,9 @@
 // A dialog shows a preview, and the user answers a while later. The answer holds only for what was shown.
-import { createHash } from 'node:crypto';
 import { Refusal } from '../errors/refusal';
+import { sha256 } from '../system/crypto';
 
 export function digestOf(facts: unknown): string {
-  return createHash('sha256').update(JSON.stringify(facts)).digest('hex');
+  return sha256(JSON.stringify(facts));
 }
 
 export function refuseIfNotAsShown(name: string, shown: string | undefined, now: string): void {

@@ -1,6 +1,8 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { AddressInfo } from 'node:net';
 import type { Scope } from '../lifetime/scope';
+import type { HookHandler, HookPost } from '../protocol/hooks';
+import { crypto } from '../system/crypto';
 import { hideFromJobs } from '../system/jobs';
 import { descriptorOf, stopBlocking } from '../system/stream-handle';
 
@@ -8,24 +10,12 @@ const LOOPBACK = '127.0.0.1';
 // For a body to arrive. A reply may be held for as long as its dialog is open.
 const REQUEST_TIMEOUT_MS = 30_000;
 
-/** What a sender that repeats a post says of it. */
-interface HookPost {
-  id: string;
-  isRepeated: boolean;
-}
-
-/** `gone` aborts if the sender hangs up before the reply. */
-export type HookHandler = (payload: unknown, gone: AbortSignal, post: HookPost | null) => Promise<object> | object;
-
 type HookRequest = FastifyRequest<{ Params: { launch: string } }>;
 
 interface Route {
   authorization: Buffer;
   handler: HookHandler;
 }
-
-// Loaded when it is first needed, like Fastify: the first frame waits for neither.
-const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('node:crypto');
 
 /** Takes the hooks of every launch, each on its own path and with its own secret. */
 export class HookServer {

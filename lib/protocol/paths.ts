@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { wrongUsage } from '../errors/refusal';
+import { sha256 } from '../system/crypto';
 import { plainLine } from '../text/plain';
 
 // sun_path holds 104 bytes on macOS and 108 on Linux.
@@ -46,7 +47,7 @@ export const sessionsFolder = (home: string): string => join(home, 'sessions');
 export const isSessionName = (name: string): boolean => SESSION_NAME.test(name);
 
 function shortFolder(folder: string): string {
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(folder).digest('hex');
+  const hash = sha256(folder);
   // Not TMPDIR: every shell of this user must come to the same place.
   return `/tmp/nsq-${process.getuid?.()}-${hash.slice(0, 24)}`;
 }

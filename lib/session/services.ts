@@ -1,17 +1,10 @@
 import type { HookAddress } from '../agents/adapter';
 import type { Config } from '../config/types';
 import type { Scope } from '../lifetime/scope';
+import type { HookHandler } from '../protocol/hooks';
 import type { SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import type { SshAgentLink } from './launch/ssh-agent-link';
-
-/** What a sender that repeats a hook says of it. */
-export interface HookPost {
-  id: string;
-  isRepeated: boolean;
-}
-
-export type HookHandler = (payload: unknown, gone: AbortSignal, post: HookPost | null) => Promise<object> | object;
 
 /** What the host gives a session. */
 export interface SessionServices {

@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sha256 } from '../system/crypto';
 import { replaceFile } from './write-file';
 
 // A file of its own costs two syncs, which a short text is not worth.
@@ -53,7 +54,7 @@ export class LongTexts {
       if (typeof text !== 'string' || (text.length <= MAX_INLINE_CHARS && !REFERENCE.test(text))) return text;
       const fingerprint = `${text.length}${text.slice(0, FINGERPRINT_CHARS)}${text.slice(-FINGERPRINT_CHARS)}`;
       const seen = this.hashed.get(fingerprint) ?? earlier.get(fingerprint);
-      const name = seen?.text === text ? seen.name : process.getBuiltinModule('node:crypto').hash('sha256', text);
+      const name = seen?.text === text ? seen.name : sha256(text);
       this.hashed.set(fingerprint, { text, name });
       if (!this.written.has(name)) unwritten.set(name, text);
       return referenceTo(name);

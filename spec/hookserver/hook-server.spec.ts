@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { type HookHandler, HookServer } from '../../lib/hookserver/hook-server';
+import { HookServer } from '../../lib/hookserver/hook-server';
+import type { HookHandler } from '../../lib/protocol/hooks';
 import { testScope } from '../support/scratch';
 
 const LIMIT = 1000;

@@ -2,6 +2,7 @@ import { Refusal } from '../../errors/refusal';
 import { Signal } from '../../lifetime/signal';
 import { Timer } from '../../lifetime/timer';
 import type { Answer, Request } from '../../status/types';
+import { crypto } from '../../system/crypto';
 import type { Driver, DriverPort, Settlement } from '../adapter';
 import { emit } from './emit';
 import type { Report } from './reports';
@@ -27,7 +28,7 @@ function acceptedInPane({ kind }: Request): Settlement {
 }
 
 export function identify(content: RequestContent): Request {
-  const id = `r${process.getBuiltinModule('node:crypto').randomBytes(5).toString('hex')}`;
+  const id = `r${crypto().randomBytes(5).toString('hex')}`;
   return { id, ...content, since: new Date().toISOString() };
 }
 

@@ -9,6 +9,7 @@ import { hostIsDown, savedAgents, tryCall } from '../client';
 import { agentList, defineCommand, jsonFlag, textFlag } from '../command';
 import { parseDuration } from '../../text/durations';
 import { print, printJson, warn } from '../output';
+import { withTimeLimit } from '../time-limit';
 
 function statusesOf(list: string): string[] {
   const statuses = list.split(',').map((status) => status.trim());
@@ -50,17 +51,8 @@ export const wait = defineCommand({
     const agents = agentList(list);
     const statuses = flags.for === undefined ? undefined : statusesOf(flags.for);
     const timeoutMs = flags.timeout === undefined ? undefined : parseDuration(flags.timeout, '--timeout', 'seconds');
-    const beganMs = performance.now();
-    const reply = await tryCall(paths, 'wait', {
-      agents,
-      any: flags.any,
-      statuses,
-      throughLimits: flags['through-limits'],
-      // Read each time that it is sent, so a host that takes over is given only the time that is left.
-      get timeoutMs() {
-        return timeoutMs === undefined ? undefined : Math.max(0, timeoutMs - Math.floor(performance.now() - beganMs));
-      },
-    });
+    const args = { agents, any: flags.any, statuses, throughLimits: flags['through-limits'] };
+    const reply = await tryCall(paths, 'wait', withTimeLimit(args, timeoutMs));
     const all = reply?.result ?? (await withHostDown(paths, agents, statuses));
     const outcomes = flags.any ? all.slice(0, 1) : all;
     if (flags.json) printJson(outcomes);

@@ -5,6 +5,7 @@ import type { AgentInfo } from '../../protocol/agent-info';
 import { BUILT_IN_CLIS } from '../../protocol/clis';
 import type { SessionPaths } from '../../protocol/paths';
 import { call, callStarting, listAgents } from '../client';
+import { withTimeLimit } from '../time-limit';
 
 // Some clients give a tool up after a minute.
 const USUAL_WAIT_SECONDS = 50;
@@ -26,15 +27,7 @@ function briefly({ name, cli, status, detail, title, cwd, branch, changes, queue
 }
 
 async function waitFor(paths: SessionPaths, name: string, seconds: number): Promise<object> {
-  const untilMs = performance.now() + seconds * 1000;
-  const args = {
-    agents: [name],
-    throughLimits: true,
-    // Read each time that it is sent, so a host that takes over is given only the time that is left.
-    get timeoutMs() {
-      return Math.max(0, Math.round(untilMs - performance.now()));
-    },
-  };
+  const args = withTimeLimit({ agents: [name], throughLimits: true }, Math.round(seconds * 1000));
   const [outcome] = await call(paths, 'wait', args).catch((error: unknown) => {
     if (error instanceof Refusal && error.exitCode === EXIT.timedOut) return [];
     throw error;

@@ -1,5 +1,4 @@
 // How a call reaches a worktree: git with its caller's environment, nsq's record of it, and its turn in the repository.
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { Refusal } from '../../errors/refusal';
 import { Git } from '../../git/git';
@@ -9,6 +8,7 @@ import { refuseIfAstray, tellGitOfMove } from '../../git/whereabouts';
 import type { SessionPaths } from '../../protocol/paths';
 import { noWorktree } from '../../protocol/sentences';
 import { withLock } from '../../store/waiting-lock';
+import { sha256 } from '../../system/crypto';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import type { Work } from '../services';
@@ -77,7 +77,7 @@ export class GitAccess {
     const { signal, progress } = this.work;
     const waiting = (): void => progress(`Waiting for ${whatIsAhead} to end.\n`);
     // Other sessions have hosts of their own, and share the repository.
-    const lock = join(this.records.locks, createHash('sha256').update(key).digest('hex').slice(0, 24));
+    const lock = join(this.records.locks, sha256(key).slice(0, 24));
     return withRepositoryLock(key, signal, () => withLock(lock, signal, work, waiting), waiting);
   }
 

@@ -3,6 +3,7 @@ import { withoutStarters } from '../../agents/kinds/shell/starters';
 import { adapterFor, adapters } from '../../agents/registry';
 import type { Environment } from '../../protocol/program';
 import { treeMark } from '../../store/survivors';
+import { crypto } from '../../system/crypto';
 import { TREE_VARIABLE } from '../../system/tree-mark';
 import type { AgentRecord } from '../agent/record';
 import type { SessionServices } from '../services';
@@ -35,12 +36,7 @@ export function withHomeEnvironment(env: Environment, home: Readonly<Record<stri
 }
 
 function markOf(value: string, salt: string): string {
-  return process
-    .getBuiltinModule('node:crypto')
-    .createHmac('sha256', salt)
-    .update(value)
-    .digest('hex')
-    .slice(0, MARK_DIGITS);
+  return crypto().createHmac('sha256', salt).update(value).digest('hex').slice(0, MARK_DIGITS);
 }
 
 /** The account variables among these, each with a mark that shows whether its value changes, and one mark for the account. */

@@ -4,6 +4,7 @@ import { Refusal } from '../../errors/refusal';
 import type { Scope } from '../../lifetime/scope';
 import { Timer } from '../../lifetime/timer';
 import type { Pane } from '../../panes/pane';
+import type { HookPost } from '../../protocol/hooks';
 import { parseKey } from '../../protocol/keys';
 import type { Environment } from '../../protocol/program';
 import type { Fact } from '../../status/facts';
@@ -11,7 +12,6 @@ import { initialState, reduce, type State, summarize } from '../../status/reduce
 import type { Summary } from '../../status/types';
 import type { ProcessEntry, ProcessId } from '../../system/process-entry';
 import { identify } from '../../system/process-table';
-import type { HookPost } from '../services';
 import { hasEnded } from './guest-process';
 
 // A hook's curl gives up after 2.5 seconds, and its reply would be lost.

@@ -1,5 +1,4 @@
 // Which folder an agent's checkpoints are of, and the scanner of each.
-import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../errors/refusal';
@@ -11,6 +10,7 @@ import { realPathOrNull } from '../../git/files';
 import { Git } from '../../git/git';
 import { findCheckout } from '../../git/repository';
 import type { Environment } from '../../protocol/program';
+import { sha256 } from '../../system/crypto';
 import { plainLine } from '../../text/plain';
 import type { Agent } from '../agent/agent';
 import { currentFolder } from '../agent/shell-folder';
@@ -79,7 +79,7 @@ export class Folders {
   }
 
   private indexFolder(top: string): string {
-    return join(this.store.indexes, createHash('sha256').update(top).digest('hex').slice(0, 24));
+    return join(this.store.indexes, sha256(top).slice(0, 24));
   }
 
   private userGit(folder: string): Git {

@@ -1,3 +1,4 @@
+import { sha256 } from '../../../system/crypto';
 import { HOOK_TIMEOUT_SECONDS } from '../../launch/layer';
 import { anyFields } from '../../transcript/lenient';
 import { HOOK_EVENTS, QUESTION_TOOL } from './hooks';
@@ -14,7 +15,7 @@ export function inlineToml(value: unknown): string {
 function hashOf(eventName: string, command: string, matcher: string | undefined): string {
   const hooks = [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: 'command' }];
   const definition = JSON.stringify({ event_name: eventName, hooks, matcher });
-  return `sha256:${process.getBuiltinModule('node:crypto').createHash('sha256').update(definition).digest('hex')}`;
+  return `sha256:${sha256(definition)}`;
 }
 
 /**
