@@ -4,6 +4,7 @@ import { claude } from './kinds/claude/adapter';
 import { codex } from './kinds/codex/adapter';
 import { configured } from './kinds/configured/adapter';
 import { gemini } from './kinds/gemini/adapter';
+import { copilot } from './kinds/copilot/adapter';
 import { command } from './kinds/plain/command';
 import { shell } from './kinds/shell/adapter';
 import { opencode } from './kinds/opencode/adapter';
@@ -14,6 +15,7 @@ export const adapters: Record<BuiltInCli | 'command' | 'shell', Adapter> = {
   codex: traceable(codex),
   opencode: traceable(opencode),
   gemini: traceable(gemini),
+  copilot: traceable(copilot),
   command,
   shell,
 };

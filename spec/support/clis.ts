@@ -4,6 +4,7 @@ import { stringify } from 'smol-toml';
 import type { BuiltInCli } from '../../lib/protocol/clis';
 import type { Environment } from '../../lib/protocol/program';
 import { configureGemini } from './homes/gemini';
+import { configureCopilot } from './homes/copilot';
 
 // Specs and scripts run from the root of the checkout.
 const INSTALLED = resolve(process.env.NSQ_SPEC_CLIS ?? 'spec/agents/clis', 'node_modules');
@@ -21,7 +22,7 @@ export interface HomeOptions {
 
 /** A pinned copy of a real agent CLI. */
 export interface RealCli {
-  name: 'claude' | 'codex' | 'opencode1' | 'opencode2' | 'gemini';
+  name: 'claude' | 'codex' | 'opencode1' | 'opencode2' | 'gemini' | 'copilot';
   kind: BuiltInCli;
   executable: string;
   /** Writes settings with which it starts at its prompt and asks before it acts. Returns the variables it needs. */
@@ -130,6 +131,7 @@ export const CLIS = {
     executable: resolve('spec/support/homes/gemini.sh'),
     configure: configureGemini,
   } as RealCli,
+  copilot: realCli('copilot', 'copilot', '@github/copilot/npm-loader.js', configureCopilot),
 };
 
 /** Sets these CLIs up in a scratch home. Returns the whole environment for them: nothing of the caller's is in it. */

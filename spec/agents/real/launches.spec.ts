@@ -19,6 +19,7 @@ describe.each(EACH_CLI)('$name', (cli) => {
       codex: ['CODEX_HOME', '.codex'],
       opencode: ['XDG_CONFIG_HOME', '.config'],
       gemini: ['GEMINI_CLI_HOME', '.gemini'],
+      copilot: ['COPILOT_HOME', '.copilot'],
     }[cli.kind];
     const own = join(box.home, 'elsewhere');
     // Gemini CLI's variable names the folder above its own.

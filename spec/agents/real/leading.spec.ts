@@ -2,11 +2,13 @@ import { expect, it, onTestFinished } from 'vitest';
 import { CLIS, type RealCli } from '../../support/clis';
 import type { Step } from '../../support/model/steps';
 import { realSandbox } from '../../support/real-sandbox';
+import { IS_WHOLE_RUN } from '../support/extent';
 
 function use(cli: RealCli, name: string, input: object): Step {
   // OpenCode 2 offers MCP tools only to a script.
   if (cli === CLIS.opencode2)
     return { tool: 'execute', input: { code: `return await tools.nsq.${name}(${JSON.stringify(input)})` } };
+  if (cli === CLIS.copilot) return { tool: `nsq-${name}`, input };
   return { tool: cli.kind === 'opencode' ? `nsq_${name}` : `mcp__nsq__${name}`, input };
 }
 
@@ -16,6 +18,7 @@ it.each([
   { lead: CLIS.codex, helper: CLIS.claude },
   { lead: CLIS.opencode1, helper: CLIS.claude },
   { lead: CLIS.opencode2, helper: CLIS.claude },
+  ...(IS_WHOLE_RUN ? [{ lead: CLIS.copilot, helper: CLIS.claude }] : []),
 ])('$lead.name leads $helper.name', async ({ lead, helper }) => {
   const { box, model } = await realSandbox([lead, helper]);
   onTestFinished(async ({ task }) => {

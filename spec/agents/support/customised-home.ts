@@ -4,6 +4,7 @@ import { stringify } from 'smol-toml';
 import { putFile, type RealCli } from '../../support/clis';
 import { customiseGemini } from '../../support/homes/gemini-settings';
 import type { Sandbox } from '../../support/sandbox';
+import { customiseCopilot } from './copilot-home';
 import { trustCodexHooks } from './lived-in-home';
 
 /** The user's prompt hook blocks a prompt with this word in it, for this reason. */
@@ -79,5 +80,6 @@ function customiseOpenCode(box: Sandbox, { name }: RealCli): string[] {
  */
 export function customise(cli: RealCli, box: Sandbox): string[] {
   if (cli.kind === 'gemini') return customiseGemini(box, PROMPT_HOOK, STOP_HOOK);
+  if (cli.kind === 'copilot') return customiseCopilot(box, BLOCKED, SENDS_BACK);
   return { claude: customiseClaude, codex: customiseCodex, opencode: customiseOpenCode }[cli.kind](box, cli);
 }

@@ -65,7 +65,7 @@ export const lifeScenarios: Scenario[] = [
       await agent.nsq('stop');
       const { home } = agent.box;
       const records =
-        /^\.claude\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.gemini\/tmp$|^\.local\/share\/opencode$/;
+        /^\.claude\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.gemini\/tmp$|^\.local\/share\/opencode$|^\.copilot\/session-/;
       for (const name of readdirSync(home, { recursive: true })) {
         if (records.test(String(name))) rmSync(join(home, String(name)), { recursive: true, force: true });
       }

@@ -115,6 +115,7 @@ export const customScenarios: Scenario[] = [
   {
     name: "Enter makes a new line, and the user's own key submits",
     statuses: 'working finished',
+    impossible: { copilot: 'its keys cannot be rebound' },
     async play(agent) {
       agent.model.script('lower', { say: 'Both lines came.' });
       await agent.nsq('keys', 'upper');

@@ -7,7 +7,7 @@ import { putFile } from '../../support/clis';
 const MAX_STRING_LENGTH = 240;
 const TRANSCRIPT_LAG_MS = 1000;
 const TELLING_LINES =
-  /^(user|assistant|system|call-started|queue-operation|turn_context|event_msg|gemini|info|warning|error)$/;
+  /^(user|assistant|system|call-started|queue-operation|turn_context|event_msg|gemini|info|warning|error|abort|(user|assistant)\.(message|turn_start)|(hook|permission|subagent|tool)\.\w+|session\.error)$/;
 const STATUS_TITLE = /^[◇✦⏲✋] {2}/;
 // Bulk that no driver reads either.
 const BULK =

@@ -67,7 +67,7 @@ export const turnScenarios: Scenario[] = [
   {
     name: 'an interrupt between two attempts',
     statuses: 'working idle',
-    impossible: { claude: NO_RETRIES, codex: NO_RETRIES },
+    impossible: { claude: NO_RETRIES, codex: NO_RETRIES, copilot: 'it gives up at once when it is told to wait long' },
     async play(agent) {
       await agent.send({ fail: 429, retryAfterMs: 600_000 });
       await agent.shows(/retrying/i);
@@ -125,7 +125,7 @@ export const turnScenarios: Scenario[] = [
       const prompt = agent.script({ say: 'Only the prompt came.' });
       await agent.nsq('send', '--force', prompt);
       await agent.finishesWith('Only the prompt came.');
-      expect(agent.heardByModel).toMatch(new RegExp(`"${prompt}(?: |\\\\n)*"`));
+      agent.expectHeardAlone(prompt);
     },
   },
   {
@@ -188,6 +188,7 @@ export const turnScenarios: Scenario[] = [
         claude: 'claude -p',
         codex: 'codex exec',
         gemini: 'gemini -p',
+        copilot: 'copilot-again -p',
         opencode1: 'opencode run',
         opencode2: 'opencode run --standalone',
       };

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { chatApi } from './chat-api';
+import { copilotApi } from './copilot-tools';
 import { geminiApi } from './gemini-api';
 import { type AccountLimit, limitError, limitHeaders } from './limits';
 import { messagesApi } from './messages-api';
@@ -14,6 +15,7 @@ const DIALECTS: Record<string, Dialect<never>> = {
   '/v1/messages': messagesApi,
   '/v1/responses': responsesApi,
   '/v1/chat/completions': chatApi,
+  '/copilot/v1/chat/completions': copilotApi,
 };
 // Google's API has the model in its path, and another path for an answer in one piece.
 const GEMINI_PATH = /^\/v1beta\/models\/([^:]+):(?:streamGenerateContent|(generateContent))$/;
