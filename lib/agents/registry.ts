@@ -8,6 +8,7 @@ import { copilot } from './kinds/copilot/adapter';
 import { command } from './kinds/plain/command';
 import { shell } from './kinds/shell/adapter';
 import { opencode } from './kinds/opencode/adapter';
+import { qwen } from './kinds/qwen/adapter';
 import { traceable } from './driver/trace';
 
 export const adapters: Record<BuiltInCli | 'command' | 'shell', Adapter> = {
@@ -16,6 +17,7 @@ export const adapters: Record<BuiltInCli | 'command' | 'shell', Adapter> = {
   opencode: traceable(opencode),
   gemini: traceable(gemini),
   copilot: traceable(copilot),
+  qwen: traceable(qwen),
   command,
   shell,
 };

@@ -1,7 +1,7 @@
 // The names of the registry in `agents/registry.ts`, apart from it so that a short command loads no adapter.
 
 /** The agent CLIs that have an adapter. Any other is described in the config. */
-export const BUILT_IN_CLIS = ['claude', 'codex', 'opencode', 'gemini', 'copilot'] as const;
+export const BUILT_IN_CLIS = ['claude', 'codex', 'opencode', 'gemini', 'copilot', 'qwen'] as const;
 export type BuiltInCli = (typeof BUILT_IN_CLIS)[number];
 
 /** For a hint that needs a name or two. */

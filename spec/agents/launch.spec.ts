@@ -18,6 +18,7 @@ describe.each([
   ['codex', '0.177.3', '--yolo'],
   ['opencode', '1.19.5', '--auto'],
   ['opencode', '2.2.5', '--auto'],
+  ['qwen', '0.24.4', '--yolo'],
 ] as const)('a launch of %s %s', (kind, version, bypassFlag) => {
   it('keeps its secret out of the command and the environment, in files that only the user can read', async () => {
     const spec = launchSpec({ version });

@@ -5,6 +5,7 @@ import type { BuiltInCli } from '../../lib/protocol/clis';
 import type { Environment } from '../../lib/protocol/program';
 import { configureGemini } from './homes/gemini';
 import { configureCopilot } from './homes/copilot';
+import { configureQwen } from './homes/qwen';
 
 // Specs and scripts run from the root of the checkout.
 const INSTALLED = resolve(process.env.NSQ_SPEC_CLIS ?? 'spec/agents/clis', 'node_modules');
@@ -22,7 +23,7 @@ export interface HomeOptions {
 
 /** A pinned copy of a real agent CLI. */
 export interface RealCli {
-  name: 'claude' | 'codex' | 'opencode1' | 'opencode2' | 'gemini' | 'copilot';
+  name: 'claude' | 'codex' | 'opencode1' | 'opencode2' | 'gemini' | 'copilot' | 'qwen';
   kind: BuiltInCli;
   executable: string;
   /** Writes settings with which it starts at its prompt and asks before it acts. Returns the variables it needs. */
@@ -132,6 +133,7 @@ export const CLIS = {
     configure: configureGemini,
   } as RealCli,
   copilot: realCli('copilot', 'copilot', '@github/copilot/npm-loader.js', configureCopilot),
+  qwen: realCli('qwen', 'qwen', '@qwen-code/qwen-code/cli-entry.js', configureQwen),
 };
 
 /** Sets these CLIs up in a scratch home. Returns the whole environment for them: nothing of the caller's is in it. */

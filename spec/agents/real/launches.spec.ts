@@ -20,6 +20,7 @@ describe.each(EACH_CLI)('$name', (cli) => {
       opencode: ['XDG_CONFIG_HOME', '.config'],
       gemini: ['GEMINI_CLI_HOME', '.gemini'],
       copilot: ['COPILOT_HOME', '.copilot'],
+      qwen: ['QWEN_HOME', '.qwen'],
     }[cli.kind];
     const own = join(box.home, 'elsewhere');
     // Gemini CLI's variable names the folder above its own.
@@ -30,6 +31,7 @@ describe.each(EACH_CLI)('$name', (cli) => {
     // As if nsq were started from inside other agents.
     Object.assign(box.env, { CLAUDECODE: '1', CODEX_THREAD_ID: 'outer', CLAUDE_CODE_MESSAGING_TOKEN: 'outer' });
     box.env.GEMINI_CLI_IN_SHELL = '1';
+    box.env.QWEN_CODE_SESSION_ID = 'outer';
     const model = { claude: 'claude-haiku-4-5', codex: 'gpt-6-sol', opencode: 'scripted/other' }[cli.kind] ?? 'other';
     const first = agent.model.script(`Begin: -x 'a' $(b)`, { say: 'Begun.' });
 

@@ -30,10 +30,7 @@ describe.each(SAMPLED_CLIS)('$name', (cli) => {
     const agent = await Subject.forTest(cli);
     const { box, model } = agent;
     const task = agent.script({ say: 'Done once.' });
-    await agent.launch(
-      '--',
-      ...(cli.kind === 'opencode' ? ['--prompt', task] : cli.kind === 'copilot' ? ['-i', task] : [task]),
-    );
+    await agent.launch('--', ...({ opencode: ['--prompt'], copilot: ['-i'], qwen: ['-i'] }[cli.kind] ?? []), task);
     await agent.finishesWith('Done once.');
     await agent.send({ fail: 400 });
     // Codex records the cause a moment after it reports the failure.

@@ -48,7 +48,7 @@ describe.each(EACH_CLI)('$name', (cli) => {
     await agent.nsq('restart');
     await turn(agent, { say: 'Three.' });
     const beforeCompaction = model.billed.length;
-    await agent.nsq('send', '/compact');
+    await agent.nsq('send', cli.kind === 'qwen' ? '/compress' : '/compact');
     await expect.poll(() => model.billed.length).toBeGreaterThan(beforeCompaction);
     // To the server, OpenCode 1's compaction looks like a title.
     // Gemini CLI does not record its own.

@@ -6,6 +6,7 @@ import { customiseGemini } from '../../support/homes/gemini-settings';
 import type { Sandbox } from '../../support/sandbox';
 import { customiseCopilot } from './copilot-home';
 import { trustCodexHooks } from './lived-in-home';
+import { customiseQwen } from './qwen-home';
 
 /** The user's prompt hook blocks a prompt with this word in it, for this reason. */
 export const BLOCKED = { word: 'password', reason: 'No secrets in prompts' };
@@ -81,5 +82,6 @@ function customiseOpenCode(box: Sandbox, { name }: RealCli): string[] {
 export function customise(cli: RealCli, box: Sandbox): string[] {
   if (cli.kind === 'gemini') return customiseGemini(box, PROMPT_HOOK, STOP_HOOK);
   if (cli.kind === 'copilot') return customiseCopilot(box, BLOCKED, SENDS_BACK);
+  if (cli.kind === 'qwen') return customiseQwen(box, { prompt: PROMPT_HOOK, stop: STOP_HOOK });
   return { claude: customiseClaude, codex: customiseCodex, opencode: customiseOpenCode }[cli.kind](box, cli);
 }

@@ -42,7 +42,7 @@ export const lifeScenarios: Scenario[] = [
     statuses: 'idle working finished idle working needs-you idle',
     unrecorded: true,
     async play(agent) {
-      const live = agent.cli.kind === 'claude';
+      const live = ['claude', 'qwen'].includes(agent.cli.kind);
       for (const dangerous of [true, false]) {
         const said = await agent.nsq('set', '--dangerous', dangerous ? 'on' : 'off');
         expect(said.includes('restart')).toBe(!live);
@@ -65,7 +65,7 @@ export const lifeScenarios: Scenario[] = [
       await agent.nsq('stop');
       const { home } = agent.box;
       const records =
-        /^\.claude\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.gemini\/tmp$|^\.local\/share\/opencode$|^\.copilot\/session-/;
+        /^\.(claude|qwen)\/projects$|^\.codex\/(sessions|.*\.sqlite.*)$|^\.gemini\/tmp$|^\.local\/share\/opencode$|^\.copilot\/session-/;
       for (const name of readdirSync(home, { recursive: true })) {
         if (records.test(String(name))) rmSync(join(home, String(name)), { recursive: true, force: true });
       }

@@ -6,6 +6,7 @@ import { putFile, type RealCli } from '../../support/clis';
 import { GEMINI_OWN_SETTINGS, moveGeminiIn } from '../../support/homes/gemini-settings';
 import type { Sandbox } from '../../support/sandbox';
 import { COPILOT_SETTINGS, moveIntoCopilot } from './copilot-home';
+import { moveInQwen, QWEN_SETTINGS } from './qwen-home';
 
 const OPENCODE_DENIAL = { permission: { bash: { '*': 'ask', 'forbidden*': 'deny' }, edit: 'ask' } };
 const noting = (name: string) => `echo ${name} >> "$HOME/own-hooks.log"`;
@@ -18,6 +19,7 @@ export const OWN_SETTINGS: Record<RealCli['kind'], object> = {
   opencode: OPENCODE_DENIAL,
   gemini: GEMINI_OWN_SETTINGS,
   copilot: COPILOT_SETTINGS,
+  qwen: QWEN_SETTINGS,
 };
 
 const OPENCODE_PLUGIN = `import { appendFileSync } from 'node:fs';
@@ -48,6 +50,7 @@ export function moveIn({ kind }: RealCli, box: Sandbox): { args: string[]; notes
   const put = (file: string, content: string | object): string => (putFile(join(box.home, file), content), file);
   if (kind === 'gemini') return moveGeminiIn(box);
   if (kind === 'copilot') return moveIntoCopilot(box);
+  if (kind === 'qwen') return moveInQwen(box);
   if (kind === 'claude') {
     const files = ['.claude/settings.json', put('extra.json', stopHook('flag'))];
     return { args: ['--settings', join(box.home, 'extra.json')], notes: ['flag', 'settings'], files };

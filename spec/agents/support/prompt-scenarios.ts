@@ -50,6 +50,7 @@ export const promptScenarios: Scenario[] = [
     statuses: 'working finished working finished',
     // The others go straight on to them.
     except: { opencode1: 'working idle working finished' },
+    impossible: { qwen: 'an interrupt empties its queue, and nsq then holds those prompts' },
     unrecorded: true,
     async play(agent) {
       await agent.modelHears(await agent.send({ say: 'Too late.', after: gate().after }));
@@ -68,7 +69,7 @@ export const promptScenarios: Scenario[] = [
     statuses: 'working finished',
     unrecorded: true,
     async play(agent) {
-      await agent.nsq('keys', ...(agent.cli.kind === 'opencode' ? ['C-x', 'e'] : ['C-g']));
+      await agent.nsq('keys', ...({ opencode: ['C-x', 'e'], qwen: ['C-x'] }[agent.cli.kind] ?? ['C-g']));
       await agent.shows('From the editor');
       expect(await agent.refusal('send', 'Anything')).toContain('draft');
       const prompt = agent.script({ say: 'Nothing came with it.' });
@@ -114,6 +115,7 @@ export const promptScenarios: Scenario[] = [
 export const customScenarios: Scenario[] = [
   {
     name: "Enter makes a new line, and the user's own key submits",
+    impossible: { qwen: 'its keys cannot be bound anew' },
     statuses: 'working finished',
     impossible: { copilot: 'its keys cannot be rebound' },
     async play(agent) {

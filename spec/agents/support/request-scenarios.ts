@@ -72,7 +72,7 @@ export const permissionScenarios: Scenario[] = [
     async play(agent) {
       const hold = agent.box.write('long.hold', '');
       await askPermission(agent, 'job long');
-      await agent.shows(/proceed|Allow once|Do you want to run/);
+      await agent.shows(/proceed|[Aa]llow once|Do you want to run/);
       await agent.nsq('keys', ...(agent.cli.kind === 'opencode' ? ['Right', 'Left'] : ['Down', 'Up']));
       await pressInDialog(agent, 'Enter');
       await expect.poll(() => agent.made('long.began')).toBe(true);
@@ -87,7 +87,7 @@ export const permissionScenarios: Scenario[] = [
     statuses: STOPS,
     async play(agent) {
       await askPermission(agent, 'job escaped');
-      await agent.shows(/proceed|Allow once|Do you want to run/);
+      await agent.shows(/proceed|[Aa]llow once|Do you want to run/);
       await pressInDialog(agent, 'Escape');
       await agent.reaches('idle');
       expect(agent.made('escaped.began')).toBe(false);
@@ -182,7 +182,7 @@ export const planModeScenarios: Scenario[] = [
       await agent.nsq('set', '--dangerous', 'off');
       await agent.nsq('answer', '--option', '2');
       await agent.reaches('finished');
-      expect(agent.heardByModel).toMatch(/(=|\[|"0\\":)\\"Blue\\"|responded: Blue/);
+      expect(agent.heardByModel).toMatch(/(=|\[|"0\\":)\\"Blue\\"|(responded|\*\*): Blue/);
     },
   },
   {

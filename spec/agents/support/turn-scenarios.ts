@@ -70,7 +70,9 @@ export const turnScenarios: Scenario[] = [
     impossible: { claude: NO_RETRIES, codex: NO_RETRIES, copilot: 'it gives up at once when it is told to wait long' },
     async play(agent) {
       await agent.send({ fail: 429, retryAfterMs: 600_000 });
-      await agent.shows(/retrying/i);
+      // Qwen Code shows nothing of it, but writes it down.
+      if (agent.cli.kind === 'qwen') await agent.has({ detail: expect.stringMatching(/^retrying/) });
+      else await agent.shows(/retrying/i);
       await interrupt(agent);
     },
   },
@@ -191,6 +193,7 @@ export const turnScenarios: Scenario[] = [
         copilot: 'copilot-again -p',
         opencode1: 'opencode run',
         opencode2: 'opencode run --standalone',
+        qwen: 'qwen',
       };
       await agent.send({ run: `${words[agent.cli.name]} '${task}' </dev/null` }, { say: 'Back outside.' });
       await agent.reaches('needs-you');

@@ -8,6 +8,7 @@ import { copilotApi } from './copilot-tools';
 import { geminiApi } from './gemini-api';
 import { type AccountLimit, limitError, limitHeaders } from './limits';
 import { messagesApi } from './messages-api';
+import { qwenTools } from './qwen-tools';
 import { responsesApi } from './responses-api';
 import type { Dialect, Speech, Step, Tokens, ToolCall } from './steps';
 
@@ -16,6 +17,7 @@ const DIALECTS: Record<string, Dialect<never>> = {
   '/v1/responses': responsesApi,
   '/v1/chat/completions': chatApi,
   '/copilot/v1/chat/completions': copilotApi,
+  '/qwen/v1/chat/completions': qwenTools,
 };
 // Google's API has the model in its path, and another path for an answer in one piece.
 const GEMINI_PATH = /^\/v1beta\/models\/([^:]+):(?:streamGenerateContent|(generateContent))$/;
