@@ -115,9 +115,8 @@ export const promptScenarios: Scenario[] = [
 export const customScenarios: Scenario[] = [
   {
     name: "Enter makes a new line, and the user's own key submits",
-    impossible: { qwen: 'its keys cannot be bound anew' },
     statuses: 'working finished',
-    impossible: { copilot: 'its keys cannot be rebound' },
+    impossible: { copilot: 'its keys cannot be rebound', qwen: 'its keys cannot be rebound' },
     async play(agent) {
       agent.model.script('lower', { say: 'Both lines came.' });
       await agent.nsq('keys', 'upper');
