@@ -4,6 +4,7 @@ import { Refusal } from '../errors/refusal';
 import type { Attachment, FromLauncher, HostOptions, ToLauncher } from '../protocol/launcher';
 import type { Released } from '../protocol/messages';
 import type { SessionPaths } from '../protocol/paths';
+import { refuseMusl } from '../system/c-library';
 import { startDaemon } from '../system/jobs';
 import { HOST_MARK, TREE_VARIABLE } from '../system/tree-mark';
 import { windowSize } from '../system/window-size';
@@ -25,6 +26,7 @@ export function hostCommand(): [string, ...string[]] {
 }
 
 function spawnHost(paths: SessionPaths, attachment: Attachment | null): ChildProcess {
+  refuseMusl();
   const { env, cwd } = currentCaller();
   const options: HostOptions = { home: paths.home, session: paths.name, cwd, attachment };
   const [file, ...args] = [...hostCommand(), JSON.stringify(options)] as const;

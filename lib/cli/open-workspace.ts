@@ -4,6 +4,7 @@ import type { Attachment } from '../protocol/launcher';
 import type { Focused, Released } from '../protocol/messages';
 import { nsqHome, type SessionPaths } from '../protocol/paths';
 import { REPEATED_RESET, TERMINAL_RESET } from '../protocol/terminal-reset';
+import { refuseMusl } from '../system/c-library';
 import { windowSize } from '../system/window-size';
 import { currentCaller } from './caller';
 import { call, hostWasLost } from './client';
@@ -105,6 +106,7 @@ export async function goToAgent(paths: SessionPaths, id: string, readOnly = fals
 
 export async function openInForeground(paths: SessionPaths): Promise<void> {
   checkCanOpen(paths);
+  refuseMusl();
   const caller = currentCaller();
   const { serveInForeground } = await import('../host/main');
   process.stdin.on('error', () => undefined).setRawMode(true);

@@ -1,5 +1,4 @@
 import { ConfigFile } from '../config/config-file';
-import { refuseMusl } from '../system/c-library';
 import { configFile, type SessionPaths } from '../protocol/paths';
 import type { Caller } from '../protocol/program';
 import { BoundedLog } from '../store/bounded-log';
@@ -50,7 +49,6 @@ function onUncaught(host: Host, keeper: Keeper | null): void {
 /** Makes this process the host of a session, until `onEnded`. Null if the session has one already. */
 export async function startHost(start: HostStart): Promise<Host | null> {
   const { paths, starter, keeper, predecessor, handover = null, onEnded } = start;
-  refuseMusl();
   const config = await ConfigFile.read(configFile(paths.home));
   // A mistake that the crashed host was living with must not cost the agents.
   if (config.mistake && handover?.cause !== 'crash') throw config.mistake;

@@ -9,7 +9,6 @@ import { codeOf } from '../errors/refusal';
 import { Scope } from '../lifetime/scope';
 import { Timer } from '../lifetime/timer';
 import type { Program, Size } from '../protocol/program';
-import { refuseMusl } from '../system/c-library';
 import { hideFromJobs } from '../system/jobs';
 import { processes } from '../system/process-table';
 import { readBuffer, readingInto } from '../system/reading';
@@ -29,19 +28,13 @@ const SAME_USER = -1;
 const LOOK_FOR_EXIT_MS = 1000;
 const UNKNOWN_EXIT_CODE = 255;
 
-let loadedBinding: ReturnType<typeof loadNativeModule> | undefined;
-
-/** Refuses on a system that it cannot run on. */
-function ptyBinding(): ReturnType<typeof loadNativeModule> {
-  if (!loadedBinding) refuseMusl();
-  return (loadedBinding ??= loadNativeModule('pty'));
-}
+const binding = loadNativeModule('pty');
 
 function macSpawnHelper(): string {
   if (process.platform !== 'darwin') return '';
   // The binding lies beside the bundle or, when the source itself runs, above node-pty's own code.
-  const bundled = ptyBinding().dir.startsWith('./');
-  return resolve(bundled ? import.meta.dirname : 'node_modules/node-pty/lib', ptyBinding().dir, 'spawn-helper');
+  const bundled = binding.dir.startsWith('./');
+  return resolve(bundled ? import.meta.dirname : 'node_modules/node-pty/lib', binding.dir, 'spawn-helper');
 }
 
 interface PtyListener {
@@ -150,7 +143,7 @@ export class Pty {
   }
 
   resize({ cols, rows }: Size): void {
-    if (!this.reader.destroyed) ptyBinding().module.resize(this.fd, cols, rows, 0, 0);
+    if (!this.reader.destroyed) binding.module.resize(this.fd, cols, rows, 0, 0);
   }
 
   /** Hangs up on the process. Its exit is not reported. */
@@ -172,7 +165,7 @@ export class Pty {
   private open(source: PtySource): { master: number; terminal: string } {
     if ('descriptors' in source) return this.adopt(source);
     if (!source.outlivesHost || !canStartWaiter()) return this.fork(source.program, source.size);
-    const { master, slave, pty } = ptyBinding().module.open(source.size.cols, source.size.rows);
+    const { master, slave, pty } = binding.module.open(source.size.cols, source.size.rows);
     this.holdOpen(slave);
     return { master, terminal: pty };
   }
@@ -181,7 +174,7 @@ export class Pty {
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     const onExit = (code: number, signal: number): void => this.finish(signal ? 128 + signal : code);
     const helper = macSpawnHelper();
-    const child = ptyBinding().module.fork(
+    const child = binding.module.fork(
       file,
       args,
       variables,

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { HOOK_EVENTS } from '../../lib/agents/kinds/claude/hooks';
 import { messageFrame } from '../../lib/protocol/frames';
+import { cannotRun } from '../support/needs';
 import { type Sandbox, sandbox } from '../support/sandbox';
 import { filesUnder, hookAddress, launches, standInSandbox, turn } from '../support/stand-in';
 
@@ -142,8 +143,10 @@ describe('on disk', () => {
     expect([...holding('canary'), ...holding(secret)]).toEqual([]);
   });
 
-  it('a folder that another user owns is refused', async () => {
+  it('a folder that another user owns is refused', async (context) => {
     const box = sandbox();
+    const ownsRootsFiles = process.getuid() !== 0 && lstatSync('/usr').uid === process.getuid();
+    if (ownsRootsFiles) cannotRun(context, 'a second user, which this user namespace lacks');
     if (process.getuid() === 0) {
       mkdirSync(box.env.NSQ_HOME);
       chownSync(box.env.NSQ_HOME, 54321, 54321);

@@ -1,7 +1,7 @@
 import { execSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it, vi } from 'vitest';
 import { signalProcesses, untilEnded } from '../../lib/system/process-tree';
 import { callHost } from '../support/direct';
 import { otherBuild } from '../support/other-build';
@@ -28,11 +28,13 @@ const CHANGES: [string, (box: Sandbox) => Promise<void>][] = [
 const COUNT = 'i=0; while [ ! -e enough ]; do i=$((i+1)); echo $i; sleep 0.01; done; echo last $i; exit 7';
 const DEAF = 'trap "touch asked" HUP TERM; echo deaf; while :; do sleep 0.02; done';
 const HOST = [process.execPath, join(NSQ, '../../dist/start-host.js')];
+/** The lock names it a moment after it has started. */
+const keeperOf = (box: Sandbox) => vi.waitUntil(() => box.keeper(), 30_000);
 const identities = async (box: Sandbox) => (await box.agents()).map(({ id, pid }) => ({ id, pid }));
 
 /** Lets `meanwhile` happen while no host runs. */
 async function inTheGap(box: Sandbox, meanwhile: () => Promise<unknown>) {
-  const keeper = box.keeper();
+  const keeper = await keeperOf(box);
   await signalProcesses([keeper], 'SIGSTOP');
   await box.killHost();
   await meanwhile().finally(() => signalProcesses([keeper], 'SIGCONT'));
@@ -311,7 +313,7 @@ describe('a crash', () => {
   it('is survived after the keeper itself has been killed', async () => {
     const box = sandbox();
     const { pid } = await box.run('--', 'cat');
-    const keeper = box.keeper();
+    const keeper = await keeperOf(box);
     await signalProcesses([keeper], 'SIGKILL');
     await untilEnded([keeper], 30_000);
     await expect.poll(() => box.keeper()).not.toBeNull();
@@ -364,7 +366,7 @@ describe('reload', () => {
   it('keeps the agents when the old host is killed in the middle of it', async () => {
     const box = sandbox();
     const { pid } = await box.run('--', 'cat');
-    const [host, keeper] = [box.host(), box.keeper()];
+    const [host, keeper] = [box.host(), await keeperOf(box)];
     // So that the new host is first at the lock.
     await signalProcesses([keeper], 'SIGSTOP');
     const command = [
