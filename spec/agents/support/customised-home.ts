@@ -13,7 +13,7 @@ export const BLOCKED = { word: 'password', reason: 'No secrets in prompts' };
 
 /** If this file is in the project, the user's Stop hook takes its time and then sends the turn back, once. */
 export const SENDS_BACK = 'send-back';
-export const SUBMIT_KEYS = { claude: 'C-y', codex: 'F6', opencode: 'C-y', gemini: 'F6' };
+export const SUBMIT_KEYS = { claude: 'C-y', codex: 'F6', opencode: 'C-y', gemini: 'F3' };
 
 // Longer than nsq holds back the end of a turn.
 const SLOW = 'sleep 0.4';

@@ -135,7 +135,7 @@ export const customScenarios: Scenario[] = [
     statuses: 'working finished working finished',
     impossible: { opencode1: NO_VIM, opencode2: NO_VIM },
     async play(agent) {
-      const inserts = expect.stringMatching(/INSERT/);
+      const inserts = expect.stringMatching(/INSERT(?! mode)/);
       for (const goesBack of [true, false]) {
         await expect.poll(() => agent.nsq('peek')).toEqual(inserts);
         await agent.nsq('keys', 'Escape');

@@ -121,7 +121,10 @@ export const turnScenarios: Scenario[] = [
     core: true,
     statuses: 'working finished',
     async play(agent) {
-      await agent.nsq('keys', 'half', 'S-Enter', 'typed', 'Left');
+      await agent.nsq('keys', 'half');
+      // Gemini CLI reads keys that come together in the vim mode of the first.
+      if (agent.cli.kind === 'gemini') await expect.poll(() => agent.nsq('peek')).not.toContain('[NORMAL]');
+      await agent.nsq('keys', 'S-Enter', 'typed', 'Left');
       await agent.shows('typed');
       expect(await agent.refusal('send', 'Anything')).toContain('draft');
       const prompt = agent.script({ say: 'Only the prompt came.' });
