@@ -28,7 +28,7 @@ export function customiseGemini(box: Sandbox, promptHook: string, stopHook: stri
   });
   putFile(join(box.home, '.gemini/keybindings.json'), [
     { command: '-input.submit', key: 'enter' },
-    { command: 'input.submit', key: 'f6' },
+    { command: 'input.submit', key: 'f3' },
     { command: 'input.newline', key: 'enter' },
   ]);
   return [];
