@@ -33,7 +33,9 @@ const shell = (id: string, command: string) => ({
   status: 'scheduled',
 });
 const dialog = (command: string, second = 'Allow for this session') =>
-  ['╭─╮', `│ ? Shell  ${command} │`, `│ │ ${command} │ │`, '│ ● 1. Allow once │', `│   2. ${second} │`, '╰─╯'].join('\n');
+  ['╭─╮', `│ ? Shell  ${command} │`, `│ │ ${command} │ │`, '│ ● 1. Allow once │', `│   2. ${second} │`, '╰─╯'].join(
+    '\n',
+  );
 
 describe('its driver', () => {
   /** In a turn whose response has these calls. `runs` lets time pass with the CLI's clock on the screen. */
@@ -92,7 +94,8 @@ describe('its driver', () => {
   it('takes neither the copies of a compression nor its own notes for a prompt', async () => {
     const { statuses } = await rig('gemini');
     const copies = [said('1', 'user', [{ text: 'Old.' }]), said('2', 'gemini', [{ text: 'Got it.' }]), TIME];
-    for (const line of [...copies, said('3', 'user', [{ text: '<hook_context>x</hook_context>' }]), TIME]) record.add(line);
+    for (const line of [...copies, said('3', 'user', [{ text: '<hook_context>x</hook_context>' }]), TIME])
+      record.add(line);
     await Promise.resolve();
     expect(statuses).toEqual(['idle']);
   });
@@ -104,7 +107,11 @@ describe('its launch', () => {
   it.each([
     ['-i Go -m a --resume 2 -w side', resumed, '-m a --resume=id'],
     ['Go -y', { ...resumed, dangerousRevoked: true }, '--resume=id'],
-    ['--approval-mode auto_edit -m a', { ...resumed, dangerous: true, model: 'b' }, '--approval-mode=yolo --model=b --resume=id'],
+    [
+      '--approval-mode auto_edit -m a',
+      { ...resumed, dangerous: true, model: 'b' },
+      '--approval-mode=yolo --model=b --resume=id',
+    ],
     ['--approval-mode=plan -r', { dangerous: true }, '--approval-mode=plan -r'],
     ['mcp list', {}, 'mcp list'],
     ['-p', { prompt: 'Go' }, '--prompt=Go'],
@@ -120,7 +127,8 @@ describe('its launch', () => {
 });
 
 it("reads the user's keys from a file with comments", () => {
-  const bindings = '// mine\n[{"command":"input.submit","keys":["ctrl+j","f3"]},{"command":"-input.submit","key":"enter"},]';
+  const bindings =
+    '// mine\n[{"command":"input.submit","keys":["ctrl+j","f3"]},{"command":"-input.submit","key":"enter"},]';
   expect(keysOf([], bindings).submit).toEqual([['F3']]);
   expect(keysOf([], '{').submit).toEqual([['Enter']]);
 });
@@ -135,7 +143,9 @@ it('finds a conversation beside the empty record of its resume, and has each mes
       [{ sessionId: id, startTime: '2026-01-01' }, ...lines].map((line) => `${JSON.stringify(line)}\n`).join(''),
     );
   putFile(join(home, 'projects.json'), { projects: { [realpathSync(spec.cwd)]: 'project' } });
-  const prompt = said('1', 'user', [{ text: 'See @a' }, { text: 'all of a' }], { displayContent: [{ text: 'See @a' }] });
+  const prompt = said('1', 'user', [{ text: 'See @a' }, { text: 'all of a' }], {
+    displayContent: [{ text: 'See @a' }],
+  });
   put('1', prompt, TIME, said('2', 'gemini', 'Seen.'), said('2', 'gemini', 'Seen.', { toolCalls: [shell('a', 'ls')] }));
   put('2');
   const entries = await gemini.cli.entries(spec, id, null);

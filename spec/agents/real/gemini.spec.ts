@@ -86,7 +86,7 @@ describe.runIf(IS_WHOLE_RUN)('Gemini CLI', () => {
     agent.expectHeardAlone(await agent.converse());
   });
 
-  it('tells of its retries, and needs you at its dialog for a spent quota', async () => {
+  it('tells of its retries, and needs you at a dialog of its own, as for a model that is gone', async () => {
     const agent = await create();
     await agent.launch('--model', 'gemini-2.5-pro');
     await agent.send({ fail: 429, retryAfterMs: 600_000 });
@@ -129,7 +129,7 @@ describe.runIf(IS_WHOLE_RUN)('Gemini CLI', () => {
     const { box } = agent;
     await agent.launch();
     await box.run('gemini', '--name', 'other');
-    const first = await agent.converse('Mine.');
+    await agent.converse('Mine.');
     const { conversation } = agent.info;
     await box.nsq('send', 'other', agent.script({ say: 'Theirs.' }));
     await box.until('other', { status: 'finished', lastMessage: 'Theirs.' });
@@ -137,9 +137,9 @@ describe.runIf(IS_WHOLE_RUN)('Gemini CLI', () => {
     await agent.nsq('send', '/clear');
     await expect.poll(() => agent.info.conversation).not.toBe(conversation);
     await agent.nsq('send', '/resume');
-    await agent.shows(first);
+    await agent.shows('#2');
     await agent.nsq('keys', 'Down');
-    await agent.shows(new RegExp(`❯.*${first}`));
+    await agent.shows('❯ #2');
     await agent.nsq('keys', 'Enter');
     await agent.has({ conversation });
     await agent.converse('Mine again.');
@@ -168,15 +168,15 @@ describe.runIf(IS_WHOLE_RUN)('Gemini CLI', () => {
     await agent.has({ requests: [{ body: '# Paint it blue' }] });
     await agent.nsq('answer', 'yes');
     await agent.finishesWith('Approved.');
-    await agent.nsq('send', '/model set chosen');
-    await agent.shows('Model set to chosen');
+    await agent.nsq('send', '/model set flash');
+    await agent.shows('Model set to flash');
     await expect.poll(() => agent.nsq('explain')).toContain('model-changed');
     await agent.nsq('restart');
     await agent.send({ run: 'touch here' }, { say: 'Touched.' });
     await agent.has({ requests: [{ body: 'touch here' }] });
     await agent.nsq('answer', 'yes');
     await agent.finishesWith('Touched.');
-    expect(JSON.parse(agent.heardByModel).model).toBe('chosen');
+    expect(JSON.parse(agent.heardByModel).model).toMatch(/flash/);
     expect(agent.made('.gemini/worktrees/side/here')).toBe(true);
     expect(git('worktree', 'list').trim().split('\n')).toHaveLength(2);
   });

@@ -1,6 +1,6 @@
 import { Refusal } from '../../../errors/refusal';
 import type { DriverCore } from '../../driver/core';
-import { draftInTheWay, pasted } from '../../driver/input-box';
+import { draftInTheWay } from '../../driver/input-box';
 import { comesTrue } from '../../driver/interruption';
 import { keepFields } from '../../driver/kept';
 import { isCommand, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
@@ -62,9 +62,9 @@ export class Typist {
   }
 
   enter(prompt: string): void {
-    // After a command and a space it offers subcommands, and Enter would pick the first.
-    if (/^\/[^@]*$/.test(prompt) && isCommand(prompt)) this.core.port.write(pasted(prompt.trimEnd()));
-    else this.core.box.paste(prompt);
+    this.core.box.paste(prompt);
+    // It offers to complete a command, and Enter would run what it offers. A key that moves the cursor closes the list.
+    if (isCommand(prompt)) this.core.port.press('End');
     this.typing = { prompt, step: 'pasted' };
     this.parts.view.wake();
   }
