@@ -6,9 +6,9 @@ import {
   ANY_ALLOWANCE,
   argumentsToRepeat,
   BYPASS,
-  CHOICE_OF_CONVERSATION,
   MODEL,
   opensConversation,
+  takesNewId,
 } from './arguments';
 import { CopilotDriver } from './driver';
 import { readEvents } from './events';
@@ -40,8 +40,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(model !== null && MODEL),
   });
   // With its id known from the start, a new conversation can be followed even if no hook ever comes.
-  const isNew = conversation === null && !hasFlag(own, CHOICE_OF_CONVERSATION) && opensConversation(own);
-  const newId = isNew ? crypto.randomUUID() : null;
+  const newId = conversation === null && takesNewId(own) ? crypto.randomUUID() : null;
   const args = withFlags(own, [
     ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
     ...toolFlags(spec),

@@ -25,7 +25,7 @@ export const ALLOW_EVERYTHING = wordsOf('--allow-all-tools --allow-all-paths --a
 export const BYPASS = each('switch', '--yolo --allow-all --allow-all-tools');
 export const ANY_ALLOWANCE: Flags = { ...BYPASS, ...each('switch', ALLOW_EVERYTHING.join(' ')) };
 export const MODEL = each('value', '--model');
-export const CHOICE_OF_CONVERSATION: Flags = {
+const CHOICE_OF_CONVERSATION: Flags = {
   ...each('switch', '--continue'),
   ...each('value', '-r --resume --session-id --connect'),
 };
@@ -35,12 +35,18 @@ const WITHOUT_INPUT_BOX: Flags = {
 };
 const FIRST_PROMPT: Flags = { ...each('value', '-i --interactive'), ...each('switch', '--fleet') };
 // A conversation keeps its name, its folder and its mode.
-const OF_A_NEW_CONVERSATION = each('value', '-n --name -w --worktree');
+const WORKTREE = each('value', '-w --worktree');
+const OF_A_NEW_CONVERSATION: Flags = { ...WORKTREE, ...each('value', '-n --name') };
 const MODE: Flags = { ...each('switch', '--plan --autopilot'), ...each('value', '--mode') };
 
 export function opensConversation(args: readonly string[]): boolean {
   const [subcommand = ''] = splitOperands(args, SYNTAX).operands;
   return !SUBCOMMANDS.includes(subcommand) && !hasFlag(args, WITHOUT_INPUT_BOX);
+}
+
+/** Whether `--session-id` can be added to these. */
+export function takesNewId(args: readonly string[]): boolean {
+  return opensConversation(args) && !hasFlag(args, { ...CHOICE_OF_CONVERSATION, ...WORKTREE });
 }
 
 /** The user's arguments, less what was meant for the first launch or has been changed since. */

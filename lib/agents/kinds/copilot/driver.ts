@@ -35,7 +35,7 @@ const CHOSEN_BY_USER = /_(?:command|picker|shortcut)$/;
 const TRUST_DIALOG = /Do you trust\s+the\s+files/;
 const LAST_WORDS = {
   lostConversation: /No session, task, or name matched/,
-  rejectedFlags: /(?:unexpected argument|unknown option) '--(?:plugin-dir|session-id)/,
+  rejectedFlags: /(?:unexpected argument|unknown option) '--plugin/,
 };
 
 /** What only the host that starts it knows. */
@@ -109,7 +109,8 @@ export class CopilotDriver implements Driver {
   grantOpen = (): Promise<void> => this.dialogs.grantOpen();
   interrupt = (): Promise<boolean> => interruptBetweenPrompts(this.core, () => this.stopTurn());
   exit = (code: number): Relaunch | null => takeExit(this.core, code, LAST_WORDS);
-  unsavedWork = (): string | null => this.core.box.unsavedWork;
+  unsavedWork = (): string | null =>
+    this.core.box.unsavedWork ?? (this.composer.holdsText ? 'a draft in its input box' : null);
 
   output(): void {
     this.core.output();

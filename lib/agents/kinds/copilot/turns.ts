@@ -7,6 +7,7 @@ import { CLOSED_BY_CLI, REFUSED_IN_PANE } from '../../driver/requests';
 import { type Event, lastEvent } from './events';
 
 const TAKE_BACK_CHECKS_MS = [300, 700, 2000, 5000];
+const PROMPT_RETURNS_WITHIN_MS = 700;
 
 /** Follows the conversation's own turns. A hook begins one, and only the record tells how it has ended. */
 export class Turns {
@@ -68,7 +69,7 @@ export class Turns {
     else if (type === 'hook.end' && data.hookType === 'userPromptSubmitted' && blocks)
       this.blocked(data.output?.reason);
     else if (type === 'session.error' && turns.running) this.end(() => turns.fail(data.message ?? null));
-    else if (type === 'abort') this.end(() => turns.interrupt(), REFUSED_IN_PANE);
+    else if (type === 'abort') this.aborted();
   }
 
   /** Its conversation has been closed. */
@@ -90,6 +91,12 @@ export class Turns {
       this.end(() => turns.interrupt());
     };
     this.takeBack.set(waitMs, () => void check());
+  }
+
+  private aborted(): void {
+    // This line may be read just before the record is written anew, and the prompt is then about to be back in the box.
+    if (this.takeBack.pending) this.core.box.pause(PROMPT_RETURNS_WITHIN_MS);
+    this.end(() => this.core.turns.interrupt(), REFUSED_IN_PANE);
   }
 
   private blocked(reason: string | undefined): void {
