@@ -165,6 +165,20 @@ describe.runIf(IS_WHOLE_RUN)('Copilot CLI', () => {
     }
   });
 
+  it('confirms a long prompt during a turn, which it hands to the model as a file', async () => {
+    const agent = await launched();
+    const { after, open } = gate();
+    await agent.modelHears(await agent.send({ say: 'First.', after }));
+    const input = `${'A line of a long prompt.\n'.repeat(4000)}The last line.`;
+    expect(await agent.box.try(['send', NAME, '-'], { input })).toMatchObject({ code: 0 });
+    open();
+    await agent.finishesWith('Done.');
+    expect(agent.heardByModel).toContain('<pasted_content');
+    expect(await agent.nsq('history')).toContain('The last line.');
+    await agent.nsq('stop');
+    expect((await queueOf(agent)).prompts).toEqual([]);
+  });
+
   it('resumes with the model and the mode that the user has chosen since', async () => {
     const agent = await launched('--', '--model', 'first', '--plan', '--name', "Ann's shed");
     await agent.converse();

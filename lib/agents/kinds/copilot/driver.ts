@@ -22,6 +22,7 @@ import { type Event, eventOf, lastEvent, readEvents } from './events';
 import { readKeys, recordOf } from './home';
 import { Hook, typedPrompt } from './hooks';
 import { stopTurn } from './interrupt';
+import { hasPastes, withPastes } from './pastes';
 import { filesWritten } from './permission';
 import { Subagents } from './subagents';
 import { Turns } from './turns';
@@ -141,6 +142,8 @@ export class CopilotDriver implements Driver {
       const opens = hook.event === 'sessionStart' || hook.event === 'userPromptSubmitted';
       if (opens && sessionId && agentId === undefined) await this.follow(sessionId);
       await this.record.read();
+      const { prompt = '' } = hook.data;
+      if (hasPastes(prompt)) hook.data.prompt = await withPastes(prompt, recordOf(this.core.spec, sessionId ?? ''));
       return this.replyTo(hook);
     });
   }

@@ -5,6 +5,7 @@ import { type Entry, readEntries } from '../../transcript/history';
 import { readJsonLines } from '../../transcript/json-lines';
 import { anyFields, anyText, lenient, listOf } from '../../transcript/lenient';
 import { conversationsFolder, recordOf } from './home';
+import { withPastes } from './pastes';
 
 const anyFlag = lenient(z.boolean());
 
@@ -83,9 +84,15 @@ export function entriesOf(line: unknown): Entry[] {
   return entry ? [{ ...entry, atMs: Date.parse(event?.timestamp ?? '') }] : [];
 }
 
-export function readEvents(from: Installation, conversation: string, transcript: string | null): Promise<Entry[]> {
-  const folder = conversationsFolder(from);
-  return readEntries({ folder, conversation, transcript: transcript ?? recordOf(from, conversation) }, entriesOf);
+export async function readEvents(
+  from: Installation,
+  conversation: string,
+  transcript: string | null,
+): Promise<Entry[]> {
+  const path = transcript ?? recordOf(from, conversation);
+  const entries = await readEntries({ folder: conversationsFolder(from), conversation, transcript: path }, entriesOf);
+  for (const entry of entries) if (entry.from === 'user') entry.text = await withPastes(entry.text, path);
+  return entries;
 }
 
 /** The last line of that type that is no subagent's. Undefined if there is none, or the record cannot be read. */

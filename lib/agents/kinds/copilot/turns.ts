@@ -5,6 +5,7 @@ import { keepFields } from '../../driver/kept';
 import { blockedByHook, PROMPT_HOOKS_TAKE_MS } from '../../driver/receipts';
 import { CLOSED_BY_CLI, REFUSED_IN_PANE } from '../../driver/requests';
 import { type Event, lastEvent } from './events';
+import { hasPastes, withPastes } from './pastes';
 
 const TAKE_BACK_CHECKS_MS = [300, 700, 2000, 5000];
 const PROMPT_RETURNS_WITHIN_MS = 700;
@@ -38,8 +39,7 @@ export class Turns {
     this.beganAtMs = atMs;
     this.unanswered = isTyped ? prompt : null;
     if (isTyped) {
-      // It hands a long paste over as a file, so its wording may be another.
-      receipts.notice(PROMPT_HOOKS_TAKE_MS, receipts.awaits(prompt) || turns.running ? undefined : prompt);
+      if (receipts.awaits(prompt)) receipts.notice(PROMPT_HOOKS_TAKE_MS);
       box.draft.promptTaken();
     }
     const waits = !isTyped && receipts.hasUnrecorded;
@@ -48,8 +48,8 @@ export class Turns {
   }
 
   follow({ type, timestamp = '', data }: Event): void {
-    const { turns, receipts, notices, hasNoHooks } = this.core;
-    if (type === 'user.message') receipts.record(data.content ?? '');
+    const { turns, notices, hasNoHooks } = this.core;
+    if (type === 'user.message') this.recorded(data.content ?? '');
     if (Date.parse(timestamp) < this.beganAtMs) {
       // It has gone straight on to a prompt that waited.
       if (type === 'abort') turns.interruptions++;
@@ -91,6 +91,12 @@ export class Turns {
       this.end(() => turns.interrupt());
     };
     this.takeBack.set(waitMs, () => void check());
+  }
+
+  private recorded(prompt: string): void {
+    const { port, receipts } = this.core;
+    if (!hasPastes(prompt)) return receipts.record(prompt);
+    void withPastes(prompt, port.summary().transcript ?? '').then((typed) => receipts.record(typed));
   }
 
   private aborted(): void {
