@@ -24,7 +24,7 @@ function readingsOf(line: unknown): Reading[] {
   if (message?.type === 'error' && textOf(message).startsWith(API_ERROR)) return [failureOf(message)];
   if (!message?.tokens) return [];
   const { input = 0, output = 0, cached = 0, thoughts = 0, tool = 0 } = message.tokens;
-  const spent = { input: input - cached + tool, output: output + thoughts, cacheRead: cached };
+  const spent = { input: input - cached + tool, output: output + thoughts, cacheRead: cached, cacheWrite: 0 };
   const size = CONTEXT_SIZES[message.model?.startsWith('gemma') ? 'gemma' : 'other'];
   return [
     { type: 'spent', id: message.id, spent },
