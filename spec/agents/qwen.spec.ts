@@ -126,6 +126,24 @@ describe('its driver', () => {
     expect(summary().requests).toMatchObject([{ body: 'asked' }]);
   });
 
+  it('gives back the prompts that an interrupt has dropped, so that they queue up in their order', async () => {
+    const { send, after, driver, key } = await inTurn();
+    const lost = [];
+    for (const prompt of ['Older', 'Newer']) {
+      const receipt = driver.submit(prompt, false);
+      let isTaken = false;
+      void Promise.resolve(receipt).then((given) => {
+        isTaken = true;
+        if (given) void given.recorded.then(() => lost.unshift(prompt));
+      });
+      await vi.waitUntil(() => (driver.output(), isTaken), { timeout: 30_000 });
+    }
+    key('C-c');
+    await send('Notification', 9, IDLE);
+    await after(10_000);
+    expect(lost).toEqual(['Older', 'Newer']);
+  });
+
   it('takes a dialog that only its title tells of for a request that nsq cannot answer', async () => {
     const { after, summary, driver } = await inTurn();
     driver.title('✳\ufe0e Qwen - project');

@@ -83,6 +83,15 @@ describe.runIf(IS_WHOLE_RUN)('Qwen Code', () => {
     expect(await agent.refusal('send', '--force', 'touch ran')).toContain('shell mode');
   });
 
+  it('takes a prompt that is too long to paste, whole', async () => {
+    const agent = await started();
+    await agent.converse();
+    const input = `${'Überall ähnliche Wörter für größere Übungen.\n'.repeat(1500)}${agent.script({ say: 'Read.' })}`;
+    expect(await agent.box.try(['send', NAME, '-'], { input })).toMatchObject({ code: 0, stderr: '' });
+    await agent.finishesWith('Read.');
+    agent.expectHeardAlone(input);
+  });
+
   it('takes a prompt after its pane has lost the focus', async () => {
     const agent = await started();
     await agent.converse();
@@ -206,9 +215,9 @@ describe.runIf(IS_WHOLE_RUN)('Qwen Code', () => {
 
   it("is started again without nsq's flags if it rejects them", async () => {
     const agent = await Subject.forTest(qwen);
-    const rewrite =
-      'for word; do shift; case $word in --json-file=*) word=--json-file-gone;; esac; set -- "$@" "$word"; done';
-    agent.box.script('qwen', `${rewrite}\nexec '${qwen.executable}' "$@"`);
+    // As a version without them would: with its help, in which they are not.
+    const rejects = `'${qwen.executable}' --gone 2>&1 | grep -v -e --json-file -e --input-file; exit 1`;
+    agent.box.script('qwen', `case "$*" in *--json-file=*) ${rejects};; esac\nexec '${qwen.executable}' "$@"`);
     await agent.launch(agent.script({ say: 'Here all the same.', pauseMs: 300 }));
     await agent.shows('Here all the same.');
     await agent.has({ status: 'finished', notice: expect.stringContaining("rejected nsq's hooks") });

@@ -8,6 +8,7 @@ import type { KeyBindings } from '../../driver/key-bindings';
 import { isCommand } from '../../driver/receipts';
 import { FileLane } from '../../files/file-lane';
 import { readSettings } from './settings';
+import type { SideChannel } from './side-channel';
 
 const KEYS: KeyBindings = {
   submit: [['Enter'], ['C-q']],
@@ -16,6 +17,8 @@ const KEYS: KeyBindings = {
   editor: [['C-x']],
   vim: null,
 };
+// It takes a second or more to read a paste of this length, so a longer prompt goes by the side channel.
+const MAX_PASTED_CHARS = 50_000;
 const FOCUS_IN = '\x1b[I';
 // Escape puts the prompt of the turn back, and Ctrl+Z is undo.
 const BRINGS_BACK = ['Escape', 'C-z'];
@@ -39,7 +42,10 @@ export class Composer {
   private isUntouched = true;
   private hasDrawn = false;
 
-  constructor(private readonly core: DriverCore) {
+  constructor(
+    private readonly core: DriverCore,
+    private readonly channel: SideChannel,
+  ) {
     const { port, box } = core;
     this.look = new Timer(port.scope);
     this.opening = new Timer(port.scope);
@@ -138,8 +144,12 @@ export class Composer {
   /** Qwen Code tells nothing of a prompt during a turn until the model is free to take it. Only its box is empty again. */
   enter(prompt: string): void {
     const { port, box, receipts } = this.core;
-    box.resumeInserting();
-    box.enter(prompt);
+    // If it cannot be written, no sign of it comes, and it is held.
+    if (prompt.length > MAX_PASTED_CHARS && this.channel.isHeard) this.channel.submit(prompt).catch(() => undefined);
+    else {
+      box.resumeInserting();
+      box.enter(prompt);
+    }
     this.isUntouched = true;
     this.hasDrawn = false;
     const check = (): void => {

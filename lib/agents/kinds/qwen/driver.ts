@@ -36,7 +36,8 @@ const HOOK_DUE_WITHIN_MS = 10_000;
 const COMMAND_VERDICT_MS = 300;
 const LAST_WORDS = {
   lostConversation: /No saved session found/,
-  rejectedFlags: /Unknown arguments?: .*(?:json|input)-file/,
+  // Its help follows the error, and mostly pushes that off the screen.
+  rejectedFlags: /Unknown arguments?: \S*(?:json|input)-file|^(?!.*--input-file).*--help Show help/,
 };
 
 interface Start {
@@ -84,7 +85,7 @@ export class QwenDriver implements Driver {
       dialogAnswered: (id, isAllowed) => this.dialogs.answered(id, isAllowed),
     });
     this.answers = new Answers(core, this.channel);
-    this.composer = new Composer(core);
+    this.composer = new Composer(core, this.channel);
     this.prompter = new Prompter(core, {
       readKeys: () => this.composer.readKeys(),
       enter: (prompt) => this.composer.enter(prompt),
@@ -319,7 +320,7 @@ export class QwenDriver implements Driver {
     this.turns.take(event);
     if (event.type === 'prompt' && this.core.hasNoHooks && this.session)
       this.core.noteConversation(this.session, this.transcript.place?.path ?? null);
-    if (event.type === 'command') this.mayHaveNewModel ||= /^\/model\s*$/.test(event.text);
+    if (event.type === 'model-menu') this.mayHaveNewModel = true;
     const isChoice = event.type === 'model-chosen' || (event.type === 'response' && this.mayHaveNewModel);
     if (!isChoice || !event.model) return;
     this.mayHaveNewModel = false;

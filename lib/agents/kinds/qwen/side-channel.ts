@@ -55,10 +55,17 @@ export class SideChannel {
     this.events.expectLines();
   }
 
-  async answer(id: string, allowed: boolean): Promise<void> {
+  answer(id: string, allowed: boolean): Promise<void> {
+    return this.send({ type: 'confirmation_response', request_id: id, allowed });
+  }
+
+  submit(text: string): Promise<void> {
+    return this.send({ type: 'submit', text });
+  }
+
+  private async send(command: object): Promise<void> {
     const path = join(this.core.spec.layer, COMMANDS);
-    const command = JSON.stringify({ type: 'confirmation_response', request_id: id, allowed });
-    await unlessStalled(path, () => appendText(path, `${command}\n`));
+    await unlessStalled(path, () => appendText(path, `${JSON.stringify(command)}\n`));
     this.expectLines();
   }
 

@@ -21,10 +21,11 @@ const Line = z.object({
   timestamp: anyText,
   model: anyText,
   message: lenient(z.object({ parts: listOf(Part) })),
+  toolCallResult: lenient(z.object({ resultDisplay: lenient(z.object({ output: anyText })) })),
   systemPayload: lenient(
     z.object({
       rawCommand: anyText,
-      modelId: anyText,
+      outputHistoryItems: listOf(z.object({ type: anyText })),
       uiEvent: lenient(z.object({ error_message: anyText, status_code: anyAmount, prompt_id: anyText })),
     }),
   ),
@@ -39,13 +40,17 @@ export type TranscriptEvent =
   | { type: 'unprompted-turn'; atMs: number }
   | { type: 'response'; text: string; callsTools: boolean; model: string | undefined }
   | { type: 'error'; text: string; status: number | undefined }
-  | { type: 'command'; text: string }
+  | { type: 'model-menu' }
   | { type: 'model-chosen'; model: string };
 
 // What a hook, or Qwen Code itself, has added to a prompt.
 const ADDITIONS = /<(qwen:user-prompt-submit-context|system-reminder)>[^]*?<\/\1>\s*/g;
 // The calls of subagents and of compactions have other ids.
 const MAIN_PROMPT_ID = /#{8}\d+$/;
+// With more words it is for one prompt only, and with a flag it is for another purpose.
+const MODEL_COMMAND = /^\/model(?:\s+([^\s(-][^\s(]*)\S*)?\s*$/;
+
+export const withoutAdditions = (prompt: string): string => prompt.replace(ADDITIONS, '');
 
 const partsOf = ({ message }: Line): Part[] => (message?.parts ?? []).filter(({ thought }) => !thought);
 const isFromUser = ({ type, provenance = 'real_user' }: Line): boolean => type === 'user' && provenance === 'real_user';
@@ -58,13 +63,19 @@ function textOf(line: Line): string {
 export function eventOfLine(json: unknown): TranscriptEvent | null {
   const line = Line.safeParse(json).data;
   if (!line) return null;
-  const { type, subtype, model, systemPayload: { rawCommand, modelId, uiEvent } = {} } = line;
+  const {
+    type,
+    subtype,
+    model,
+    systemPayload: { rawCommand = '', outputHistoryItems: output = [], uiEvent } = {},
+  } = line;
   if (isFromUser(line)) return { type: 'prompt', text: textOf(line), joins: subtype === 'mid_turn_user_message' };
   if (type === 'user') return { type: 'unprompted-turn', atMs: timeOf(line) };
   if (type === 'assistant')
     return { type: 'response', text: textOf(line), callsTools: partsOf(line).some((part) => part.functionCall), model };
-  if (subtype === 'slash_command' && rawCommand) return { type: 'command', text: rawCommand };
-  if (subtype === 'session_model' && modelId) return { type: 'model-chosen', model: modelId };
+  const [isModelCommand, chosen] = MODEL_COMMAND.exec(rawCommand) ?? [];
+  if (isModelCommand && !chosen) return { type: 'model-menu' };
+  if (chosen && output[0]?.type === 'info') return { type: 'model-chosen', model: chosen };
   if (uiEvent?.error_message === undefined || !MAIN_PROMPT_ID.test(uiEvent.prompt_id ?? '')) return null;
   return { type: 'error', text: uiEvent.error_message, status: uiEvent.status_code };
 }
@@ -80,8 +91,11 @@ export function entriesOf(json: unknown): Entry[] {
   const line = Line.safeParse(json).data;
   if (!line) return [];
   const atMs = timeOf(line);
-  if (isFromUser(line)) return [{ from: 'user', text: textOf(line).replace(ADDITIONS, ''), atMs }];
+  if (isFromUser(line)) return [{ from: 'user', text: withoutAdditions(textOf(line)), atMs }];
   if (line.type !== 'assistant' && line.type !== 'tool_result') return [];
+  // What the model is told of a command repeats the command, and more.
+  const printed = line.toolCallResult?.resultDisplay?.output;
+  if (printed !== undefined) return [{ from: 'output', text: printed, atMs }];
   return partsOf(line).map((part) => ({ ...entryOf(part), atMs }));
 }
 

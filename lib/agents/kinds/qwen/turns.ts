@@ -5,7 +5,7 @@ import { keepFields } from '../../driver/kept';
 import { blockedByHook } from '../../driver/receipts';
 import { causeOfStatus } from '../../metering';
 import { type Hook, timeOf } from './hooks';
-import type { TranscriptEvent } from './transcript';
+import { type TranscriptEvent, withoutAdditions } from './transcript';
 
 // Its spinner moves for as long as a turn runs, the user's Stop hooks included. On a loaded machine it can stall for seconds.
 const STILL_SCREEN_MS = 8000;
@@ -89,7 +89,7 @@ export class Turns {
     this.outcome = this.lastWord = null;
     this.unrecorded = prompt ?? null;
     this.goesOn();
-    this.core.turns.start(prompt);
+    this.core.turns.start(prompt && withoutAdditions(prompt));
   }
 
   goesOn(): void {
