@@ -105,6 +105,11 @@ export class Conversation {
     this.tail.expectLines();
   }
 
+  /** Its line may have it twice: as it was typed, and as the model got it. */
+  expectPrompt(prompt: string): void {
+    this.tail.expectPrompt(prompt.repeat(2));
+  }
+
   /** The CLI is at its input box with a record, and nsq stops looking for the one that it starts with. */
   started(): void {
     this.search = null;
@@ -113,7 +118,7 @@ export class Conversation {
 
   /** Text has been submitted, or with null a row of a menu. A command may be cut short, since Enter completes it. */
   submitted(text: string | null): void {
-    this.tail.expectPrompt(text ?? '');
+    this.tail.expectLines();
     if (text === '' || (text === null && !this.isChoosing)) return;
     const [word = ''] = text?.trim().split(/\s/) ?? [];
     const isOneOf = (...commands: string[]): boolean =>

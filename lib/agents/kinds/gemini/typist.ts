@@ -62,6 +62,7 @@ export class Typist {
   }
 
   enter(prompt: string): void {
+    this.parts.conversation.expectPrompt(prompt);
     this.core.box.paste(prompt);
     // It offers to complete a command, and Enter would run what it offers. A key that moves the cursor closes the list.
     if (isCommand(prompt)) this.core.port.press('End');
