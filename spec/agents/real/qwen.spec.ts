@@ -87,8 +87,10 @@ describe.runIf(IS_WHOLE_RUN)('Qwen Code', () => {
     const agent = await started();
     await agent.converse();
     const input = `${'Überall ähnliche Wörter für größere Übungen.\n'.repeat(1500)}${agent.script({ say: 'Read.' })}`;
-    expect(await agent.box.try(['send', NAME, '-'], { input })).toMatchObject({ code: 0, stderr: '' });
+    // Its turn can begin later than `send` waits.
+    expect((await agent.box.try(['send', NAME, '-'], { input })).stderr).toMatch(/^$|held/);
     await agent.finishesWith('Read.');
+    await expect.poll(async () => (await queueOf(agent)).prompts.length, { timeout: 15_000 }).toBe(0);
     agent.expectHeardAlone(input);
   });
 
