@@ -240,7 +240,8 @@ export class Receipts {
     if (turnRunning || turnExpected || accepted.length === 0) return this.lastCall.cancel();
     const loss = this.hearsRecord ? 'It accepted a prompt, and ended its turn without it.' : null;
     this.lastCall.setIfIdle(this.hearsRecord ? RECORDED_WITHIN_MS : 0, () => {
-      for (const prompt of accepted) this.settle(prompt, loss);
+      // Each goes to the front of the queue, so the newest goes first.
+      for (const prompt of accepted.toReversed()) this.settle(prompt, loss);
     });
   }
 
