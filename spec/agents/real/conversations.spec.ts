@@ -37,6 +37,8 @@ it.each(SAMPLED_CLIS)('$name runs its first prompt in plan mode', async (cli) =>
   await agent.nsq('wait');
   expect(await agent.nsq('last')).toContain('Thought it over.');
   await agent.shows(/plan mode|Plan ·|plan Shift/i);
-  expect(agent.model.requestsFor(prompt)[0].body).toMatch(/plan mode is active|# Plan Mode|in \**plan mode/i);
+  expect(agent.model.requestsFor(prompt)[0].body).toMatch(
+    /plan mode is active|# Plan Mode|in \**plan mode|<plan_mode>/i,
+  );
   expect(await agent.box.agent(NAME)).toMatchObject({ turn: { number: 1, prompt } });
 });

@@ -15,8 +15,9 @@ const tokens = ({ input, output, cacheRead, cacheWrite }: Record<string, number>
 });
 const usageOf = async (agent: Subject) => (await agent.box.agent(NAME)).usage;
 
-/** No CLI records the call that gives a conversation its title. */
-const billed = ({ model }: Subject, from = 0) => tokens(sumOf(model.billed.slice(from).filter(({ aside }) => !aside)));
+/** No CLI records the call that gives a conversation its title. Qwen Code makes none, and its compaction looks like one. */
+const billed = ({ model, cli }: Subject, from = 0) =>
+  tokens(sumOf(model.billed.slice(from).filter(({ aside }) => !aside || cli.kind === 'qwen')));
 
 async function turn(agent: Subject, ...steps: Parameters<Subject['send']>): Promise<void> {
   await agent.send(...steps);

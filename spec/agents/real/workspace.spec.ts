@@ -98,7 +98,7 @@ it("does a day's work with Claude Code by keystrokes alone", async () => {
   expect(model.requestsFor('What did we do')[0].body).toMatch(/Run the tests[^]*They pass\.[^]*Once more/);
 });
 
-it('shows the requests of all three CLIs in the inbox, in full and oldest first, and answers them there', async () => {
+it('shows the requests of three CLIs in the inbox, in full and oldest first, and answers them there', async () => {
   const { box, model } = await workspace([CLIS.claude, CLIS.codex, CLIS.opencode2]);
   const tasks = {
     claude: { ask: 'Which database?', options: ['SQLite', 'Postgres'] },

@@ -135,6 +135,8 @@ export const customScenarios: Scenario[] = [
     statuses: 'working finished working finished',
     impossible: { opencode1: NO_VIM, opencode2: NO_VIM },
     async play(agent) {
+      // Qwen Code starts in normal mode, where its empty box says how to reach "INSERT mode".
+      if (agent.cli.kind === 'qwen') await agent.nsq('keys', 'i');
       const inserts = expect.stringMatching(/INSERT(?! mode)/);
       for (const goesBack of [true, false]) {
         await expect.poll(() => agent.nsq('peek')).toEqual(inserts);

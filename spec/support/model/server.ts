@@ -55,7 +55,7 @@ function refuse(response: ServerResponse, status: number, message: string, retry
   response.end(JSON.stringify({ type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } }));
 }
 
-/** A model on loopback that does as it was told beforehand. It speaks the APIs of all three CLIs. */
+/** A model on loopback that does as it was told beforehand. It speaks the API of each CLI. */
 export class ModelServer {
   readonly exchanges: Exchange[] = [];
   /** What was asked of it as a proxy. It answers calls to the model, and passes nothing on. */
