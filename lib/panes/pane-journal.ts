@@ -7,9 +7,9 @@ import type { JournalFile, JournalRecord } from '../system/journal-file';
 import type { EmulatorState } from './emulator/emulator';
 
 const TYPES = { snapshot: 1, output: 2, resize: 3, note: 4 };
-// A new snapshot frees the records before it, and spares the next host parsing them. During a flood they may grow to
-// several times what a snapshot costs.
-const SNAPSHOT_SOON = { afterBytes: 32 << 10, withinMs: 2000 };
+// A new snapshot frees the records before it, and spares the next host parsing them. It copies all the scrollback, so
+// it waits until those records are a fair share of that. During a flood they may grow to several times its size.
+const SNAPSHOT_SOON = { afterBytes: 128 << 10, afterShare: 0.25, withinMs: 2000 };
 const SNAPSHOT_NOW_AFTER_BYTES = 4 << 20;
 
 // It loads in a few milliseconds, which a host with no panes need not spend.
@@ -51,6 +51,7 @@ export class PaneJournal {
   private readonly nextSnapshot: Timer;
   private note: JournalRecord | null = null;
   private bytesSinceSnapshot = 0;
+  private snapshotDueAfterBytes = SNAPSHOT_SOON.afterBytes;
 
   constructor(
     readonly file: JournalFile,
@@ -94,6 +95,7 @@ export class PaneJournal {
     const snapshot = { type: TYPES.snapshot, bytes: v8().serialize(this.pane.snapshot()) };
     this.file.replace(this.note ? [snapshot, this.note] : [snapshot]);
     this.bytesSinceSnapshot = 0;
+    this.snapshotDueAfterBytes = Math.max(SNAPSHOT_SOON.afterBytes, snapshot.bytes.length * SNAPSHOT_SOON.afterShare);
     this.nextSnapshot.cancel();
   }
 
@@ -106,7 +108,7 @@ export class PaneJournal {
   private append(record: JournalRecord): void {
     this.file.append(record);
     this.bytesSinceSnapshot += record.bytes.length;
-    if (this.bytesSinceSnapshot > SNAPSHOT_SOON.afterBytes || !this.file.isWhole)
+    if (this.bytesSinceSnapshot > this.snapshotDueAfterBytes || !this.file.isWhole)
       this.nextSnapshot.setIfIdle(SNAPSHOT_SOON.withinMs, () => this.takeSnapshotIfSettled());
   }
 }
