@@ -1,3 +1,4 @@
+import { crypto } from '../../../system/crypto';
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
 import { hasFlag, withFlags, withoutFlags } from '../../launch/arguments';
 import { diagnoseWithCurl, writeLayerFile } from '../../launch/layer';
@@ -40,7 +41,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
     ...(model !== null && MODEL),
   });
   // With its id known from the start, a new conversation can be followed even if no hook ever comes.
-  const newId = conversation === null && takesNewId(own) ? process.getBuiltinModule('node:crypto').randomUUID() : null;
+  const newId = conversation === null && takesNewId(own) ? crypto().randomUUID() : null;
   const args = withFlags(own, [
     ...(spec.withoutLayer ? [] : ['--plugin-dir', await writePlugin(spec)]),
     ...toolFlags(spec),

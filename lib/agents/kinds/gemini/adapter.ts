@@ -1,5 +1,6 @@
 // Gemini CLI takes hooks and MCP servers for one launch only from a file that belongs to root, so nsq adds neither.
 import { Refusal } from '../../../errors/refusal';
+import { crypto } from '../../../system/crypto';
 import { isFolder } from '../../../system/stalling-paths';
 import type { Adapter, Diagnosis, Installation, Launch, LaunchSpec } from '../../adapter';
 import { FileLane } from '../../files/file-lane';
@@ -50,7 +51,7 @@ function withPermissions(args: string[], { dangerous, dangerousRevoked, argument
 function conversationFlags({ conversation, withoutLayer }: LaunchSpec, own: string[]): string[] {
   if (conversation !== null) return [`--resume=${conversation}`];
   if (withoutLayer || !opensConversation(own) || hasFlag(own, { ...RESUME, ...SESSION_ID })) return [];
-  return [`--session-id=${process.getBuiltinModule('node:crypto').randomUUID()}`];
+  return [`--session-id=${crypto().randomUUID()}`];
 }
 
 async function prepare(spec: LaunchSpec): Promise<Launch> {
