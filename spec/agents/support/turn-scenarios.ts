@@ -5,7 +5,7 @@ import type { Scenario } from './scenario';
 import { gate, NAME, type Subject } from './subject';
 
 const NO_RETRIES = 'its retries are switched off, and an interrupt during one is that before the first token';
-const NO_BACKGROUND = 'only Claude Code counts a shell in the background as work';
+const NO_BACKGROUND = 'it does not count a shell in the background as work';
 
 function failure(name: string, status: number, words: RegExp): Scenario {
   return {
