@@ -41,7 +41,7 @@ describe('completion', () => {
     const complete = (...words: string[]) => box.nsq('completion', '--words', '--', ...words);
     expect(await complete('-s', '')).toBe('work');
     expect(await complete('-s', 'work', 'wait', 'web,a')).toBe('web,api');
-    expect(await complete('run', '--name', 'x', 'c')).toBe('claude\ncodex');
+    expect(await complete('run', '--name', 'x', 'c')).toBe('claude\ncodex\ncopilot');
     expect(await complete('set', 'api', '--dangerous', '')).toBe('on\noff');
   });
 });

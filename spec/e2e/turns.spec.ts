@@ -310,7 +310,7 @@ describe('rivals', () => {
     expect(compared.flatMap(({ collisions }) => collisions).filter(({ agent }) => agent !== 'other')).toEqual([]);
     expect(await box.nsq('compare', 'cart-2')).toMatch(/cart-3 +claude +finished +\d+s +1 file \+1 -6 +written/);
     expect(await box.nsq('completion', '--words', '--', 'compare', '')).toBe('cart');
-    expect(await box.nsq('completion', '--words', '--', 'run', 'claude,co')).toBe('claude,codex');
+    expect(await box.nsq('completion', '--words', '--', 'run', 'claude,co')).toBe('claude,codex\nclaude,copilot');
 
     box.write('a.txt', 'mine\n');
     await refusal(box, 'keep', 'cart-2');

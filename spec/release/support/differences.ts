@@ -7,6 +7,11 @@ interface Rewording {
 
 export const REWORDINGS: Rewording[] = [
   {
+    released: 'claude|codex|opencode [PROMPT]',
+    today: 'claude|codex|opencode|gemini|copilot|qwen [PROMPT]',
+    why: 'The advice names every built-in CLI.',
+  },
+  {
     released: 'may not type raw keys',
     today: "may not move the user's focus, or type raw keys",
     why: 'The refusal names all that "keys" allows.',
