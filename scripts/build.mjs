@@ -58,6 +58,15 @@ const offScreenBlessed = {
   },
 };
 
+// yargs measures only nsq's help, which has no wide character. The real string-width takes longer to load than Node to start.
+const narrowHelp = {
+  name: 'narrow-help',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^string-width$/ }, ({ path }) => ({ path, namespace: 'narrow' }));
+    onLoad({ filter: /./, namespace: 'narrow' }, () => ({ contents: 'export default (text) => text.length;' }));
+  },
+};
+
 /** esbuild leaves regular expressions as they are, and one wide character makes V8 hold a whole source at double size. */
 const asAscii = (text) =>
   text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -76,7 +85,7 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
     supported: { 'dynamic-import': false },
     define: { NSQ_BUILD: JSON.stringify(id), 'import.meta.url': 'moduleUrl', 'import.meta.dirname': '__dirname' },
     inject: ['scripts/module-url.mjs'],
-    plugins: [betweenBundles, offScreenBlessed],
+    plugins: [betweenBundles, offScreenBlessed, narrowHelp],
     // Names stay, for the stack traces in the log.
     minifyWhitespace: true,
     lineLimit: 200,

@@ -13,7 +13,8 @@ const STEPS = [...PAGE.matchAll(/```console\n([^]*?)```/g)]
 const MEANINGS = Object.fromEntries(
   ['hello', 'oops'].map((word) => [`Run this command: echo ${word}`, `RUN echo ${word} > hello.txt`]),
 );
-const withoutAges = (line: string) => line.replace(/ \d+s +/, ' ');
+// An age, and a count of changed lines that git may not have made yet.
+const withoutTiming = (line: string) => line.replace(/ \d+s +/, ' ').replace(' +0 -0]', ']');
 
 it('prints what "Getting started" shows, for each of its commands', async () => {
   const box = standInSandbox({ STAND_IN_MEANINGS: JSON.stringify(MEANINGS) });
@@ -23,7 +24,7 @@ it('prints what "Getting started" shows, for each of its commands', async () => 
     const terminal = box.terminal(['/bin/sh', '-c', `${command} > ../output 2>&1`]);
     const code = await terminal.exited;
     const printed = box.read('../output').split('\n');
-    expect(printed.map(withoutAges), command).toEqual(expect.arrayContaining(shown.map(withoutAges)));
+    expect(printed.map(withoutTiming), command).toEqual(expect.arrayContaining(shown.map(withoutTiming)));
     expect(code, command).toBe(shown[0] === 'needs-you' ? 3 : 0);
   }
 });
