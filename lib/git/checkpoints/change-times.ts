@@ -6,7 +6,7 @@ import { lstatOrNull, pathIn, type RawName } from '../files';
 // Keeps the file threads busy, without a queue in which other calls would run out of time.
 const LOOKS_AT_ONCE = 64;
 // The kernel stamps a file from a clock that lags by up to one of its ticks.
-const TICK_MS = 10;
+export const TICK_MS = 10;
 // FAT rounds down to two seconds, and HFS+ to one.
 const COARSE_TICK_MS = 2000;
 

@@ -70,6 +70,8 @@ export class Agent {
   /** Its tools have written these files. Empty if a tool ran that may have written some. */
   readonly wrote = new Signal<string[]>();
   readonly metered = new Signal<Reading>();
+  /** Its process is about to be started, with a prompt among the arguments. */
+  readonly launchingWithPrompt = new Signal();
   /** One prompt is typed at a time. */
   readonly typing = new Serial();
   /** What must be done before a turn does anything. Its prompt and the replies to its hooks wait for that. */
@@ -386,7 +388,10 @@ export class Agent {
       this.take({ type: 'port-assigned', port: await portForLaunch(this.record, this.services) });
       if (this.scope.closed) return;
       this.turns = turnsAfter(this.turn, turnSourceOf(this.adapter));
-      const { launch, env } = await this.runner.start(this.record, order, this.ownerOf(order));
+      const { launch, env } = await this.runner.start(this.record, order, this.ownerOf(order), () => {
+        this.launchingWithPrompt.emit();
+        return this.preparation.passed();
+      });
       this.lastEnv = order.caller.env;
       if (this.adapter.cli) this.take({ type: 'account-seen', ...accountOf(this.adapter.cli, env, this.id) });
       const { bypassesPermissions } = launch;

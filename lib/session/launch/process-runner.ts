@@ -76,7 +76,13 @@ export class ProcessRunner {
     return !this.adapter.endsByExit;
   }
 
-  async start(record: AgentRecord, order: LaunchOrder, owner: LaunchOwner & GuestOwner): Promise<Started> {
+  /** A process that gets a prompt among its arguments waits for `beforeTurn`. */
+  async start(
+    record: AgentRecord,
+    order: LaunchOrder,
+    owner: LaunchOwner & GuestOwner,
+    beforeTurn: () => Promise<void>,
+  ): Promise<Started> {
     const { services } = this;
     checkSpareDescriptors();
     const installation = await installationOf(record.identity, order.caller, services);
@@ -94,6 +100,7 @@ export class ProcessRunner {
       const prepared = await prepareLaunch(this.adapter, record.identity.kind, spec, () =>
         services.openHooks(this.hook, scope),
       );
+      if (prepared.launch.carriesPrompt) await beforeTurn();
       order.signal?.throwIfAborted();
       this.current = new LiveLaunch(prepared, this.pane, scope, owner);
       this.followGuests(this.current, owner);

@@ -9,6 +9,7 @@
 // moment that is known to come before the turn. If one has, the turn is marked inexact.
 import { setTimeout as delay } from 'node:timers/promises';
 import { asRefusal } from '../../errors/system-errors';
+import { TICK_MS } from '../../git/checkpoints/change-times';
 import type { Checkpoint } from '../../git/checkpoints/checkpoint';
 import { type Differences, differencesBetween, filesOf, treesOf } from '../../git/checkpoints/differences';
 import { leftOutChanges } from '../../git/checkpoints/left-out';
@@ -97,6 +98,7 @@ export class TurnRecorder {
         if (input.type === 'key' && input.key === 'Enter') this.announce();
       }),
     );
+    scope.defer(agent.launchingWithPrompt.listen(() => this.announceLaunch()));
     scope.defer(agent.preparation.join(() => this.held));
   }
 
@@ -185,6 +187,13 @@ export class TurnRecorder {
     if (!agent.inTurn && agent.cli) this.announced = this.open(Date.now());
   }
 
+  /** Its worktree may be a moment old, so the launch waits until those files' times are certainly before the turn. */
+  private announceLaunch(): void {
+    const momentMs = Date.now() + TICK_MS + 1;
+    this.announced = this.open(momentMs);
+    this.holdUntil(Promise.all([this.held, delay(TICK_MS + 1)]));
+  }
+
   private open(momentMs: number): Opening {
     let isFirst = false;
     const take = async (): Promise<Taken> => {
@@ -200,11 +209,15 @@ export class TurnRecorder {
       if (isFirst && holdMs > 0) await delay(FIRST_HOLD_MS - holdMs, undefined, { ref: false });
     };
     const taken = take().catch((error: unknown) => ({ problem: this.sentenceFor(error) }));
-    const held = Promise.race([taken, patience()]).then(() => {
+    this.holdUntil(Promise.race([taken, patience()]));
+    return { momentMs, taken };
+  }
+
+  private holdUntil(end: Promise<unknown>): void {
+    const held = end.then(() => {
       if (this.held === held) this.held = null;
     });
     this.held = held;
-    return { momentMs, taken };
   }
 
   private sentenceFor(error: unknown): string {
@@ -236,7 +249,8 @@ export class TurnRecorder {
   private update({ number, prompt, ended, outcome }: Turn): void {
     const { agent, ledger } = this;
     // A tool that was cut short has not been heard of, nor has a line for the shell, and with no hooks none has.
-    const hasUnheardTools = (outcome ?? 'finished') !== 'finished' || prompt?.[0] === '!' || agent.info.notice !== null;
+    const hasNoHooks = agent.info.notice !== null || agent.record.identity.configured;
+    const hasUnheardTools = (outcome ?? 'finished') !== 'finished' || prompt?.[0] === '!' || hasNoHooks;
     this.step(async () => {
       const wasOpen = ledger.find(number)?.ended === null;
       ledger.amend(number, ({ wroteUnnamed }) => ({
