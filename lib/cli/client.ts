@@ -20,6 +20,8 @@ const PROMPT_TICKS = 10;
 // Any other call may have been done already, or may be what crashed the host.
 const REPEATED_AFTER_CRASH = new Set<CallName>(['wait', 'list', 'measure']);
 
+type CallOptions = Pick<Exchange, 'bytes' | 'signal'>;
+
 export function hostIsDown(paths: SessionPaths): Refusal {
   const flag = sessionFlag(paths);
   return new Refusal(
@@ -86,11 +88,11 @@ export async function tryCall<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
-  bytes?: Exchange['bytes'],
+  options?: CallOptions,
 ): Promise<{ result: Reply<Name> } | null> {
   const ending = await followHosts(
     paths,
-    { opening: { type: 'call', name, args }, bytes },
+    { opening: { type: 'call', name, args }, ...options },
     REPEATED_AFTER_CRASH.has(name),
   );
   if (!ending) return null;
@@ -107,9 +109,9 @@ export async function call<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
-  bytes?: Exchange['bytes'],
+  options?: CallOptions,
 ): Promise<Reply<Name>> {
-  const reply = await tryCall(paths, name, args, bytes);
+  const reply = await tryCall(paths, name, args, options);
   if (!reply) throw hostIsDown(paths);
   return reply.result;
 }
@@ -119,11 +121,12 @@ export async function callStarting<Name extends CallName>(
   paths: SessionPaths,
   name: Name,
   args: Args<Name>,
+  options?: CallOptions,
 ): Promise<Reply<Name>> {
-  const reply = await tryCall(paths, name, args);
+  const reply = await tryCall(paths, name, args, options);
   if (reply) return reply.result;
   await (await import('./launcher')).launchHost(paths);
-  return call(paths, name, args);
+  return call(paths, name, args, options);
 }
 
 export async function savedAgents(paths: SessionPaths): Promise<AgentInfo[]> {

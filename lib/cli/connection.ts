@@ -71,6 +71,8 @@ export interface Exchange {
   opening: Opening;
   /** It goes on from a host that has ended, so only one that has taken over will do. */
   continues?: boolean;
+  /** Hangs up, which cancels the call. */
+  signal?: AbortSignal;
   /** The opening is about to be sent. */
   connected?(socket: Socket): void;
   bytes?(bytes: Buffer): void;
@@ -111,6 +113,8 @@ export function exchange(socket: Socket, paths: SessionPaths, party: Exchange): 
   let greeted = false;
   let watchdog: NodeJS.Timeout;
   return new Promise<Ending>((resolve, reject) => {
+    party.signal?.throwIfAborted();
+    party.signal?.addEventListener('abort', () => reject(new Refusal('cancelled', 'It was cancelled.')));
     watchdog = setInterval(() => {
       if (++silentTicks === PING_AFTER_TICKS) socket.write(messageFrame({ type: 'ping' }));
       if (silentTicks >= GIVE_UP_AFTER_TICKS) reject(hung(paths));

@@ -3,7 +3,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { expect, it } from 'vitest';
 import { makeRepository } from '../support/repository';
 import { NSQ, type Sandbox } from '../support/sandbox';
-import { launches, standInSandbox } from '../support/stand-in';
+import { isRunning, launches, standInSandbox } from '../support/stand-in';
 
 /** Gives a function that calls a tool and resolves to its text, with "error: " before a refusal. */
 async function connect(box: Sandbox, env: Record<string, string> = box.env) {
@@ -12,8 +12,8 @@ async function connect(box: Sandbox, env: Record<string, string> = box.env) {
     new StdioClientTransport({ command: process.execPath, args: [NSQ, 'mcp'], env, cwd: box.project }),
   );
   box.defer(() => client.close());
-  return async (name: string, input = {}): Promise<string> => {
-    const { isError, content } = await client.callTool({ name, arguments: input });
+  return async (name: string, input = {}, signal?: AbortSignal): Promise<string> => {
+    const { isError, content } = await client.callTool({ name, arguments: input }, undefined, { signal });
     return `${isError ? 'error: ' : ''}${content[0].text}`;
   };
 }
@@ -37,6 +37,28 @@ it('starts, waits for and reads an agent, and is guarded outside a pane too', as
   expect(await tool('send_prompt', { agent: 'plain', prompt: 'ls' })).toMatch(/^error: .*"shell"/);
   expect(await tool('start_agent', { cli: 'claude', prompt: '!ls' })).toMatch(/^error: .*"shell"/);
   expect(await tool('start_agent', { cli: 'command', prompt: 'ls' })).toMatch(/^error: .*not an agent CLI/);
+});
+
+it('starts no helper for a call that is cancelled, and waits for no agent that cannot finish', async () => {
+  const box = standInSandbox();
+  makeRepository(box, { 'a.txt': 'a\n' });
+  box.config(`[worktree]\nsetup = 'echo $$ > "${box.project}/setup.pid"; exec sleep 600'`);
+  const { id } = await box.run('claude', '--name', 'lead');
+  const tool = await connect(box, { ...box.env, NSQ_AGENT: id });
+  const cancel = new AbortController();
+  const starting = tool('start_agent', { cli: 'claude', prompt: 'SAY hello', worktree: true }, cancel.signal);
+  await expect.poll(() => box.read('setup.pid')).toMatch('\n');
+  cancel.abort();
+  await expect(starting).rejects.toThrow();
+  await expect.poll(() => isRunning(Number(box.read('setup.pid')))).toBe(false);
+  await expect.poll(() => box.agents()).toMatchObject([{ name: 'lead' }]);
+
+  expect(await tool('wait_for_agent', { agent: 'lead' })).toMatch(/^error: That is you/);
+  await tool('start_agent', { cli: 'claude', name: 'helper', prompt: 'HOLD never' });
+  const waiting = tool('wait_for_agent', { agent: 'helper' });
+  await box.until('helper', { status: 'working' });
+  await box.nsq('rm', 'helper', '--force');
+  expect(await waiting).toMatch(/was removed|no agent named/);
 });
 
 it("caps a lead's helpers and their depth, gives them its keys, and lists them under it", async () => {

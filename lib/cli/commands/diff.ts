@@ -43,9 +43,9 @@ export const diff = defineCommand({
     if (flags.json) return printJson((await call(paths, 'changes', args)).files);
     if (flags.stat) return printStat((await call(paths, 'changes', args)).files);
     // Unchanged in a pipe, or it would not apply. An older host sends text as the result, and no bytes.
-    if (!isTerminal(1)) return write(await call(paths, 'diff', args, write));
+    if (!isTerminal(1)) return write(await call(paths, 'diff', args, { bytes: write }));
     const chunks: Buffer[] = [];
-    const text = await call(paths, 'diff', args, (bytes) => chunks.push(bytes));
+    const text = await call(paths, 'diff', args, { bytes: (bytes) => chunks.push(bytes) });
     const patch = text || Buffer.concat(chunks).toString();
     if (patch === '') print('No changes.');
     else await pageLikeGit(usesColour() ? colourDiff(patch) : plainDiff(patch));

@@ -31,9 +31,9 @@ export async function serveTools(paths: SessionPaths): Promise<void> {
     server.registerTool(
       name,
       { description: tool.description, inputSchema: tool.input, annotations },
-      async (input) => {
+      async (input, { signal }) => {
         try {
-          return { content: [{ type: 'text', text: textOf(await tool.run(paths, input)) }] };
+          return { content: [{ type: 'text', text: textOf(await tool.run(paths, input, signal)) }] };
         } catch (error) {
           return {
             isError: true,

@@ -1,6 +1,6 @@
 // Each tool makes one of the host's calls, and gives a model only as much of the result as it needs.
 import * as z from 'zod';
-import { EXIT, Refusal } from '../../errors/refusal';
+import { EXIT, Refusal, wrongUsage } from '../../errors/refusal';
 import type { AgentInfo } from '../../protocol/agent-info';
 import { BUILT_IN_CLIS } from '../../protocol/clis';
 import type { SessionPaths } from '../../protocol/paths';
@@ -15,7 +15,7 @@ interface Tool<Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
   onlyReads: boolean;
-  run(paths: SessionPaths, input: z.infer<Input>): Promise<unknown>;
+  run(paths: SessionPaths, input: z.infer<Input>, signal: AbortSignal): Promise<unknown>;
 }
 
 const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
@@ -26,15 +26,18 @@ function briefly({ name, cli, status, detail, title, cwd, branch, changes, queue
   return { name, cli, status, detail, task: title, folder: cwd, branch, changes, queued };
 }
 
-async function waitFor(paths: SessionPaths, name: string, seconds: number): Promise<object> {
-  const args = withTimeLimit({ agents: [name], throughLimits: true }, Math.round(seconds * 1000));
-  const [outcome] = await call(paths, 'wait', args).catch((error: unknown) => {
+async function waitFor(paths: SessionPaths, name: string, seconds: number, signal: AbortSignal): Promise<object> {
+  const { id } = await call(paths, 'find', { agent: name });
+  if (id === process.env.NSQ_AGENT) throw wrongUsage('That is you, and your turn cannot end while you wait.');
+  const args = withTimeLimit({ agents: [id], throughLimits: true }, Math.round(seconds * 1000));
+  const [outcome] = await call(paths, 'wait', args, { signal }).catch((error: unknown) => {
     if (error instanceof Refusal && error.exitCode === EXIT.timedOut) return [];
     throw error;
   });
-  const { status, detail, lastMessage } = await call(paths, 'find', { agent: name });
+  if (outcome?.reason) return { status: outcome.status, detail: outcome.reason };
+  const { status, detail, lastMessage } = await call(paths, 'find', { agent: id });
   if (!outcome) return { status, timedOut: true };
-  return { status, detail: outcome.reason ?? detail, ...(outcome.exitCode === EXIT.done && { lastMessage }) };
+  return { status: outcome.status, detail, ...(outcome.exitCode === EXIT.done && { lastMessage }) };
 }
 
 export const TOOLS: Record<string, Tool> = {
@@ -55,7 +58,7 @@ export const TOOLS: Record<string, Tool> = {
       lead: z.boolean().optional().describe('Give it these tools too'),
     }),
     onlyReads: false,
-    run: async (paths, input) => briefly(await callStarting(paths, 'startHelper', input)),
+    run: async (paths, input, signal) => briefly(await callStarting(paths, 'startHelper', input, { signal })),
   }),
   send_prompt: defineTool({
     description: 'Give an agent another prompt. During a turn it joins that turn, unless whenDone is set.',
@@ -65,23 +68,27 @@ export const TOOLS: Record<string, Tool> = {
       whenDone: z.boolean().optional().describe('Queue it for after the turn'),
     }),
     onlyReads: false,
-    run: async (paths, { agent: name, prompt, whenDone }) =>
-      (await call(paths, 'send', { agents: [name], text: prompt, whenDone })).message,
+    run: async (paths, { agent: name, prompt, whenDone }, signal) =>
+      (await call(paths, 'send', { agents: [name], text: prompt, whenDone }, { signal })).message,
   }),
   wait_for_agent: defineTool({
     description: "Wait until an agent's turn is over or it needs the user. If that times out, call it again.",
     input: z.object({ agent, timeoutSeconds: z.number().min(0).max(LONGEST_WAIT_SECONDS).optional() }),
     onlyReads: true,
-    run: (paths, { agent: name, timeoutSeconds = USUAL_WAIT_SECONDS }) => waitFor(paths, name, timeoutSeconds),
+    run: (paths, { agent: name, timeoutSeconds = USUAL_WAIT_SECONDS }, signal) =>
+      waitFor(paths, name, timeoutSeconds, signal),
   }),
   last_message: defineTool({
-    description: "The whole final message of an agent's last finished turn.",
+    description:
+      "The whole final message of an agent's last finished turn. A later turn may have failed or been interrupted.",
     input: z.object({ agent }),
     onlyReads: true,
     run: (paths, input) => call(paths, 'last', input),
   }),
   diff: defineTool({
-    description: 'What an agent has changed, as a patch: all of it, or one turn.',
+    description:
+      'What an agent has changed, as a patch: all of it, or one turn. If it has no worktree of its own, "all" is ' +
+      "everything uncommitted in its folder, the user's work and yours included, so ask for a turn.",
     input: z.object({ agent, turn: z.int().positive().optional() }),
     onlyReads: true,
     run: async (paths, input) =>

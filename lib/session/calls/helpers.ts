@@ -13,7 +13,8 @@ import { callingAgent, needsOfPrompt } from './guard';
 function checkCaps({ id, depth }: NonNullable<AgentOrder['team']>, isLead: boolean, session: Session): void {
   const { max_agents: maxAgents, max_depth: maxDepth } = session.services.config.mcp;
   if (depth + Number(isLead) > maxDepth) {
-    const cause = `Helpers may go ${counted(maxDepth, 'level')} deep, so ${depth > maxDepth ? 'you' : 'this one'} may not start any.`;
+    const limit = `Helpers may go ${counted(maxDepth, 'level')} deep`;
+    const cause = depth > maxDepth ? `${limit}, so you may not start any.` : `${limit}, so leave out "lead".`;
     throw new Refusal('helpers-too-deep', `${cause} The user can raise max_depth under [mcp] in the config.`);
   }
   if (session.records().filter(({ team }) => team.team === id).length < maxAgents) return;
@@ -39,7 +40,9 @@ export const startHelper = defineCall({
   async run({ cli: kind, worktree, ...order }, context) {
     const { session } = context;
     if (!isBuiltInCli(kind))
-      throw wrongUsage(`"${plainLine(kind, 60)}" is not an agent CLI. They are: ${BUILT_IN_CLIS.join(', ')}.`);
+      throw wrongUsage(
+        `"${plainLine(kind, 60)}" is not an agent CLI that can be a helper. Those are: ${BUILT_IN_CLIS.join(', ')}.`,
+      );
     const lead = callingAgent(context);
     // A CLI may give its MCP servers only a few of its variables, and none of its keys.
     const env = lead?.launch?.setup.spec.env ?? context.caller.env;

@@ -22,7 +22,7 @@ interface Waited {
   name: string;
   status: Status;
   exitCode: number;
-  /** Why its turn has failed, or why a prompt has had none. */
+  /** Why its turn has failed, why a prompt has had none, or that the agent is gone. */
   reason?: string;
 }
 
@@ -58,8 +58,10 @@ function reasonOf({ info, record }: Agent): string | null {
 
 function outcomeOf(agent: Agent, { statuses, throughLimits }: z.infer<typeof waitArgs>): Waited | undefined {
   const { name, info } = agent;
-  if (agent.scope.closed)
-    return { name, status: hasEnded(info.status) ? info.status : 'stopped', exitCode: EXIT.failed };
+  if (agent.scope.closed) {
+    const reason = 'It was removed, or its session has shut down.';
+    return { name, status: hasEnded(info.status) ? info.status : 'stopped', exitCode: EXIT.failed, reason };
+  }
   if (agent.inTransition) return undefined;
   const { retry } = agent.record;
   if (throughLimits && (retry.awaitsVerdict || isPending(retry))) return undefined;
@@ -84,7 +86,10 @@ async function outcomesOf(agents: Agent[], args: z.infer<typeof waitArgs>, cance
   const late = (): Refusal => {
     const still = agents
       .filter((agent) => !outcomes.has(agent))
-      .map(({ name, info }) => `${name} is still ${info.status}`);
+      .map(({ name, info, adapter }) => {
+        const onlySeemsOver = adapter.endsByExit && !args.statuses && info.status !== 'working';
+        return `${name} is still ${onlySeemsOver ? 'running' : info.status}`;
+      });
     return new Refusal('timed-out', `Timed out: ${still.join(', ')}.`, { exitCode: EXIT.timedOut });
   };
   const scope = new Scope();
