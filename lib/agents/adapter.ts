@@ -169,6 +169,8 @@ export interface Driver {
    * as when there is a draft and no `force` to clear it. There is no receipt from a program that cannot confirm a prompt.
    */
   submit(prompt: string, force: boolean): Promise<Receipt | void> | void;
+  /** Refuses if `submit` would do so, without `force`, whatever the input box holds. */
+  checkTakesPrompts?(): void;
   /** The receipt of a prompt that the last host typed. Null if that host did not get as far. */
   receiptOf?(prompt: string): Promise<Receipt> | null;
   /** Whether each is in the CLI's record of the conversation that it resumed. Null if there is none to read. */

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { makeRepository } from '../support/repository';
 import { sandbox } from '../support/sandbox';
 
 const CONFIG = `silence = 0.3
@@ -59,11 +60,19 @@ it('needs --force to send until it reports, and then goes by its reports, throug
     stderr: expect.stringMatching('--force'),
   });
 
+  await box.nsq('send', 'acme', '--when-done', 'touch unforced');
+  await box.until('acme', { queueHeld: true });
+  expect(await box.try(['queue', 'acme', '--release'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching('--force'),
+  });
+  await box.nsq('queue', 'acme', '--clear');
+
   await box.nsq('send', 'acme', '--force', 'nsq report working; nsq report needs-you "May I?"');
   await box.until('acme', { status: 'needs-you', notice: null, requests: [{ text: 'May I?', answerable: false }] });
   await box.killHost();
   expect((await box.try(['answer', 'acme', 'yes'])).code).toBe(1);
-  expect((await box.try(['send', 'acme', '--force', 'touch forced'])).stderr).toMatch('needs you first');
+  expect((await box.try(['send', 'acme', '--force', 'touch forced'])).stderr).toMatch('first: May I? Nothing');
   await box.nsq('keys', 'acme', 'nsq report finished -- "-1 left"', 'Enter');
   await box.until('acme', { status: 'finished', notice: null, lastMessage: '-1 left' });
 
@@ -71,6 +80,33 @@ it('needs --force to send until it reports, and then goes by its reports, throug
   expect(await box.try(['wait', 'acme'])).toMatchObject({ code: 1, stdout: expect.stringMatching('failed') });
   expect(await box.agent('acme')).toMatchObject({ detail: 'Broken' });
   expect(await box.nsq('peek', 'acme')).not.toMatch('forced');
+});
+
+it('undoes the turns of a CLI from the config, whose first prompt is among its arguments', async () => {
+  const { box } = withAcme();
+  box.script(
+    'acme',
+    'set -- "$2"; while nsq report working; eval "$1"; nsq report finished; read -r line; do set -- "$line"; done',
+  );
+  makeRepository(box, { 'a.txt': 'a\n' });
+  const { worktree } = await box.run('acme', 'echo one > a.txt', '--worktree');
+  await box.nsq('wait', 'acme');
+  await box.nsq('send', 'acme', 'echo two > a.txt');
+  await box.nsq('wait', 'acme');
+  for (const text of ['one\n', 'a\n']) {
+    await box.nsq('undo', 'acme');
+    expect(box.read(`${worktree}/a.txt`)).toBe(text);
+  }
+});
+
+it('tries again, at the next up, an agent that could not be launched', async () => {
+  const { box } = withAcme();
+  await box.run('acme');
+  await box.nsq('down');
+  box.config('');
+  expect(await box.nsq('up')).toMatch(/0 of 1 agent running[^]*\[agents.acme\]/);
+  box.config(CONFIG);
+  expect(await box.nsq('up')).toBe('Session default is up, with 1 of 1 agent running.');
 });
 
 it('refuses what a CLI from the config cannot do, and names the way out', async () => {

@@ -34,7 +34,7 @@ export function refuseOpenRequest({ name, launch }: Agent): void {
   if (!request) return;
   throw new Refusal(
     request.answerable ? 'request-open' : 'request-open-in-pane',
-    `${name} needs you first: ${plainLine(request.text, 200)}. Nothing was sent.`,
+    `${name} needs you first: ${plainLine(request.text, 200).replace(/[^.?!]$/, '$&.')} Nothing was sent.`,
     { agent: name },
   );
 }

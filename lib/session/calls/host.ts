@@ -1,17 +1,27 @@
 import * as z from 'zod/mini';
 import { Refusal } from '../../errors/refusal';
+import type { Environment } from '../../protocol/program';
 import { sessionIsDown } from '../../protocol/sentences';
 import { counted } from '../../text/count';
+import type { Agent } from '../agent/agent';
 import { reviveServices } from '../project/apply';
 import { defineCall, noArgs, nothingGuarded, oneAgent, optionalFlag, words } from './call';
 
-/** Returns once every agent that is due has been launched. */
+function hasFailedToLaunch({ phase, record, adapter }: Agent): boolean {
+  return phase === 'stopped' && !record.life.stopped && record.problem === null && adapter.restartsOnUp;
+}
+
+/** Returns once every agent that is due has been launched. One that could not be is tried again. */
 export const up = defineCall({
   args: noArgs,
   effect: 'changes',
   needs: nothingGuarded,
   async run(_args, { host, session, role }) {
+    const unlaunched = role === 'agent' ? [] : session.agents.filter(hasFailedToLaunch);
     await host.resume();
+    await Promise.allSettled(
+      unlaunched.map((agent) => agent.start({ env: process.env as Environment, cwd: '/' }, { keepEnv: true })),
+    );
     // For an agent that is starting a plain command.
     if (role !== 'agent' || session.services.config.security.allow.includes('command')) await reviveServices(session);
     const { agents } = session;

@@ -123,7 +123,7 @@ export const queue = defineCall({
     const target = session.find(agent);
     if (change === 'clear') target.apply({ type: 'queue-cleared' });
     if (change === 'release') {
-      if (target.phase !== 'asleep') target.running();
+      if (target.phase !== 'asleep') target.running().driver.checkTakesPrompts?.();
       refuseOverBudget(target);
       if (target.record.queue.queueAwaitsGuest) {
         const cause = `These prompts were for the agent CLI that has ended in ${target.name}, and its shell would run them.`;

@@ -79,12 +79,15 @@ export class ConfiguredDriver implements Driver {
     this.draft.take(input);
   }
 
+  checkTakesPrompts(): void {
+    if (this.hasReports) return;
+    const cause = 'It sends no reports, so it may be at a dialog that Enter would approve. Nothing was sent.';
+    throw new Refusal('dialogs-unseen', cause);
+  }
+
   async submit(prompt: string, force: boolean): Promise<void> {
     const { port, draft } = this;
-    if (!this.hasReports && !force) {
-      const cause = 'It sends no reports, so it may be at a dialog that Enter would approve. Nothing was sent.';
-      throw new Refusal('dialogs-unseen', cause);
-    }
+    if (!force) this.checkTakesPrompts();
     if (draft.present && !force) throw draftInTheWay();
     if (draft.present)
       for (let line = 0; line < draft.lines; line++) for (const key of ['C-u', 'BSpace']) port.press(key);
