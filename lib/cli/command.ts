@@ -24,6 +24,8 @@ export interface Command<Flags extends Record<string, Options> = Record<string, 
   passesOn?: boolean;
   /** The words that complete a positional, by its name. `agent` and `agents` complete by themselves. */
   choices?: Record<string, readonly string[]>;
+  /** Where the positionals depend on the first: those that follow it, in capitals or as `a|b`. */
+  positionalsAfter?(first: string): string[];
   examples: [line: string, does: string][];
   /** Resolves to the exit code, or to nothing for 0. */
   run(invocation: Invocation<InferredOptionTypes<Flags>>): Promise<number | void> | void;

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs';
+import { makeRepository } from '../support/repository';
 import { sandbox } from '../support/sandbox';
 
 const SHELLS = {
@@ -43,5 +44,12 @@ describe('completion', () => {
     expect(await complete('-s', 'work', 'wait', 'web,a')).toBe('web,api');
     expect(await complete('run', '--name', 'x', 'c')).toBe('claude\ncodex\ncopilot');
     expect(await complete('set', 'api', '--dangerous', '')).toBe('on\noff');
+    expect(await complete('layout', 'tile', '')).toBe('grid\ncolumns\nrows\nmain');
+    expect(await complete('-s', 'work', 'layout', 'swap', 'web', '')).toBe('api');
+    expect(await complete('-s', 'work', 'layout', 'select', '')).toBe('1');
+    expect(await complete('-s', 'work', 'run', '--in', '')).toBe('api');
+    expect(await complete('wait', '--for', 'failed,f')).toBe('failed,finished');
+    makeRepository(box, { 'a.txt': '' });
+    expect(await complete('merge', 'api', '--into', '')).toBe('main');
   });
 });

@@ -70,6 +70,7 @@ export const layout = defineCommand({
   summary: 'List the tabs and their panes, or arrange them',
   flags: { tab: textFlag('For tile and rename: a name or number; the active tab if not given'), ...jsonFlag },
   choices: { change: Object.keys(CHANGES) },
+  positionalsAfter: (change) => (Object.hasOwn(CHANGES, change) ? CHANGES[change]!.takes : []),
   examples: [
     ['nsq layout split api right', 'A new shell beside it; or down'],
     ['nsq layout zoom api', 'Fill its tab with it, or stop that'],
