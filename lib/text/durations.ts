@@ -1,4 +1,5 @@
 import { wrongUsage } from '../errors/refusal';
+import { counted } from './count';
 import { plainLine } from './plain';
 
 const SECONDS = { d: 86_400, h: 3600, m: 60, s: 1 };
@@ -53,4 +54,9 @@ export function clockTime(timestamp: string, now = new Date()): string {
   const then = new Date(timestamp);
   const day = then.toDateString() === now.toDateString() ? '' : `${then.toDateString().slice(0, 3)} `;
   return `${day}${timeOfDay(timestamp).slice(0, 5)}`;
+}
+
+/** "14 days left", rounded up. */
+export function daysLeft(until: string): string {
+  return `${counted(Math.max(1, Math.ceil((Date.parse(until) - Date.now()) / 1000 / SECONDS.d)), 'day')} left`;
 }

@@ -15,6 +15,6 @@ export function noteUserIsHere(workspace: Workspace, how: 'key' | 'attached'): v
   });
   if (counts.length === 0) return;
   workspace.say(
-    `Since you last looked: ${counts.join(', ')}. ${workspace.keymap.label('timeline')} shows the timeline.`,
+    `Since you last looked: ${counts.join(', ')}. ${workspace.keymap.fromPane('timeline')} shows the timeline.`,
   );
 }

@@ -19,7 +19,7 @@ export const conversations = defineCommand({
   async run({ paths, words: [kind], flags: { cwd, json } }) {
     if (kind !== undefined && !isBuiltInCli(kind))
       throw wrongUsage(
-        `"${plainLine(kind, 60)}" is not an agent CLI.${didYouMean(kind, BUILT_IN_CLIS) || ` Choose one of ${BUILT_IN_CLIS.join(', ')}.`}`,
+        `"${plainLine(kind, 60)}" is not a built-in agent CLI.${didYouMean(kind, BUILT_IN_CLIS) || ` Choose one of ${BUILT_IN_CLIS.join(', ')}.`}`,
       );
     const { listConversations } = await import('../../session/conversations/main');
     const { config, mistake } = await (

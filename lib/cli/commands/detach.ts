@@ -4,7 +4,7 @@ import { print } from '../output';
 
 export const detach = defineCommand({
   name: 'detach',
-  summary: 'Release every attached terminal; the agents go on',
+  summary: 'Detach every terminal; the agents go on',
   examples: [['nsq detach', 'Give every terminal its shell prompt back']],
   async run({ paths }) {
     print(

@@ -62,7 +62,7 @@ export const run = defineCommand({
     in: textFlag('Run it in the folder of this agent'),
     service: {
       type: 'boolean',
-      describe: 'A plain command that keeps running: only its end is news, and `up` starts it again',
+      describe: 'A plain command that keeps running: you are notified only if it ends, and `up` starts it again',
     },
     env: { ...textFlag('NAME=VALUE to set, and to save with it; may be repeated'), array: true },
     tab: textFlag('The tab to put it in, which is made if there is none'),

@@ -34,7 +34,11 @@ export const send = defineCommand({
   summary: 'Submit a prompt once the CLI is ready; - reads it from standard input',
   flags: {
     'when-done': { type: 'boolean', describe: 'Queue it, to be sent when the turn has finished' },
-    force: { type: 'boolean', alias: 'f', describe: 'Clear a draft that the user has in the input box' },
+    force: {
+      type: 'boolean',
+      alias: 'f',
+      describe: 'Clear a draft in the input box, or send to a CLI from the config that reports nothing',
+    },
   },
   examples: [
     ['nsq send api "add a test for that"', 'One agent'],

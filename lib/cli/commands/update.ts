@@ -7,7 +7,7 @@ import { print } from '../output';
 export const update = defineCommand({
   name: 'update',
   positionals: '<agent>',
-  summary: "Bring the base branch's new commits into an agent's branch, around its uncommitted work",
+  summary: "Merge the target branch's new commits into an agent's branch, keeping its uncommitted work",
   flags: { ask: { type: 'boolean', describe: 'On a conflict, queue a prompt that asks the agent to resolve it' } },
   examples: [['nsq update api --ask', 'Exits 1 on a conflict, and leaves the markers']],
   async run({ paths, words: [agent = ''], flags: { ask } }) {

@@ -40,7 +40,7 @@ export const wait = defineCommand({
       type: 'boolean',
       describe: 'Keep waiting while a turn that a rate limit has ended is to be carried on',
     },
-    timeout: textFlag('Give up after this many seconds, with exit code 124'),
+    timeout: textFlag('Give up after this many seconds, or a time such as 5m, with exit code 124'),
     ...jsonFlag,
   },
   examples: [

@@ -1,7 +1,7 @@
 import { wrongUsage } from '../../errors/refusal';
 import type { WorktreeInfo } from '../../protocol/agent-info';
 import { SOME_CLI } from '../../protocol/clis';
-import { roughDuration } from '../../text/durations';
+import { daysLeft } from '../../text/durations';
 import { currentCaller } from '../caller';
 import { call, tryCall } from '../client';
 import { defineCommand, jsonFlag, textFlag } from '../command';
@@ -9,7 +9,7 @@ import { print, printJson } from '../output';
 import { printTable } from '../table';
 
 function workOf({ landing, trouble, expires }: WorktreeInfo): string {
-  if (expires) return `${roughDuration(Math.max(0, Date.parse(expires) - Date.now()))} left`;
+  if (expires) return daysLeft(expires);
   return landing?.state ?? trouble ?? 'folder gone';
 }
 
@@ -17,7 +17,7 @@ export const worktrees = defineCommand({
   name: 'worktrees',
   summary: 'List the worktrees that nsq made: with an agent, left over, or in the trash',
   flags: {
-    prune: { type: 'boolean', describe: 'Move the left-over ones that are merged to the trash' },
+    prune: { type: 'boolean', describe: 'Move the left-over ones that are merged or empty to the trash' },
     restore: textFlag('Bring this one back from the trash, and print its folder'),
     ...jsonFlag,
   },

@@ -26,7 +26,7 @@ function summaryOf(pushed: Pushed, pullRequest: OpenPullRequest | null): string 
     lines.push(...pushed.remarks);
   }
   if (pushed.carried > 0) {
-    lines.push(`It builds on ${counted(pushed.carried, 'unpushed commit')} of its base branch, which went along.`);
+    lines.push(`It builds on ${counted(pushed.carried, 'unpushed commit')} of its target branch, which went along.`);
   }
   if (pushed.uncommitted > 0) lines.push(`Uncommitted work in ${counted(pushed.uncommitted, 'file')} stayed behind.`);
   return lines.join('\n');

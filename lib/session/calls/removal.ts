@@ -60,6 +60,8 @@ export const remove = defineCall({
       ? await removeWorktree({ ...worktreeOf(agent), owner: agent, force, shown }, session, accessFor(context))
       : null;
     await session.remove(agent);
+    // Others may have begun on its branch, and have another target now.
+    if (trashed && agent.info.repository) session.git.lookSoonAtRepository(agent.info.repository);
     return {
       name,
       leftOver: false,

@@ -36,6 +36,10 @@ export function checkConfiguredOrder(order: Wishes, config: Config): void {
   if (isBuiltInKind(kind)) return;
   settingsOf(kind, config);
   for (const key of ['prompt', 'dangerous'] as const) if (order[key]) checkHasWords(kind, key, config);
-  const option = (['model', 'plan', 'resume', 'lead'] as const).find((name) => order[name]);
+  if (order.lead)
+    throw wrongUsage(
+      `A CLI from the config cannot be given nsq's tools. Add \`nsq mcp\` to ${kind}'s own MCP servers.`,
+    );
+  const option = (['model', 'plan', 'resume'] as const).find((name) => order[name]);
   if (option) throw wrongUsage(`A CLI from the config takes no "${option}". Give ${kind} its own argument for that.`);
 }

@@ -22,7 +22,7 @@ export function obstacleToSleep(agent: Agent): string | null {
   if (!launch.summary.ready) return 'it is not at its prompt';
   if (queueWillMove(record.queue) || record.queue.typedPrompts.length > 0) return 'it has a prompt to take';
   if (record.retry.awaitsVerdict || record.retry.limit?.cliResumes) return 'it may resume by itself after a limit';
-  if (agent.turn && record.conversation.conversation === null) return 'its conversation could not be resumed';
+  if (agent.turn && record.conversation.conversation === null) return 'nsq does not know which conversation to resume';
   const unsaved = launch.driver.unsavedWork?.();
   return unsaved ? `it has ${unsaved}` : null;
 }

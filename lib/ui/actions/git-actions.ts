@@ -64,7 +64,7 @@ function offerToAsk(workspace: Workspace, agent: string, { name, from, conflicts
 
 const askToUpdate: GitAction = (workspace, { id, name, branch, landing }) => {
   const commits = landing?.behind ? counted(landing.behind, 'new commit') : 'any new commits';
-  const text = `This brings ${commits} of its base branch into ${branch ?? 'its branch'}. Its uncommitted work stays uncommitted, and a conflict leaves markers in its worktree.`;
+  const text = `This brings ${commits} of its target branch into ${branch ?? 'its branch'}. Its uncommitted work stays uncommitted, and a conflict leaves markers in its worktree.`;
   const dialog: Decision = new Decision(workspace, {
     name: 'update',
     title: `Update ${name}?`,

@@ -18,6 +18,7 @@ const LEAST_COLS_FOR_WORDS = 100;
 /** The actions that the selected agent calls for, most pressing first. */
 function pressingActions({ agent, agents, options }: Workspace): [ActionName, string][] {
   const request = agent?.requests[0];
+  const hasWorkToLand = agent?.status === 'finished' && agent.landing?.state === 'unmerged';
   const all: [unknown, ActionName, string][] = [
     [request?.answerable, 'yes', request?.kind === 'question' ? 'answer' : 'yes'],
     [request?.answerable && request.alwaysEffect, 'always', 'always'],
@@ -26,6 +27,8 @@ function pressingActions({ agent, agents, options }: Workspace): [ActionName, st
     [agents.some((other) => needsYou(other) || other.unread), 'inbox', 'inbox'],
     [agent?.status === 'working' && agent.kind !== 'command', 'interrupt', 'interrupt'],
     [agent?.cli && agent.check?.state === 'failed', 'send-check', 'send failed check'],
+    [hasWorkToLand, 'diff', 'review'],
+    [hasWorkToLand, 'merge', 'merge'],
     [agent?.retryAt, 'interrupt', 'cancel retry'],
     [agent?.overBudget === 'own', 'budget', 'budget'],
     [agent?.pid === null, 'start', agent?.asleep ? 'wake' : 'start'],

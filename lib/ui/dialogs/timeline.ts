@@ -80,6 +80,7 @@ export class Timeline implements Dialog {
     return [
       ['j k', 'select'],
       ['Enter', 'pane'],
+      ['Space b', 'page'],
       ['g G', 'ends'],
       ['Esc', 'close'],
     ];

@@ -3,7 +3,7 @@ import type { Keystroke } from '../../panes/input/keys';
 import type { AgentInfo, WorktreeInfo } from '../../protocol/agent-info';
 import type { Size } from '../../protocol/program';
 import type { CallOptions } from '../../session/calls/types';
-import { counted } from '../../text/count';
+import { daysLeft } from '../../text/durations';
 import { landingSpans } from '../chrome/landing-text';
 import { type Hint, type Line, line, paragraph, type Span, spansWidth, spread } from '../chrome/spans';
 import { hotkey } from '../input/keymap';
@@ -22,7 +22,6 @@ const HEADINGS: Record<WorktreeInfo['state'], string> = {
   trash: 'In the trash',
 };
 const NAME_COLS = 24;
-const DAY_MS = 24 * 60 * 60_000;
 
 /** Something that a key does to the selected worktree, or to all of them. */
 interface Command {
@@ -37,8 +36,7 @@ function inOrder(worktrees: WorktreeInfo[]): WorktreeInfo[] {
 
 function standingSpans({ expires, landing, trouble }: WorktreeInfo): Span[] {
   if (expires === null) return landing ? landingSpans(landing) : [[trouble ?? 'folder gone', 'bad']];
-  const days = Math.max(1, Math.ceil((Date.parse(expires) - Date.now()) / DAY_MS));
-  return [[`${counted(days, 'day')} left`, 'muted']];
+  return [[daysLeft(expires), 'muted']];
 }
 
 /** Every worktree that nsq has made, in any session. */

@@ -157,7 +157,7 @@ export class Review implements Dialog {
     const { scope, shown } = this;
     if (scope.turn !== undefined) return `turn ${shown?.turn?.number ?? scope.turn}`;
     if (!scope.since) return 'everything';
-    return shown?.scope === 'everything' ? 'all counts as new' : 'new since the last review';
+    return shown?.scope === 'everything' ? 'all changes, not reviewed yet' : 'new since the last review';
   }
 
   private body(room: Size): Line[] {
