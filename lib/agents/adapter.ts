@@ -148,6 +148,8 @@ export interface Receipt {
 
 /** Follows one launch. A method that cannot do as asked throws a `Refusal`. */
 export interface Driver {
+  /** The CLI takes its cursor out of its input box when it loses the focus, so it is never told of that. */
+  readonly needsFocus?: true;
   /**
    * Resolves to the JSON reply. `gone` aborts if the sender hangs up first. One that `isRepeated` was cut off before it
    * had a reply, so the last host's driver may have seen it.

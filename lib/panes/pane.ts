@@ -1,5 +1,5 @@
 import { version } from '../../package.json';
-import { Scope } from '../lifetime/scope';
+import { type Release, Scope } from '../lifetime/scope';
 import { Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
 import { keyName, type UserInput } from '../protocol/keys';
@@ -92,6 +92,7 @@ export class Pane {
 
   private readonly scope = new Scope();
   private readonly unfinishedFrame = new Timer(this.scope);
+  private readonly focusKeepers = new Set<object>();
   private readonly watchers = new Set<object>();
   private readonly bells = new Throttle(this.scope, OUTWARD_EVERY_MS);
   private readonly copies = new Throttle(this.scope, OUTWARD_EVERY_MS);
@@ -294,7 +295,15 @@ export class Pane {
     const had = this.watchers.size > 0;
     if (focused) this.watchers.add(view);
     else this.watchers.delete(view);
-    if (had !== this.watchers.size > 0 && this.screen.modes.focusEvents) this.write(had ? '\x1b[O' : '\x1b[I');
+    const isWithheld = had && this.focusKeepers.size > 0;
+    if (had !== this.watchers.size > 0 && this.screen.modes.focusEvents && !isWithheld)
+      this.write(had ? '\x1b[O' : '\x1b[I');
+  }
+
+  /** Until it is released, the process is not told when it loses the focus. */
+  keepFocused(keeper: object): Release {
+    this.focusKeepers.add(keeper);
+    return () => this.focusKeepers.delete(keeper);
   }
 
   setAppearance(appearance: Appearance): void {

@@ -233,6 +233,12 @@ export class Receipts {
     return true;
   }
 
+  /** The CLI has turned down a prompt without saying which. That is nsq's last one, if it is recent and unrecorded. */
+  refuseLatest(refusal: Refusal): void {
+    const latest = this.followed.at(-1);
+    if (latest && Date.now() - this.typedAtMs < ACCEPTED_WITHIN_MS) this.refuse(refusal, latest.text);
+  }
+
   /** Once the CLI rests, it has recorded every prompt that it is going to. */
   turnChanged(): void {
     const { turnRunning, turnExpected } = this.port.summary();

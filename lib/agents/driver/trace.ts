@@ -61,15 +61,14 @@ function traceDriver(driver: Driver, port: DriverPort, file: TraceFile): Driver 
   const methods = (['report', 'title', 'input', 'exit', 'submit', 'answer', 'grantOpen', 'interrupt'] as const).flatMap(
     (name) => (driver[name] ? [[name, noted(name, driver[name].bind(driver) as () => unknown)] as const] : []),
   );
-  return {
-    ...(Object.fromEntries(methods) as unknown as Driver),
-    findPrompts: driver.findPrompts?.bind(driver),
-    async hook(payload, gone) {
+  const traced: Partial<Driver> = {
+    ...Object.fromEntries(methods),
+    async hook(payload, gone, isRepeated) {
       const serial = ++hooks;
       void notes.run(() => transcript.read());
       const hookNoted = note('hook', payload, serial, port.grantsPermissions());
       gone.addEventListener('abort', () => void note('gone', serial));
-      const reply = (await driver.hook?.(payload, gone)) ?? {};
+      const reply = (await driver.hook?.(payload, gone, isRepeated)) ?? {};
       await hookNoted;
       const path = port.summary().transcript;
       if (path) await transcript.follow(path);
@@ -83,6 +82,13 @@ function traceDriver(driver: Driver, port: DriverPort, file: TraceFile): Driver 
       driver.output?.();
     },
   };
+  // All that is not traced is the driver's own.
+  return new Proxy(driver, {
+    get(_driver, name: keyof Driver): unknown {
+      const member: unknown = Reflect.get(traced, name) ?? Reflect.get(driver, name);
+      return typeof member === 'function' ? member.bind(driver) : member;
+    },
+  });
 }
 
 /** With `--env NSQ_TRACE=FILE`, all that an agent's driver is told is added to that file, for replay. */

@@ -30,7 +30,7 @@ export class TurnSignals {
   /** A hook or the record told of this turn's start, so one of them has to bear out a report of its end. */
   private endNeedsProof = false;
   /** An interrupt can leave no other sign than a report, which is believed if there was a key or a dialog to cause it. */
-  private mayBeInterrupted = false;
+  mayBeInterrupted = false;
   /** The report of the end that waits for its proof. */
   private keptBack: { state: Reported; text: string | null } = { state: 'done', text: null };
   private isReady = false;
@@ -149,6 +149,12 @@ export class TurnSignals {
   interrupt(): void {
     this.interruptions++;
     this.conclude({ type: 'turn-interrupted' });
+  }
+
+  /** As `interrupt`, where the CLI goes straight on to a queued prompt. So it proves no report of an end. */
+  cutShort(): void {
+    this.interruptions++;
+    this.emit({ type: 'turn-interrupted' });
   }
 
   /** The user has turned down what the last turn ended with, so there is nothing new to see. */

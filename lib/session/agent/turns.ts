@@ -18,6 +18,8 @@ export interface Turns {
   readonly restedAs: Status;
   /** The agent's own turn was running, as against its subagents alone. */
   readonly running: boolean;
+  /** How its own work last stopped, in a turn that has stayed open for a prompt in the CLI's queue. */
+  readonly stoppedAs?: TurnOutcome;
 }
 
 interface Progress {
@@ -59,7 +61,7 @@ function newsOf(turns: Turns, facts: readonly Fact[]): News {
   let started = false;
   let prompt: string | null = null;
   let message: string | null = null;
-  let lastOutcome: TurnOutcome = 'finished';
+  let lastOutcome = turns.stoppedAs ?? 'finished';
   for (const fact of facts) {
     if (fact.type === 'turn-expected' || fact.type === 'prompt-queued') expected = { prompt: fact.prompt ?? null };
     if (fact.type === 'expectation-lapsed') expected = null;
@@ -123,5 +125,6 @@ export function followTurns(turns: Turns, facts: readonly Fact[], summary: Summa
 
   const expected = summary.turnExpected ? news.expected : null;
   const restedAs = outcome === undefined ? turns.restedAs : summary.status;
-  return { turns: { ...turns, latest, expected, restedAs, running: summary.turnRunning }, events };
+  const stoppedAs = begins || outcome !== undefined || news.started ? undefined : news.lastOutcome;
+  return { turns: { ...turns, latest, expected, restedAs, running: summary.turnRunning, stoppedAs }, events };
 }

@@ -38,7 +38,7 @@ export function checkConfiguredOrder(order: Wishes, config: Config): void {
   for (const key of ['prompt', 'dangerous'] as const) if (order[key]) checkHasWords(kind, key, config);
   if (order.lead)
     throw wrongUsage(
-      `A CLI from the config cannot be given nsq's tools. Add \`nsq mcp\` to ${kind}'s own MCP servers.`,
+      `A CLI from the config cannot be given nsq's tools. Add nsq's MCP server to the settings of ${kind}.`,
     );
   const option = (['model', 'plan', 'resume'] as const).find((name) => order[name]);
   if (option) throw wrongUsage(`A CLI from the config takes no "${option}". Give ${kind} its own argument for that.`);

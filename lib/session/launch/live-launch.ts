@@ -105,6 +105,7 @@ export class LiveLaunch {
       this.driver = origin.launch.drive(this.port());
     }
     this.listenToPane();
+    if (this.driver.needsFocus) scope.defer(pane.keepFocused(this));
     const started = 'launch' in origin && !guest ? pane.spawn(origin.launch.program) : Promise.resolve(pane.pid);
     this.identity = started.then(
       async (pid) => (pid ? await identify(pid) : null) ?? { pid: pid ?? 0, start: 'ended' },

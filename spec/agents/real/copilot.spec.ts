@@ -117,6 +117,29 @@ describe.runIf(IS_WHOLE_RUN)('Copilot CLI', () => {
     expect(agent.heardByModel).toContain('Make it shorter.');
   });
 
+  it('takes an answer that ends in a backslash', async () => {
+    const agent = await launched();
+    await agent.send({ ask: 'Where?', options: ['Here', 'There'] }, { say: 'Noted.' });
+    await agent.reaches('needs-you');
+    await agent.nsq('answer', '--text', 'C:\\tmp\\');
+    await agent.finishesWith('Noted.');
+    expect(agent.heardByModel).toContain(JSON.stringify('C:\\tmp\\').slice(1, -1));
+  });
+
+  it('goes on with its turn when it rejects a prompt, which alone is held', async () => {
+    const agent = await launched();
+    const { after, open } = gate();
+    agent.box.write('notes.md', 'Notes');
+    await agent.modelHears(await agent.send({ say: 'The first.', after }));
+    await agent.send({ say: 'The second.' });
+    await agent.box.try(['send', NAME, 'See @notes.md']);
+    await agent.shows('Submission failed');
+    await agent.has({ status: 'working', queued: 1, queueHeld: true });
+    open();
+    await agent.finishesWith('The second.');
+    expect((await queueOf(agent)).prompts).toEqual(['See @notes.md']);
+  });
+
   it('follows a prompt that two Escapes take back, a menu, an unknown command and a subagent in the foreground', async () => {
     const agent = await launched();
     await agent.converse();

@@ -181,6 +181,20 @@ describe.runIf(IS_WHOLE_RUN)('Gemini CLI', () => {
     expect(git('worktree', 'list').trim().split('\n')).toHaveLength(2);
   });
 
+  it('stays out of the plan mode that it has left, in another conversation too', async () => {
+    const agent = await create();
+    await agent.launch('--plan');
+    await agent.send({ plan: '# Paint' }, { say: 'Approved.' });
+    await agent.has({ requests: [{ kind: 'plan' }] });
+    await agent.nsq('answer', 'yes');
+    await agent.finishesWith('Approved.');
+    await agent.nsq('send', '/clear');
+    await agent.converse('Afresh.');
+    await agent.nsq('restart');
+    await agent.send({ run: 'job again' });
+    await agent.has({ requests: [{ body: 'job again' }] });
+  });
+
   it("leads only with nsq's server in the user's own settings", async () => {
     const agent = await create();
     const { box, model } = agent;

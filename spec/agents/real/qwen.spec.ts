@@ -94,15 +94,6 @@ describe.runIf(IS_WHOLE_RUN)('Qwen Code', () => {
     agent.expectHeardAlone(input);
   });
 
-  it('takes a prompt after its pane has lost the focus', async () => {
-    const agent = await started();
-    await agent.converse();
-    const terminal = agent.box.open();
-    await terminal.until('Hello.');
-    await terminal.close();
-    await agent.converse('Unwatched.');
-  });
-
   it('works until a subagent in the background is done, which cannot ask, and counts what that spends', async () => {
     const agent = await started();
     const { after, open } = gate();

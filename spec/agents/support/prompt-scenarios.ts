@@ -53,7 +53,8 @@ export const promptScenarios: Scenario[] = [
     impossible: { qwen: 'an interrupt empties its queue, and nsq then holds those prompts' },
     unrecorded: true,
     async play(agent) {
-      await agent.modelHears(await agent.send({ say: 'Too late.', after: gate().after }));
+      const first = await agent.send({ say: 'Too late.', after: gate().after });
+      await agent.modelHears(first);
       const waiting = [await agent.send({ say: 'One of two.' }), await agent.send({ say: 'One of two.' })];
       await agent.nsq('send', '--when-done', 'This stays.');
       await agent.nsq('interrupt');
@@ -62,6 +63,8 @@ export const promptScenarios: Scenario[] = [
       await agent.nsq('queue', '--clear');
       await agent.converse('Both have come.');
       expect(waiting.map((prompt) => agent.heardByModel.split(prompt).length - 1)).toEqual([1, 1]);
+      const turns = JSON.parse(await agent.nsq('turns', '--json'));
+      expect(turns.find(({ prompt }) => prompt === first).outcome).toBe('interrupted');
     },
   },
   {
@@ -76,6 +79,19 @@ export const promptScenarios: Scenario[] = [
       await agent.nsq('send', '--force', prompt);
       await agent.finishesWith('Nothing came with it.');
       agent.expectHeardAlone(prompt);
+    },
+  },
+  {
+    name: 'a prompt after its pane has lost the focus',
+    statuses: 'working finished working finished',
+    core: true,
+    unrecorded: true,
+    async play(agent) {
+      await agent.converse('Watch this.');
+      const terminal = agent.box.open();
+      await terminal.until('Watch this.');
+      await terminal.close();
+      await agent.converse('Unwatched.');
     },
   },
   {

@@ -403,7 +403,12 @@ export class ClaudeDriver implements Driver {
     this.unanswered = null;
     this.turnEnd.workGoesOn();
     // After an Escape before the first token, this is the only sign that the turn before it has ended.
-    if (this.stopsSinceQueued === 0) this.core.turns.interruptions++;
+    if (this.stopsSinceQueued === 0) {
+      const { turns, hasNoHooks } = this.core;
+      // A command such as /compact ends with no Stop hook too.
+      if (!hasNoHooks && turns.mayBeInterrupted) turns.cutShort();
+      else turns.interruptions++;
+    }
     this.core.turns.start();
   }
 

@@ -58,7 +58,8 @@ export async function pressInTurn(port: DriverPort, keys: DialogKey[], isOpen: (
     if (!isOpen()) return;
     const before = look();
     if (typeof key === 'string') port.press(key);
-    else port.write(pasted(key.paste));
+    // After a backslash, Enter would make a new line.
+    else port.write(pasted(key.paste.replace(/\\$/, '$& ')));
     if (index === keys.length - 1) return;
     await comesTrue(() => look() !== before, DRAWS_WITHIN_MS);
     await pause(LISTENS_AFTER_MS);

@@ -90,6 +90,8 @@ export class Dialogs {
     const keys = keysNow();
     if (isOpen() && !keys) throw keysUncertain();
     requests.claim(request, settlement);
+    // If these keys do not close a form, nobody knows where they have left it.
+    if (request.kind === 'question') this.core.typingIn = request.id;
     await pressInTurn(port, keys ?? [], isOpen);
     this.keysPressed();
     await requests.confirmed(entry);

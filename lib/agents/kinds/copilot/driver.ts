@@ -61,6 +61,7 @@ export class CopilotDriver implements Driver {
   /** The conversation whose record is followed. It can be resumed only once that has lines. */
   private followed: string | null = null;
   private hasStarted = false;
+  private lastKey: string | null = null;
   private cwd: string;
   /** What each tool call that is under way may write. */
   private writes = new Map<string | undefined, string[]>();
@@ -155,7 +156,9 @@ export class CopilotDriver implements Driver {
     this.record.expectLines();
     if (key === 'C-z' || core.requests.dialogOpen) return takeInput(core, input, this.dialogs);
     if (!this.hasStarted) return void core.silentStart.takes(input);
-    if (key === 'Escape') this.turns.watchForTakeBack();
+    if (key === 'Escape' && this.lastKey === key) this.turns.escaped();
+    else if (key === 'Escape') this.turns.watchForTakeBack();
+    this.lastKey = key;
     // A menu has the keys, or a dialog that the record has yet to tell of.
     if (!this.composer.hasCursor && !draft.present) return;
     if (key === 'C-c' && keys.vim && !draft.inNormalMode) draft.inNormalMode = true;
@@ -170,7 +173,7 @@ export class CopilotDriver implements Driver {
     await Promise.all([this.prompter.refreshKeys(), this.record.read()]);
     return stopTurn(this.core, () => {
       this.record.expectLines();
-      this.turns.watchForTakeBack();
+      this.turns.escaped();
     });
   }
 

@@ -15,7 +15,7 @@ function keysThatStop({ port, requests }: DriverCore): string[] {
 }
 
 /** False if there was nothing to interrupt. */
-export async function stopTurn(core: DriverCore, keysPressed: () => void): Promise<boolean> {
+export async function stopTurn(core: DriverCore, keyPressed: () => void): Promise<boolean> {
   const { port, turns, requests, box } = core;
   const rests = (): boolean => (!turns.running && requests.all.length === 0) || port.scope.closed;
   if (rests()) return false;
@@ -24,13 +24,13 @@ export async function stopTurn(core: DriverCore, keysPressed: () => void): Promi
   const wasInserting = !box.draft.inNormalMode;
   const press = async (key: string): Promise<void> => {
     port.press(key);
+    keyPressed();
     await pause(BETWEEN_KEYS_MS);
   };
   await interruptUntil(hasStopped, async () => {
     // Escape only closes a form, and the turn goes on.
     if (requests.all[0]?.request.kind === 'question') {
       await press('Escape');
-      keysPressed();
       await comesTrue(() => !requests.dialogOpen, INTERRUPT_WORKS_WITHIN_MS);
     }
     if (box.keys.vim && !box.draft.inNormalMode && !requests.dialogOpen) {
@@ -39,7 +39,6 @@ export async function stopTurn(core: DriverCore, keysPressed: () => void): Promi
     }
     // At rest, two Escapes would open the menu for rewinding.
     for (const key of keysThatStop(core)) if (!hasStopped()) await press(key);
-    keysPressed();
     return INTERRUPT_WORKS_WITHIN_MS;
   });
   if (wasInserting && !requests.dialogOpen) box.resumeInserting();

@@ -1,4 +1,6 @@
+import { Refusal } from '../../../errors/refusal';
 import { Timer } from '../../../lifetime/timer';
+import { plainLine } from '../../../text/plain';
 import type { Settlement } from '../../adapter';
 import type { DriverCore } from '../../driver/core';
 import { keepFields } from '../../driver/kept';
@@ -9,6 +11,8 @@ import { hasPastes, withPastes } from './pastes';
 
 const TAKE_BACK_CHECKS_MS = [300, 700, 2000, 5000];
 const PROMPT_RETURNS_WITHIN_MS = 700;
+// From the keys of an interrupt to the hook of a prompt that has waited.
+const GOES_ON_WITHIN_MS = 2000;
 
 /** Follows the conversation's own turns. A hook begins one, and only the record tells how it has ended. */
 export class Turns {
@@ -17,6 +21,9 @@ export class Turns {
   /** The prompt of this turn, until the model has begun to answer it. */
   private unanswered: string | null = null;
   private hasCalledTools = false;
+  /** The record has the prompt of this turn. */
+  private isUnderWay = false;
+  private escapedMs = -Infinity;
   private readonly takeBack: Timer;
 
   constructor(
@@ -29,6 +36,7 @@ export class Turns {
       beganAtMs: this.beganAtMs,
       unanswered: this.unanswered,
       hasCalledTools: this.hasCalledTools,
+      isUnderWay: this.isUnderWay,
     }));
   }
 
@@ -36,6 +44,10 @@ export class Turns {
     const { turns, receipts, box } = this.core;
     // Copilot prompts itself when a shell or a subagent has ended.
     const isTyped = !prompt.startsWith('<system_notification>');
+    // The record is slower to tell of the interrupt.
+    if (isTyped && turns.running && performance.now() - this.escapedMs < GOES_ON_WITHIN_MS) this.aborted();
+    this.escapedMs = -Infinity;
+    this.isUnderWay = false;
     this.beganAtMs = atMs;
     this.unanswered = isTyped ? prompt : null;
     if (isTyped) {
@@ -55,6 +67,7 @@ export class Turns {
       if (type === 'abort') turns.interruptions++;
       return;
     }
+    this.isUnderWay ||= type === 'user.message';
     const blocks = data.output?.decision === 'block';
     if (type === 'user.message' && !notices.hooksHeard) {
       notices.hooksDue(0);
@@ -68,13 +81,19 @@ export class Turns {
     else if (type === 'hook.end' && data.hookType === 'agentStop' && !blocks) this.end(() => turns.endSoon());
     else if (type === 'hook.end' && data.hookType === 'userPromptSubmitted' && blocks)
       this.blocked(data.output?.reason);
-    else if (type === 'session.error' && turns.running) this.end(() => turns.fail(data.message ?? null));
+    else if (type === 'session.error') this.erred(data.message ?? null);
     else if (type === 'abort') this.aborted();
   }
 
   /** Its conversation has been closed. */
   cutOff(): void {
     if (this.core.turns.running) this.end(() => this.core.turns.interrupt());
+  }
+
+  /** The keys of an interrupt have been pressed. */
+  escaped(): void {
+    this.escapedMs = performance.now();
+    this.watchForTakeBack();
   }
 
   /** Two Escapes before the first token put the prompt back in the box, and write the record anew without its turn. */
@@ -97,6 +116,14 @@ export class Turns {
     const { port, receipts } = this.core;
     if (!hasPastes(prompt)) return receipts.record(prompt);
     void withPastes(prompt, port.summary().transcript ?? '').then((typed) => receipts.record(typed));
+  }
+
+  /** A prompt that it cannot take during a turn is an error too, and that turn goes on. */
+  private erred(message: string | null): void {
+    const { turns, receipts } = this.core;
+    const isOfPrompt = message?.startsWith('Submission failed') ?? false;
+    if (isOfPrompt) receipts.refuseLatest(new Refusal('prompt-rejected', plainLine(`Copilot says: ${message}`, 300)));
+    if (turns.running && !(isOfPrompt && this.isUnderWay)) this.end(() => turns.fail(message));
   }
 
   private aborted(): void {

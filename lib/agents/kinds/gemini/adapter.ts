@@ -58,7 +58,7 @@ async function prepare(spec: LaunchSpec): Promise<Launch> {
   const { conversation, folder, model, prompt, tools } = spec;
   if (tools) await checkHasTools(spec);
   const [file, ...configured] = spec.command;
-  const repeated = [...configured, ...(await argumentsToRepeat(spec))];
+  const repeated = [...configured, ...argumentsToRepeat(spec)];
   const carriesPrompt = prompt !== null && valuesOf(repeated, PRINT).includes('');
   const replaced = { ...(model !== null && MODEL), ...(carriesPrompt && PRINT) };
   const own = withPermissions(withoutFlags(repeated, replaced), spec);

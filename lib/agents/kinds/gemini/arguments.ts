@@ -1,8 +1,6 @@
 // What the user's own arguments mean to Gemini CLI, and which of them a later launch repeats.
 import type { LaunchSpec } from '../../adapter';
 import { type Flags, hasFlag, splitOperands, type Syntax, withoutFlags, wordsOf } from '../../launch/arguments';
-import { latestIn } from '../../transcript/latest';
-import { LEFT_PLAN_MODE, Message, textOf } from './record';
 
 export const SYNTAX: Syntax = {
   switches: wordsOf(`
@@ -32,32 +30,17 @@ export function opensConversation(args: readonly string[]): boolean {
   return !options.some((word) => WITHOUT_INPUT_BOX.includes(word));
 }
 
-/** Whether the line leaves the CLI in plan mode. Undefined if it does not tell. */
-function plansAfter(line: unknown): boolean | undefined {
-  const message = Message.safeParse(line).data;
-  if (!message) return undefined;
-  const text = textOf(message);
-  if (message.type === 'info' && text === 'Switched to Plan Mode.') return true;
-  if (message.type === 'user' && text.startsWith(LEFT_PLAN_MODE)) return false;
-  for (const { name, status, result } of message.toolCalls) {
-    if (name === 'enter_plan_mode' && status === 'success') return true;
-    if (name === 'exit_plan_mode' && JSON.stringify(result).includes('"output":"Plan approved.')) return false;
-  }
-  return undefined;
-}
-
-/** The CLI resumes in the mode of its flags. Its record tells only of plan mode, which never allows more than those. */
-async function withLastMode(args: string[], { transcript }: LaunchSpec): Promise<string[]> {
-  const plans = await latestIn(transcript, 'lan', plansAfter);
-  if (plans === null || hasFlag(args, BYPASS)) return args;
-  return plans ? [...withoutFlags(args, MODE), PLAN_FLAG] : withoutFlags(args, PLAN_MODE);
+/** The CLI starts in the mode of its flags. nsq hears only of plan mode, which never allows more than those. */
+function withLastMode(args: string[], mode: LaunchSpec['mode']): string[] {
+  if (!mode || hasFlag(args, BYPASS)) return args;
+  return mode === 'plan' ? [...withoutFlags(args, MODE), PLAN_FLAG] : withoutFlags(args, PLAN_MODE);
 }
 
 /** The user's arguments, less what was meant for the first launch or has been changed since. */
-export async function argumentsToRepeat(spec: LaunchSpec): Promise<string[]> {
+export function argumentsToRepeat(spec: LaunchSpec): string[] {
   const resumes = spec.conversation !== null;
   const args = withoutFlags(spec.args, resumes ? { ...RESUME, ...SESSION_ID } : {});
   if (!spec.argumentsUsed || !opensConversation(args)) return args;
   const options = withoutFlags(splitOperands(args, SYNTAX).options, FIRST_PROMPT);
-  return resumes ? withLastMode(withoutFlags(options, WORKTREE), spec) : options;
+  return withLastMode(withoutFlags(options, resumes ? WORKTREE : {}), spec.mode);
 }

@@ -3,6 +3,7 @@ import type { UserInput } from '../../../protocol/keys';
 import type { Answer, Request } from '../../../status/types';
 import type { Diagnosis, Driver, DriverPort, DriverSpec, Receipt, Relaunch, Typing } from '../../adapter';
 import { DriverCore } from '../../driver/core';
+import { emit } from '../../driver/emit';
 import { takeExit } from '../../driver/exit';
 import { KeyInterrupter } from '../../driver/interrupter';
 import { comesTrue } from '../../driver/interruption';
@@ -18,7 +19,7 @@ import { Conversation, type Start } from './conversation';
 import { type DialogId, Dialogs } from './dialogs';
 import { Opening } from './opening';
 import { PaneView } from './pane-view';
-import type { Message } from './record';
+import { type Message, modeAfter } from './record';
 import { type Keys, keysOf, readKeys } from './settings';
 import { Turns } from './turns';
 import { Typist } from './typist';
@@ -35,6 +36,7 @@ const LAST_WORDS = {
 const ID_IN_USE = /Session ID "[^"]+" already exists/;
 
 export class GeminiDriver implements Driver {
+  readonly needsFocus = true;
   private readonly core: DriverCore<DialogId>;
   private readonly view: PaneView;
   private readonly turns: Turns;
@@ -169,6 +171,8 @@ export class GeminiDriver implements Driver {
   }
 
   private take(message: Message): void {
+    const mode = modeAfter(message);
+    if (mode) emit(this.port, { type: 'mode-changed', mode });
     this.turns.take(message);
     this.view.wake();
   }

@@ -43,7 +43,7 @@ export const Head = z.object({ sessionId: z.string(), startTime: z.string(), kin
 /** It has `sessionId` when the CLI has loaded the conversation, as on a resume. */
 export const Update = z.object({ $set: z.object({ sessionId: anyText, lastUpdated: anyText, summary: anyText }) });
 
-export const LEFT_PLAN_MODE = 'User has manually exited Plan Mode';
+const LEFT_PLAN_MODE = 'User has manually exited Plan Mode';
 /** What the user ran in its shell mode. */
 export const SHELL_MODE_NOTE = 'I ran the following shell command';
 // It gives the model these in the user's name.
@@ -110,4 +110,17 @@ export function entriesOf(message: Message): Entry[] {
   if (!isResponse(message)) return [];
   const entries: Entry[] = [{ from: 'agent', text: textOf(message) }, ...message.toolCalls.flatMap(entriesOfCall)];
   return entries.map((entry) => ({ ...entry, atMs }));
+}
+
+/** The mode that the message leaves the CLI in. Null if it does not tell. */
+export function modeAfter(message: Message): 'plan' | 'default' | null {
+  const text = textOf(message);
+  if (message.type === 'info' && text === 'Switched to Plan Mode.') return 'plan';
+  if (message.type === 'user' && text.startsWith(LEFT_PLAN_MODE)) return 'default';
+  for (const { name, status, result } of message.toolCalls) {
+    if (name === 'enter_plan_mode' && status === 'success') return 'plan';
+    if (name === 'exit_plan_mode' && JSON.stringify(result ?? '').includes('"output":"Plan approved.'))
+      return 'default';
+  }
+  return null;
 }

@@ -107,6 +107,8 @@ export class Turns {
     // An Escape may have come while the prompt was on its way to the record.
     const { mayBeInterrupted } = this;
     const isFirst = !this.hasPrompt;
+    // It has gone straight on to a prompt in its own queue.
+    if (!isFirst && this.outcome?.type === 'interrupted') turns.cutShort();
     this.reset();
     this.mayBeInterrupted = isFirst && mayBeInterrupted;
     this.hasPrompt = true;

@@ -94,7 +94,7 @@ export class Answers {
     if (!(await comesTrue(() => SELECTED_ROW.test(port.screenText()), DRAWS_WITHIN_MS)))
       throw new Refusal(
         'keys-uncertain',
-        'It takes keys to answer this, and its dialog is not in view. Answer it in its pane.',
+        'It takes keys to answer this, and its dialog is not in view. Make its pane larger, or answer it there.',
       );
     const steps = this.stepsFor(request, answer);
     const entry = await this.keys.press(request, [], settlement);
@@ -120,6 +120,9 @@ export class Answers {
     const screen = this.core.port.screenText();
     const key = kind === 'plan' ? KEEPS_ASKING.exec(screen)?.[1] : OFFERS_ALWAYS.test(screen) && '2';
     if (key) return [{ key }];
-    throw new Refusal('keys-uncertain', 'Its dialog shows no such choice, so nothing was sent. Look at its pane.');
+    throw new Refusal(
+      'keys-uncertain',
+      'nsq finds no such choice, in English, in its dialog, so nothing was sent. Answer it in its pane.',
+    );
   }
 }

@@ -19,7 +19,6 @@ const KEYS: KeyBindings = {
 };
 // It takes a second or more to read a paste of this length, so a longer prompt goes by the side channel.
 const MAX_PASTED_CHARS = 50_000;
-const FOCUS_IN = '\x1b[I';
 // Escape puts the prompt of the turn back, and Ctrl+Z is undo.
 const BRINGS_BACK = ['Escape', 'C-z'];
 const TAKES_SUGGESTION = ['Tab', 'Right'];
@@ -89,12 +88,9 @@ export class Composer {
   awaitOpening(): void {
     const { port, requests } = this.core;
     this.watchForOpening();
-    this.opening.set(BOX_OPENS_WITHIN_MS / 2, () => {
-      this.showCursor();
-      this.opening.set(BOX_OPENS_WITHIN_MS / 2, () => {
-        const id = /\btrust\b/i.test(port.screenText()) ? 'trust' : '';
-        requests.showReported({ state: 'blocked', id, kind: 'question', app: null, text: null });
-      });
+    this.opening.set(BOX_OPENS_WITHIN_MS, () => {
+      const id = /\btrust\b/i.test(port.screenText()) ? 'trust' : '';
+      requests.showReported({ state: 'blocked', id, kind: 'question', app: null, text: null });
     });
   }
 
@@ -127,7 +123,6 @@ export class Composer {
   /** Refuses unless what is typed next goes to the box, as a prompt. */
   async reach(): Promise<void> {
     const { box } = this.core;
-    this.showCursor();
     let line: string | null = null;
     if (!(await comesTrue(() => (line = this.line) !== null, BOX_RETURNS_WITHIN_MS)))
       throw new Refusal('menu-open', 'A menu is over its input box, so nothing was sent. Close it in its pane.');
@@ -165,10 +160,5 @@ export class Composer {
   /** The prompt has begun a turn of its own, and hooks of the user's may still block it. */
   stopWatching(): void {
     this.look.cancel();
-  }
-
-  /** It hides its cursor while nobody looks at its pane. */
-  private showCursor(): void {
-    if (this.line === null) this.core.port.write(FOCUS_IN);
   }
 }

@@ -46,6 +46,7 @@ interface Start {
 }
 
 export class QwenDriver implements Driver {
+  readonly needsFocus = true;
   private readonly core: DriverCore<Asking>;
   private readonly transcript: JsonTail;
   private readonly channel: SideChannel;
