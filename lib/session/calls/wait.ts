@@ -87,8 +87,8 @@ async function outcomesOf(agents: Agent[], args: z.infer<typeof waitArgs>, cance
     const still = agents
       .filter((agent) => !outcomes.has(agent))
       .map(({ name, info, adapter }) => {
-        const onlySeemsOver = adapter.endsByExit && !args.statuses && info.status !== 'working';
-        return `${name} is still ${onlySeemsOver ? 'running' : info.status}`;
+        const isOnlySilent = adapter.endsByExit && !args.statuses && info.status === 'finished';
+        return `${name} is still ${isOnlySilent ? 'running' : info.status}`;
       });
     return new Refusal('timed-out', `Timed out: ${still.join(', ')}.`, { exitCode: EXIT.timedOut });
   };
