@@ -8,7 +8,8 @@ const withRealClis = { ...patient, expect: { poll: { timeout: 90_000, interval: 
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than two cores, since the end-to-end specs spend part of their time waiting.
+    maxWorkers: 3,
     projects: [
       project('unit', ['spec/**/*.spec.ts'], {
         ...patient,

@@ -1,15 +1,16 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import type { Step } from '../../support/model/steps';
 import { pressInDialog, type Scenario } from './scenario';
-import type { Subject } from './subject';
+import { gate, type Subject } from './subject';
 
 const GOES_ON = 'working needs-you working finished';
 const STOPS = 'working needs-you idle';
 const NO_PLANS = { opencode2: 'its plan agent has no approval dialog' };
 
-async function askPermission(agent: Subject, command: string): Promise<void> {
-  await agent.send({ run: command });
+async function askPermission(agent: Subject, command: string, ...later: Step[]): Promise<void> {
+  await agent.send({ run: command }, ...later);
   const { detail, requests } = await agent.reaches('needs-you');
   expect(detail).toMatch(new RegExp(`^\\w+ wants to run: ${command}$`));
   expect(requests).toMatchObject([{ kind: 'permission', body: command, answerable: true }]);
@@ -97,8 +98,10 @@ export const permissionScenarios: Scenario[] = [
     name: 'a permission refused with a reason',
     statuses: GOES_ON,
     async play(agent) {
-      await askPermission(agent, 'job unwanted');
+      const { after, open } = gate();
+      await askPermission(agent, 'job unwanted', { say: 'Done.', after });
       await agent.nsq('answer', 'no', '--text', 'Use the other tool.');
+      await agent.has({ requests: [] }).finally(open);
       await agent.reaches('finished');
       expect(agent.heardByModel).toContain('Use the other tool.');
       expect(agent.made('unwanted.began')).toBe(false);
