@@ -63,6 +63,9 @@ export class InputBox {
       entered: this.entered,
       showsCursor: this.showsCursor,
     }));
+    // Each host's `performance.now()` counts from its own start.
+    const typedAtMs = port.keep('typed-at', () => performance.timeOrigin + this.lastTypingMs) ?? -Infinity;
+    this.lastTypingMs = Math.min(typedAtMs - performance.timeOrigin, performance.now());
     // The last host's pauses and holds have ended with it.
     if (isTakenOver) this.showCover();
   }
