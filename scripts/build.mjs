@@ -12,6 +12,8 @@ const BUNDLES = {
   'start-cli': 'lib/boot/start-cli.ts',
   'start-host': 'lib/boot/start-host.ts',
   cli: 'lib/cli/main.ts',
+  commands: 'lib/cli/parse.ts',
+  'saved-agents': 'lib/cli/saved-agents.ts',
   host: 'lib/host/main.ts',
   doctor: 'lib/doctor/main.ts',
   worktrees: 'lib/session/checkout/main.ts',
@@ -39,7 +41,7 @@ function hashOfSource() {
 const betweenBundles = {
   name: 'between-bundles',
   setup({ onResolve }) {
-    onResolve({ filter: /^fastify$|\/(main|yargs)$/ }, ({ path, importer, kind }) => {
+    onResolve({ filter: /^fastify$|\/(main|parse|saved-agents|yargs)$/ }, ({ path, importer, kind }) => {
       const source = path.startsWith('.') ? `${resolve(dirname(importer), path)}.ts` : path;
       const name = Object.keys(BUNDLES).find((each) => [BUNDLES[each], resolve(BUNDLES[each])].includes(source));
       return name && kind !== 'entry-point' ? { path: `./${name}.js`, external: true } : undefined;
@@ -88,6 +90,8 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== id) {
     plugins: [betweenBundles, offScreenBlessed, narrowHelp],
     // Names stay, for the stack traces in the log.
     minifyWhitespace: true,
+    // This also puts constants in place, which the parser's loops would otherwise look up.
+    minifySyntax: true,
     lineLimit: 200,
     legalComments: 'none',
     write: false,

@@ -1,5 +1,4 @@
 import { EXIT, Refusal } from '../errors/refusal';
-import { currentMoment } from '../lifetime/clock';
 import type { AgentInfo } from '../protocol/agent-info';
 import type { SessionPaths } from '../protocol/paths';
 import type { Args, CallName, Reply } from '../session/calls/types';
@@ -130,13 +129,7 @@ export async function callStarting<Name extends CallName>(
 }
 
 export async function savedAgents(paths: SessionPaths): Promise<AgentInfo[]> {
-  const [{ readState }, { describeRecord, readRecord }] = await Promise.all([
-    import('../store/read-state'),
-    import('../session/agent/record'),
-  ]);
-  const { state, warning } = readState(paths);
-  if (warning) warn(warning);
-  return state.agents.map((saved) => describeRecord(readRecord(saved), currentMoment()));
+  return (await import('./saved-agents')).readSavedAgents(paths);
 }
 
 /** It may only be busy or taking over, so ending it would be bad advice. */
