@@ -2,6 +2,7 @@ import { type Release, Scope } from '../lifetime/scope';
 import { type Listenable, Signal } from '../lifetime/signal';
 import { Timer } from '../lifetime/timer';
 import type { Size } from '../protocol/program';
+import { noteTyping, TYPING_MS } from '../system/typing';
 import { type Appearance, DEFAULT_APPEARANCE } from './colours';
 import { contentOf } from './layout/geometry';
 import { Layout, type LayoutView, type Placement, type TabView } from './layout/layout';
@@ -12,8 +13,6 @@ import type { PaneView } from './pane-view';
 // Longer than the gap between a held key's repeats or a dragged window's sizes. Each resize makes a program redraw,
 // and damages the scrollback of some.
 const SETTLE_MS = 120;
-// For this long after a key, the user counts as typing.
-const TYPING_MS = 500;
 
 /** The panes and their layout, for those who may not change them. */
 export interface TiledPanesView {
@@ -148,6 +147,7 @@ export class TiledPanes implements TiledPanesView {
   private listenTo(id: string, pane: Pane): void {
     pane.rang.listen(() => pane.muted || this.rang.emit());
     pane.copied.listen((text) => this.copied.emit(text));
+    pane.typed.listen(noteTyping);
     pane.typed.listen(() => (this.typing = { id, until: performance.now() + TYPING_MS }));
     // A host that a flood keeps busy has to wait its turn for the processor, and the echo waits with it.
     pane.output.listen(() => {

@@ -1,6 +1,5 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
-import { CLIS } from '../support/clis';
 import type { Row, Work } from './work';
 
 const TITLES = { claude: 'Claude Code', codex: 'Codex', opencode1: 'OpenCode 1', opencode2: 'OpenCode 2' };
@@ -28,7 +27,7 @@ export const hooks: Work = {
   },
   async measure() {
     const samples = { node: [] };
-    for (const name of Object.keys(CLIS)) {
+    for (const name of Object.keys(TITLES)) {
       // A process of its own, because a real CLI runs only where there is no network.
       const command = ['scripts/offline.mjs', process.execPath, '--import', 'tsx', 'spec/bench/tool-calls.ts', name];
       samples[name] = JSON.parse((await promisify(execFile)(process.execPath, command)).stdout);
