@@ -95,16 +95,17 @@ export class UsageLedger {
 
   /** All that a report still needs once the agent has been removed, in few lines. */
   summary(name: string): LedgerLine[] {
-    const periods = new Map<string, Expense[]>();
+    const periods = new Map<string, Expense>();
     for (const expense of this.expenses) {
       const id = `${expense.cli} ${Math.floor(expense.atMs / QUARTER_HOUR_MS)}`;
-      periods.set(id, [...(periods.get(id) ?? []), expense]);
+      const before = periods.get(id) ?? NOTHING_SPENT;
+      periods.set(id, { ...expense, ...sumOf([before, expense]) });
     }
     const repository = this.owner?.repository ?? null;
-    return [...periods].flatMap(([id, all]) => {
-      const { cli, atMs } = all.at(-1)!;
-      return [{ owner: { name, cli, repository, removed: true } }, { id, atMs, spent: sumOf(all) }];
-    });
+    return [...periods].flatMap(([id, { cli, atMs, ...spent }]) => [
+      { owner: { name, cli, repository, removed: true } },
+      { id, atMs, spent },
+    ]);
   }
 
   private count({ id, atMs, spent }: Extract<LedgerLine, { id: string }>): boolean {
