@@ -13,7 +13,7 @@ const BUNDLES = {
   'start-host': 'lib/boot/start-host.ts',
   cli: 'lib/cli/main.ts',
   commands: 'lib/cli/parse.ts',
-  'saved-agents': 'lib/cli/saved-agents.ts',
+  'saved-agents': 'lib/session/saved-agents.ts',
   host: 'lib/host/main.ts',
   doctor: 'lib/doctor/main.ts',
   worktrees: 'lib/session/checkout/main.ts',

@@ -129,7 +129,9 @@ export async function callStarting<Name extends CallName>(
 }
 
 export async function savedAgents(paths: SessionPaths): Promise<AgentInfo[]> {
-  return (await import('./saved-agents')).readSavedAgents(paths);
+  const { agents, warning } = (await import('../session/saved-agents')).readSavedAgents(paths);
+  if (warning) warn(warning);
+  return agents;
 }
 
 /** It may only be busy or taking over, so ending it would be bad advice. */

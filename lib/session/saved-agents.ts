@@ -2,12 +2,10 @@
 import { currentMoment } from '../lifetime/clock';
 import type { AgentInfo } from '../protocol/agent-info';
 import type { SessionPaths } from '../protocol/paths';
-import { describeRecord, readRecord } from '../session/agent/record';
 import { readState } from '../store/read-state';
-import { warn } from './output';
+import { describeRecord, readRecord } from './agent/record';
 
-export function readSavedAgents(paths: SessionPaths): AgentInfo[] {
+export function readSavedAgents(paths: SessionPaths): { agents: AgentInfo[]; warning: string | null } {
   const { state, warning } = readState(paths);
-  if (warning) warn(warning);
-  return state.agents.map((saved) => describeRecord(readRecord(saved), currentMoment()));
+  return { agents: state.agents.map((saved) => describeRecord(readRecord(saved), currentMoment())), warning };
 }
