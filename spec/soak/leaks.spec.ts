@@ -8,13 +8,14 @@ import { type Sandbox, sandbox } from '../support/sandbox';
 
 const MB = 1024 * 1024;
 
-/** A host that collects its garbage on SIGWINCH, and writes down what is then left. */
+/** A host that collects its garbage on SIGWINCH, and writes down what is then left, less the code that V8 has compiled. */
 async function measuredHost() {
   const box = sandbox();
   const probe = box.write(
     `${box.root}/probe.cjs`,
     `process.on('SIGWINCH', () => { gc(); setTimeout(() => { gc(); const { heapUsed, external } = process.memoryUsage();
-      require('fs').writeFileSync('${box.root}/memory', String(heapUsed + external)); }, 50); });`,
+      const code = require('v8').getHeapCodeStatistics().code_and_metadata_size;
+      require('fs').writeFileSync('${box.root}/memory', String(heapUsed + external - code)); }, 50); });`,
   );
   await box.try(['run', '--name', 'anchor', '--', 'cat'], { env: { NODE_OPTIONS: `--expose-gc --require ${probe}` } });
   return box;
@@ -31,7 +32,10 @@ async function holdings(box: Sandbox) {
     threads: readdirSync(`/proc/${pid}/task`).length,
     children: (await processes.all()).filter(({ parent }) => parent === pid).length,
     zombies: readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').length,
-    files: readdirSync(box.paths().folder, { recursive: true }).length,
+    // A log keeps one older generation.
+    files: readdirSync(box.paths().folder, { recursive: true, encoding: 'utf8' }).filter(
+      (name) => !name.endsWith('.1'),
+    ),
   };
 }
 

@@ -33,6 +33,9 @@ export async function crashRepeatedly(box: Sandbox, rounds: number, seed: number
     await box.nsq('up');
     expect(box.host()).not.toEqual(host);
 
+    // One that was killed before it had written its conversation is started a second time.
+    const isStarting = ({ kind, status, heard }) => kind === 'claude' && status !== 'stopped' && !heard;
+    await expect.poll(async () => (await box.agents()).filter(isStarting)).toEqual([]);
     const agents = await box.agents();
     const layout = await tabs();
     for (const [name, conversation] of promised) {
