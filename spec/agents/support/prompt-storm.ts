@@ -12,6 +12,8 @@ const START_PATIENCE_MS = 180_000;
 const RECORD_LAG_MS = 500;
 // A request that was sent before a kill may be read after it.
 const KILL_TAKES_MS = 100;
+// What each CLI puts between the prompts of its own queue, where it makes one message of them.
+const JOINS_WITH = { codex: '\n', gemini: '\n\n' };
 
 /** What the command said: exit 0, that the prompt is held, that the host went away, or any other refusal. */
 type Verdict = 'acknowledged' | 'held' | 'unknown' | 'withdrawn';
@@ -37,7 +39,7 @@ export class PromptStorm {
   private readonly disturbances: Record<string, number> = {};
   /** When each move that ends the CLI began and ended, as `performance.now()` tells it. */
   private readonly kills: { from: number; to: number }[] = [];
-  /** The latest prompts in the CLI's own record after each interrupt. */
+  /** The prompts that an interrupt may have cancelled. */
   private readonly interrupted: string[] = [];
   private readonly random: () => number;
   private serial = 0;
@@ -103,8 +105,7 @@ export class PromptStorm {
     const moves = {
       interrupt: async () => {
         if (!(await this.nsq('interrupt', NAME)).stdout.includes('Interrupted')) return;
-        const { stdout } = await box.try(['history', NAME]);
-        this.interrupted.push(...(stdout.match(PROMPT) ?? []).slice(-MOST_AT_ONCE));
+        this.interrupted.push(...(await this.takenBack()));
       },
       restart: () => this.nsq('restart', NAME),
       down: () => this.nsq('down'),
@@ -125,9 +126,23 @@ export class PromptStorm {
     if (move !== 'interrupt') this.kills.push({ from, to: performance.now() + KILL_TAKES_MS });
   }
 
+  /** Some CLIs take the prompts of an interrupted turn out of the conversation, even before the model has been asked. */
+  private async takenBack(): Promise<string[]> {
+    const { box, cli } = this.agent;
+    if (cli.kind === 'claude')
+      return (await box.try(['history', NAME])).stdout.match(PROMPT)?.slice(-MOST_AT_ONCE) ?? [];
+    if (!['gemini', 'qwen'].includes(cli.kind)) return [];
+    const turns = JSON.parse(await box.nsq('turns', NAME, '--json'));
+    return turns.findLast(({ outcome }) => outcome === 'interrupted')?.prompt?.match(PROMPT) ?? [];
+  }
+
   private async recover(): Promise<void> {
     const { box } = this.agent;
-    if (!box.host()) await this.nsq('up');
+    if (!box.host()) {
+      await this.nsq('up');
+      // A CLI that has lost its host can live on until the next host ends it.
+      this.kills.at(-1).to = performance.now() + KILL_TAKES_MS;
+    }
     // The host may not have seen yet that the CLI is dead.
     const isBack = async () => (await this.nsq('start', NAME)).code === 0 && (await box.agent(NAME)).heard;
     await expect.poll(isBack, { interval: 500, timeout: START_PATIENCE_MS }).toBe(true);
@@ -151,14 +166,18 @@ export class PromptStorm {
    */
   private diedWithCli({ prompt }: Given): Exchange[] {
     const { exchanges } = this.agent.model;
-    return exchanges.filter((exchange, index) => {
-      const kill = this.kills.find(({ from, to }) => exchange.at > from - RECORD_LAG_MS && exchange.at < to);
-      if (!kill || !exchange.body.includes(prompt)) return false;
-      const next = exchanges.slice(index + 1).find(({ at }) => at > kill.to);
-      const earlier = exchanges.slice(0, index).some(({ body }) => body.includes(prompt));
+    // Qwen Code writes down a prompt that joins a turn only once the model has begun to answer.
+    const lagMs = RECORD_LAG_MS + (this.agent.cli.kind === 'qwen' ? LONGEST_TURN_MS : 0);
+    const forgotten: Exchange[] = [];
+    for (const exchange of exchanges.filter(({ body }) => body.includes(prompt))) {
+      const kill = this.kills.find(({ from, to }) => exchange.at > from - lagMs && exchange.at < to);
+      const next = kill && exchanges.find(({ at }) => at > kill.to);
       // It is missing from the next request, or is new in it.
-      return !earlier && (!next.body.includes(prompt) || next.prompt === prompt);
-    });
+      const isForgotten = next && (!next.body.includes(prompt) || next.prompt === prompt);
+      if (!isForgotten) break;
+      forgotten.push(exchange);
+    }
+    return forgotten;
   }
 
   /** A prompt has come twice if a conversation has it twice, or if the model was set to work on it twice. */
@@ -190,8 +209,7 @@ export class PromptStorm {
       const [arrived, queued] = [this.arrivals(given), queue.filter((each) => each === prompt).length];
       const [least, most] = { acknowledged: [1, 1], held: [1, 1], unknown: [0, 1], withdrawn: [0, 0] }[verdict];
       const copies = arrived + queued;
-      // Claude Code takes a prompt back into its input box if its turn is interrupted before the model has been asked.
-      if (copies === 0 && least === 1 && this.agent.cli.kind === 'claude' && this.interrupted.includes(prompt)) {
+      if (copies === 0 && least === 1 && this.interrupted.includes(prompt)) {
         if (verdict === 'acknowledged') outcomes['cancelled by an interrupt']++;
         continue;
       }
@@ -203,9 +221,9 @@ export class PromptStorm {
     }
     const texts = new Set(this.agent.model.exchanges.flatMap(({ userTexts }) => userTexts));
     const joined = [...texts].filter((text) => text.match(PROMPT)?.length > 1);
-    // After an interrupt, Codex itself makes one message of the prompts that waited, with a line for each.
-    const isByCodex = (text: string) => this.agent.cli.kind === 'codex' && text === text.match(PROMPT).join('\n');
-    faults.push(...joined.filter((text) => !isByCodex(text)).map((text) => `joined: ${JSON.stringify(text)}`));
+    const separator = JOINS_WITH[this.agent.cli.kind];
+    const isByCli = (text: string) => separator !== undefined && text === text.match(PROMPT).join(separator);
+    faults.push(...joined.filter((text) => !isByCli(text)).map((text) => `joined: ${JSON.stringify(text)}`));
     const refused = this.given.length - this.count('acknowledged');
     const tally = { acknowledged: this.count('acknowledged'), ...outcomes, joined: joined.length, refused };
     return { faults, tally: { ...tally, ...this.disturbances } };
