@@ -64,6 +64,15 @@ describe('a turn', () => {
     ]);
   });
 
+  it('keeps its own message when it begins and is answered in one moment', () => {
+    const both = [
+      ['one', 'finished', '1'],
+      ['two', 'finished', '2'],
+    ];
+    expect(story(started('one'), sent('two'), said('1'), [started('two'), said('2')], ENDED)).toEqual(both);
+    expect(story(started('one'), sent('two'), [said('1'), started('two'), said('2'), ENDED])).toEqual(both);
+  });
+
   it('takes in a prompt that joins it', () => {
     expect(story(started('one'), sent('two'), { type: 'expectation-lapsed' }, ENDED)).toEqual([
       ['one', 'finished', null],

@@ -52,7 +52,8 @@ interface News {
   started: boolean;
   /** As the CLI told it with a start. */
   prompt: string | null;
-  message: string | null;
+  /** The last on each side of a start. With no start, all are before it. */
+  messages: Record<'before' | 'after', string | null>;
   lastOutcome: TurnOutcome;
 }
 
@@ -60,23 +61,25 @@ function newsOf(turns: Turns, facts: readonly Fact[]): News {
   let { expected } = turns;
   let started = false;
   let prompt: string | null = null;
-  let message: string | null = null;
+  const startIndex = facts.findLastIndex(({ type }) => type === 'turn-started');
+  const messages: News['messages'] = { before: null, after: null };
   let lastOutcome = turns.stoppedAs ?? 'finished';
-  for (const fact of facts) {
+  for (const [index, fact] of facts.entries()) {
     if (fact.type === 'turn-expected' || fact.type === 'prompt-queued') expected = { prompt: fact.prompt ?? null };
     if (fact.type === 'expectation-lapsed') expected = null;
     if (fact.type === 'turn-started') prompt = fact.prompt ?? prompt;
     if (fact.type === 'turn-started' || (fact.type === 'reported' && fact.state === 'working')) started = true;
-    if (fact.type === 'message') message = fact.text;
+    if (fact.type === 'message') messages[startIndex >= 0 && index > startIndex ? 'after' : 'before'] = fact.text;
     if (fact.type === 'turn-failed') lastOutcome = 'failed';
     if (fact.type === 'turn-interrupted' || fact.type === 'turn-dismissed') lastOutcome = 'interrupted';
   }
-  return { expected, started, prompt, message, lastOutcome };
+  return { expected, started, prompt, messages, lastOutcome };
 }
 
 /** Moves the turns on by the facts that a driver emitted together, and the summary that they came to. */
 export function followTurns(turns: Turns, facts: readonly Fact[], summary: Summary, at: string): Progress {
   const news = newsOf(turns, facts);
+  const lastMessage = news.messages.after ?? news.messages.before;
   const events: TurnEvent[] = [];
   let { latest } = turns;
   const record = (type: TurnEvent['type'], turn: Turn): Turn => {
@@ -99,8 +102,8 @@ export function followTurns(turns: Turns, facts: readonly Fact[], summary: Summa
 
   if (begins) {
     if (wasOpen && latest) {
-      // No rest came between the two turns, so a message in this moment is the end of the first.
-      const message = news.message ?? latest.message;
+      // No rest came between the two turns, so one moment can hold the last words of both.
+      const message = news.messages.before ?? latest.message;
       latest = record('turn-ended', { ...latest, ended: at, outcome: news.lastOutcome, message });
     }
     latest = record('turn-began', {
@@ -110,11 +113,11 @@ export function followTurns(turns: Turns, facts: readonly Fact[], summary: Summa
       began: at,
       ended: null,
       outcome: null,
-      message: wasOpen ? null : news.message,
+      message: wasOpen ? news.messages.after : lastMessage,
     });
   } else if (latest && (wasOpen || turns.restedAs !== 'idle')) {
     const prompt = latest.prompt ?? news.prompt;
-    const message = news.message ?? latest.message;
+    const message = lastMessage ?? latest.message;
     if (prompt !== latest.prompt || message !== latest.message) {
       latest = record('turn-changed', { ...latest, prompt, message });
     }
